@@ -10,8 +10,8 @@ from pathlib import Path
 from common import fresh_home, print_table, with_interval
 
 from firstread import load_desk
-from firstread.desk.editing import with_key
-from firstread.starter.new_desk import start_desk
+from firstread.desk.editor import with_key
+from firstread.starter import start_desk
 
 
 def measure(examples: Path, test: Path, base: str | None) -> list[object]:

@@ -19,7 +19,7 @@ from typing import Any
 
 from common import DATA, fresh_home, print_table
 
-from firstread.progress import Progress
+from firstread.util.progress import Progress
 
 WARM_UP = 3
 RARE, COMMON = "invoice{}", "the"
@@ -52,9 +52,10 @@ def build(size: int) -> None:
     from django.db import connection, transaction
 
     from firstread.intake.inputs import Intake
-    from firstread.server.live_desk import live
-    from firstread.server.models import AuditEntry, StoredMessage, StoredTicket
-    from firstread.server.store.importing import import_tickets
+    from firstread.server.accounts.models import AuditEntry
+    from firstread.server.desks.live import live
+    from firstread.server.tickets.imports import import_tickets
+    from firstread.server.tickets.models import StoredMessage, StoredTicket
 
     live.open("payments", "given", Progress())
     intake = Intake(live.current.spec, datetime.now(UTC))
@@ -120,8 +121,8 @@ def build(size: int) -> None:
 
 def requests(size: int, rounds: int) -> dict[str, list[tuple[str, dict[str, Any] | None]]]:
     """For each measure, an address and perhaps a form, for each round."""
-    from firstread.server.board.keyset import BY_URGENCY
-    from firstread.server.models import StoredTicket
+    from firstread.server.board.pagination import BY_URGENCY
+    from firstread.server.tickets.models import StoredTicket
 
     rng, waiting = random.Random(0), StoredTicket.objects.filter(state="open")
     deep = waiting.order_by(*BY_URGENCY.keys)[waiting.count() * 3 // 4]
@@ -144,14 +145,15 @@ def requests(size: int, rounds: int) -> dict[str, list[tuple[str, dict[str, Any]
 
 def serve(folder: Path, size: int, rounds: int, plans: bool, pipe: Connection) -> None:
     os.environ["FIRSTREAD_DATA"] = str(folder)
-    from firstread.server.startup import start
+    from firstread.server.db.startup import start
 
     start()
     from django.db import connection
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
-    from firstread.server.models import Person, StoredTicket
+    from firstread.server.accounts.models import Person
+    from firstread.server.tickets.models import StoredTicket
 
     began = time.process_time()
     build(size)

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from common import DATA, fresh_home, out_of, print_table, with_interval
 
 from firstread import Desk, load_desk
-from firstread.flags import Flag
-from firstread.message import Failure, Message
-from firstread.progress import QUIET
-from firstread.rates import Rate
+from firstread.message import Failure, Flag, Message
 from firstread.readers.cascade import CascadeReader
+from firstread.util.progress import QUIET
+from firstread.util.statistics import Rate
 
 
 class NoLlm:

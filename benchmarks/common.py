@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from firstread.rates import Rate
+from firstread.util.statistics import Rate
 
 DATA = Path(__file__).parent / "data"
 

@@ -15,7 +15,7 @@ from processes import Cost, run_firstread, run_python
 
 from firstread import load_desk
 from firstread.desk.examples import read_examples
-from firstread.starter.new_desk import start_desk
+from firstread.starter import start_desk
 
 # The quickest reader, so that it hides nothing of the feature that is being timed.
 KEYWORDS = "--reader", "keywords"

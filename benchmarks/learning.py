@@ -18,12 +18,12 @@ from common import fresh_home, print_table, with_interval
 from firstread.desk.examples import Example, read_examples
 from firstread.desk.schema import DeskSpec
 from firstread.masking import mask
-from firstread.progress import QUIET
-from firstread.rates import Rate
 from firstread.readers.base import Reader
-from firstread.starter.new_desk import start_desk
-from firstread.training.contest import Confirmed, compete, score, split
-from firstread.training.store import ReaderStore
+from firstread.readers.local.training.challenger import Confirmed, compete, score, split
+from firstread.readers.local.training.trainer import ReaderStore
+from firstread.starter import start_desk
+from firstread.util.progress import QUIET
+from firstread.util.statistics import Rate
 
 ROUNDS = (250, 1_000, 2_000, 4_000)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from common import DATA, eval_rows, fresh_home, out_of, print_table
 
 from firstread import load_desk
-from firstread.rates import Rate
-from firstread.words import split_sentences
+from firstread.util.statistics import Rate
+from firstread.util.text import split_sentences
 
 WORDS = 2_000
 PLACES = {"start": 0.0, "middle": 0.5, "end": 1.0}

@@ -21,10 +21,10 @@ from common import fresh_home, out_of, print_table
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from firstread import load_desk
-from firstread.rates import Rate
 from firstread.review.ledger import read_ledger
-from firstread.review.reviewing import run_review
-from firstread.starter.new_desk import start_desk
+from firstread.review.monthly import run_review
+from firstread.starter import start_desk
+from firstread.util.statistics import Rate
 
 MONTH = "2026-09"
 PURITY, SHARE_HELD = 0.8, 0.5

@@ -10,7 +10,7 @@ from firstread.desk.examples import Example
 from firstread.desk.schema import DeskSpec
 from firstread.message import Message
 from firstread.reading import Reading, Value
-from firstread.words import split_words
+from firstread.util.text import split_words
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SETFIT_STEPS = 800
@@ -79,7 +79,7 @@ def train_setfit(spec: DeskSpec, examples: Sequence[Example]) -> Peer:
     """The main fact alone: SetFit tunes an encoder for one label."""
     from setfit import SetFitModel, Trainer, TrainingArguments
 
-    from firstread.training.tuning.loop import fastest_precision
+    from firstread.readers.local.training.tuning.loop import fastest_precision
 
     labels = [spec.main.domain.index(example.facts[spec.main_fact]) for example in examples]
     texts = [example.text for example in examples]

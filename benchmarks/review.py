@@ -13,19 +13,19 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.common import out_of, print_table
 from benchmarks.review_world import KINDS, Fault, World, plant, taught
-from firstread import desks
+from firstread import data
 from firstread.desk.folder import read_desk
-from firstread.rates import Rate
 from firstread.review.changes import Change
-from firstread.review.reviewing import run_review
-from firstread.review.window import Period, Window, months_needed
+from firstread.review.monthly import run_review
+from firstread.review.periods import Period, Window, months_needed
+from firstread.util.statistics import Rate
 
 MONTHS, ALLOWED_MONTHS = 12, 3
 
 
 def year(world: World, faults: list[Fault]) -> list[list[Change]]:
     """Each month's changes. They are applied, and the next month is routed under them."""
-    rules = (desks.FOLDER / "payments" / "desk.yaml").read_text("utf-8")
+    rules = (data.DESKS / "payments" / "desk.yaml").read_text("utf-8")
     periods: list[Period] = []
     changes = []
     with TemporaryDirectory() as desk:

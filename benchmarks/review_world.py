@@ -8,13 +8,13 @@ from datetime import timedelta
 from functools import cache
 from typing import Any
 
-from firstread import desks
+from firstread import data
 from firstread.desk.folder import read_desk
 from firstread.desk.schema import DeskSpec
 from firstread.message import Record
 from firstread.reading import Reading
+from firstread.review.periods import Period, Window
 from firstread.review.tickets import Outcome, PastTicket
-from firstread.review.window import Period, Window
 from firstread.rules.rulebook import Decision, Rulebook
 
 NOISE, FAULT, WITH_OUTCOME = 0.05, 0.4, 0.85
@@ -60,7 +60,7 @@ class Fault:
 
 @cache
 def _example_lines() -> list[str]:
-    paths = sorted((desks.FOLDER / "payments").glob("examples*.jsonl"))
+    paths = sorted((data.DESKS / "payments").glob("examples*.jsonl"))
     return [line for path in paths for line in path.read_text("utf-8").splitlines()]
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from common import DATA, eval_rows, fresh_home, out_of, print_table, with_interval
 
 import firstread
-from firstread import desks
-from firstread.rates import Rate
+from firstread import data
+from firstread.util.statistics import Rate
 
 
 def held(desk: firstread.Desk, rows: Sequence[dict[str, Any]]) -> Rate:
@@ -23,7 +23,7 @@ def measure() -> None:
         foreign = [row for row in map(json.loads, lines) if row["kind"] == "language"]
     tickets = [eval_rows("payments"), eval_rows("inbox"), foreign]
     table = []
-    for name in desks.NAMES:
+    for name in data.DESK_NAMES:
         desk = firstread.load_desk(name)
         spam = held(desk, eval_rows("junk"))
         mistakes = [out_of(held(desk, rows)) for rows in tickets]

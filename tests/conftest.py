@@ -5,7 +5,7 @@ import sys
 import pytest
 from hypothesis import settings
 
-from firstread import desks
+from firstread import data
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -38,5 +38,5 @@ def cli():
 @pytest.fixture
 def payments_rules():
     """The payments desk's file, for a copy of the desk that has no tuned encoder beside it."""
-    lines = (desks.FOLDER / "payments" / "desk.yaml").read_text("utf-8").splitlines(keepends=True)
+    lines = (data.DESKS / "payments" / "desk.yaml").read_text("utf-8").splitlines(keepends=True)
     return "".join(line for line in lines if not line.startswith("  tuned:"))

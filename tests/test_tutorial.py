@@ -12,7 +12,7 @@ import httpx
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from tests.connectors.imap.mock_imap import MockImap
-from tests.training.conftest import from_hub  # noqa: F401
+from tests.readers.local.training.conftest import from_hub  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)

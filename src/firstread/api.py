@@ -6,38 +6,38 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
+from firstread.batch import route_as_they_come, route_in_time_order
 from firstread.desk.examples import read_examples
 from firstread.desk.folder import DeskFolder, read_desk
 from firstread.errors import DeskError, InputError, Problem, unknown
 from firstread.intake.customers.matcher import Matcher
-from firstread.intake.gate.gate import FullGate, robots_only
-from firstread.intake.inputs import Intake, Ticket
-from firstread.intake.records import FilePath, Records
+from firstread.intake.gate import FullGate, robots_only
+from firstread.intake.inputs import Input, Intake
 from firstread.intake.rows import default_record
 from firstread.message import Failure
-from firstread.past import RunMemory, SeparateTickets
 from firstread.pipeline import Pipeline
-from firstread.progress import QUIET, Progress
 from firstread.readers.base import Reader
-from firstread.routing import Routing
-from firstread.rules.audit import (
+from firstread.readers.registry import Readers
+from firstread.rules.checks import (
     find_dead_rules,
     find_failing_cases,
     find_gaps,
     find_unused_calendars,
 )
-from firstread.rules.repeats import Repeats
 from firstread.rules.rulebook import Rulebook
-from firstread.run import route_as_they_come, route_in_time_order
-from firstread.shelf import Shelf
 from firstread.tables.table import TableOptions
+from firstread.tickets.history import FilePath, Records
+from firstread.tickets.repeats import Repeats
+from firstread.tickets.routing import Routing
+from firstread.tickets.threads import RunMemory, SeparateTickets
+from firstread.util.progress import QUIET, Progress
 
 if TYPE_CHECKING:
-    from firstread.evals.exam import Exam
-    from firstread.evals.probe import ProbeReport
-    from firstread.evals.report import Report
+    from firstread.evaluation.probe import ProbeReport
+    from firstread.evaluation.report import Report
+    from firstread.evaluation.test_set import TestSet
     from firstread.readers.llm.prompt import Prompt
-    from firstread.training.report import TrainingReport
+    from firstread.readers.local.training.report import TrainingReport
 
 __all__ = ["Desk", "Progress", "Routing", "TableOptions", "check_desk", "load_desk"]
 
@@ -80,7 +80,7 @@ class Desk:
     def __init__(self, folder: DeskFolder, rulebook: Rulebook, progress: Progress) -> None:
         self.folder, self.spec = folder, folder.spec
         self._rulebook, self._progress = rulebook, progress
-        self._shelf = Shelf(folder, progress)
+        self._readers = Readers(folder, progress)
         self._records, self._gate = Records(folder, progress), FullGate(folder, progress)
 
     def route(
@@ -109,14 +109,14 @@ class Desk:
         return routing
 
     def route_many(
-        self, tickets: Ticket | Iterable[Ticket], **options: Unpack[RunOptions]
+        self, tickets: Input | Iterable[Input], **options: Unpack[RunOptions]
     ) -> list[Routing]:
         """Route tickets as one run, in which earlier ones are priors for later ones."""
         return list(self.route_each(tickets, **options))
 
     def route_each(
         self,
-        tickets: Ticket | Iterable[Ticket],
+        tickets: Input | Iterable[Input],
         *,
         stream: bool = False,
         **options: Unpack[RunOptions],
@@ -137,16 +137,16 @@ class Desk:
         self, file: FilePath, *, raw: bool = False, **options: Unpack[RunOptions]
     ) -> "Report":
         """Score a reader against the gold in `file`. With `raw`, the LLM also routes by itself."""
-        from firstread.evals.report import evaluate
+        from firstread.evaluation.report import evaluate
 
-        llm = self._shelf.llm if raw else None
+        llm = self._readers.llm if raw else None
         return evaluate(self._exam(file, options), self.reader(options.get("reader")), llm)
 
     def probe(
         self, file: FilePath, *, every_position: bool = False, **options: Unpack[RunOptions]
     ) -> "ProbeReport":
         """Add sentences that should change nothing to the tickets in `file`, and see what does."""
-        from firstread.evals.probe import probe
+        from firstread.evaluation.probe import probe
 
         exam = self._exam(file, options)
         return probe(exam, self.reader(options.get("reader")), every_position=every_position)
@@ -155,13 +155,12 @@ class Desk:
         """What the LLM would be sent for a ticket."""
         if isinstance(message := self._intake({}).from_fields(text, "ticket"), Failure):
             raise InputError(message.cause)
-        return self._shelf.prompter.prompt(message.text)
+        return self._readers.prompter.prompt(message.text)
 
     def train(self, *, tune: bool = False) -> "TrainingReport":
         """Train the local reader now. `tune` first fine-tunes its encoder, and edits the desk."""
-        from firstread.training.report import report_of
-        from firstread.training.store import ReaderStore
-        from firstread.training.tuned import tune_desk
+        from firstread.readers.local.training.report import report_of
+        from firstread.readers.local.training.trainer import ReaderStore, tune_desk
 
         if tune:
             tune_desk(self.folder, self._progress)
@@ -169,22 +168,22 @@ class Desk:
             self.spec, self._rulebook = self.folder.spec, Rulebook(self.folder.spec)
         if not (trained := ReaderStore(self.folder, self._progress).train(thorough=True)):
             raise InputError(f"{self.folder.path} has no examples; add them as examples.csv")
-        self._shelf = Shelf(self.folder, self._progress)
+        self._readers = Readers(self.folder, self._progress)
         reader, validation = trained
         return report_of(self.spec, reader.model, validation)
 
     def reader(self, name: str | Reader | None = None) -> Reader:
         """By default `local`, or `cascade` once an LLM is set up. A Reader stands as it is."""
-        return self._shelf.get(name) if name is None or isinstance(name, str) else name
+        return self._readers.get(name) if name is None or isinstance(name, str) else name
 
-    def _exam(self, file: FilePath, options: RunOptions) -> "Exam":
-        from firstread.evals.exam import Exam
+    def _exam(self, file: FilePath, options: RunOptions) -> "TestSet":
+        from firstread.evaluation.test_set import TestSet
 
         intake = self._intake(options)
         # Before the tickets, since a mapped heading may be theirs.
         self._records.customers(options.get("customers"), intake.options)
         history = self._records.history(options.get("history"), intake.options)
-        exam = Exam(
+        exam = TestSet(
             self.spec,
             list(intake.from_path(Path(file))),
             read_examples(self.folder),

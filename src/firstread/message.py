@@ -1,5 +1,6 @@
 """A message as intake hands it on, whatever it came in as."""
 
+import enum
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -101,3 +102,20 @@ class Failure:
 
 def join_text(subject: str, body: str) -> str:
     return "\n\n".join(part for part in (subject.strip(), body.strip()) if part)
+
+
+class Flag(enum.StrEnum):
+    PAYMENT_DATA_MASKED = "payment_data_masked"
+    ATTACHMENT_ONLY = "attachment_only"
+    DMARC_FAILED = "dmarc_failed"
+    MATCHED_BY_TEXT = "matched_by_text"
+    OTHER_CUSTOMERS_SERIAL = "other_customers_serial"
+    AMBIGUOUS_CUSTOMER = "ambiguous_customer"
+    AMBIGUOUS_DEVICE = "ambiguous_device"
+    LLM_UNAVAILABLE = "llm_unavailable"
+
+
+# With one of these the device is not certain, so the ticket neither has priors nor is one.
+DOUBTFUL_MATCH = frozenset((Flag.MATCHED_BY_TEXT, Flag.OTHER_CUSTOMERS_SERIAL, Flag.DMARC_FAILED))
+# A past ticket with any of these is no prior, and a person who names the record clears them all.
+UNSURE_MATCH = (*sorted(DOUBTFUL_MATCH), Flag.AMBIGUOUS_CUSTOMER, Flag.AMBIGUOUS_DEVICE)

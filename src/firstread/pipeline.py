@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from firstread.intake.customers.matcher import Matcher
-from firstread.intake.gate.gate import Gate
-from firstread.lines import failed, routing_of
+from firstread.intake.gate import Gate
 from firstread.message import Failure, Message
-from firstread.past import Past
 from firstread.readers.base import Reader
 from firstread.reading import Reading
-from firstread.routing import Routing
 from firstread.rules.rulebook import Rulebook
-from firstread.ticket import Case, after_reply, open_ticket
+from firstread.tickets.output import failed, routing_of
+from firstread.tickets.routing import Routing
+from firstread.tickets.threads import Past
+from firstread.tickets.ticket import Case, after_reply, open_ticket
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,18 @@ import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 from io import StringIO
+from pathlib import Path
+
+from platformdirs import user_data_path
 
 from firstread.errors import InputError
-from firstread.home import home
-from firstread.tables.decoding import read_text
+from firstread.util.encoding import read_text
+
+
+def home() -> Path:
+    chosen = os.environ.get("FIRSTREAD_HOME")
+    return Path(chosen).expanduser() if chosen else user_data_path("firstread", appauthor=False)
+
 
 PREFIX = "FIRSTREAD_"
 

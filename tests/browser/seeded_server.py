@@ -6,10 +6,10 @@ from io import BytesIO
 
 from django.utils import timezone
 
-from firstread.cli.demo import SAMPLES
-from firstread.cli.service import opened_store
-from firstread.progress import Progress
+from firstread.cli.store import opened_store
+from firstread.data import SAMPLES
 from firstread.tables.table import TableOptions
+from firstread.util.progress import Progress
 
 
 def row(body, theme, customer, **more):
@@ -31,14 +31,14 @@ AWAY = b"From: a@example.invalid\nSubject: Away\nAuto-Submitted: auto-replied\n\
 
 def main():
     from firstread.intake.inputs import Intake
-    from firstread.server import serving
-    from firstread.server.access.links import sign_in_path
-    from firstread.server.customers import replace_customers
-    from firstread.server.incidents.proposing import propose_incidents
-    from firstread.server.live_desk import live
-    from firstread.server.models import Person
-    from firstread.server.store.accepting import accept
-    from firstread.server.store.processing import process_batch
+    from firstread.server import web
+    from firstread.server.accounts.models import Person
+    from firstread.server.accounts.services import sign_in_path
+    from firstread.server.desks.customers import replace_customers
+    from firstread.server.desks.live import live
+    from firstread.server.incidents.tasks import propose_incidents
+    from firstread.server.tickets.inbox import accept
+    from firstread.server.tickets.processing import process_batch
 
     spec, now = live.current.spec, timezone.now()
     replace_customers(spec, SAMPLES / "customers.csv", TableOptions(), Progress(), "test")
@@ -50,7 +50,7 @@ def main():
     propose_incidents()
     people = [Person.objects.create(name=role, role=role) for role in ("agent", "lead")]
     links = {person.name: sign_in_path(person) for person in people}
-    serving.serve("127.0.0.1", 0, lambda url: print(json.dumps({"url": url} | links), flush=True))
+    web.serve("127.0.0.1", 0, lambda url: print(json.dumps({"url": url} | links), flush=True))
 
 
 if __name__ == "__main__":

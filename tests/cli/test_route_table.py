@@ -1,7 +1,7 @@
 import pytest
 
 import firstread
-from firstread.cli.routing_table import show_routings
+from firstread.cli.views.routings import show_routings
 
 BROKEN = {
     "id": "a-very-long-export-from-the-helpdesk.csv:12",

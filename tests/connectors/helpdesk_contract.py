@@ -12,8 +12,8 @@ import pytest
 from firstread.connectors.base import ClashError, ForgedError, Helpdesk
 from firstread.errors import InputError
 from firstread.failures.budget import Budget, Clock
-from firstread.failures.ledger import Ledger
-from firstread.failures.tiers import CallError
+from firstread.failures.errors import CallError
+from firstread.failures.state import Ledger
 
 MARKER = "[firstread 7f3a]"
 NOTE = f"Routed to Field: it's a fault & <urgent>.\nDue at 17:00.\n{MARKER}"

@@ -5,12 +5,11 @@ import time
 
 import pytest
 
-from firstread.connectors import http, http_waits
-from firstread.connectors.http import Http
-from firstread.connectors.http_urls import problem_with
-from firstread.connectors.http_waits import AskedToWaitError
-from firstread.failures.ledger import Ledger
-from firstread.failures.tiers import CallError, NotCalledError
+from firstread.connectors import http
+from firstread.connectors import http as http_waits
+from firstread.connectors.http import AskedToWaitError, Http, problem_with
+from firstread.failures.errors import CallError, NotCalledError
+from firstread.failures.state import Ledger
 from tests.connectors.helpdesk_contract import budget
 from tests.connectors.mock_service import MockService
 from tests.failures.support import own_home

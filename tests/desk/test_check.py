@@ -1,6 +1,6 @@
 import pytest
 
-from firstread import desks, load_desk
+from firstread import data, load_desk
 from firstread.api import check_desk
 from firstread.errors import DeskError
 
@@ -80,14 +80,14 @@ def test_a_mistake_is_named_with_its_file_line_and_cause(edited, desk, mistake):
     old, new, cause, *elsewhere = mistake
     path = edited(desk, old, new)
     text = path.read_text(encoding="utf-8")
-    original = (desks.FOLDER / desk / "desk.yaml").read_text(encoding="utf-8")
+    original = (data.DESKS / desk / "desk.yaml").read_text(encoding="utf-8")
     end = text.index(elsewhere[0]) if elsewhere else original.index(old) + len(new.rstrip())
     problems = check_desk(path)
     places = [(problem.file, problem.line) for problem in problems if cause in problem.cause]
     assert (str(path), text.count("\n", 0, end) + 1) in places, problems
 
 
-@pytest.mark.parametrize("name", desks.NAMES)
+@pytest.mark.parametrize("name", data.DESK_NAMES)
 def test_the_built_in_rules_are_sound(edited, name):
     assert check_desk(edited(name, "", "")) == []
 

@@ -5,9 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from firstread.desk.editing import EditError, edited, with_key
-from firstread.desk.edits import Insert, Move, Put, Remove
-from firstread.desk.syntax import load
+from firstread.desk.editor import EditError, Insert, Move, Put, Remove, edited, with_key
+from firstread.desk.source import load
 
 
 @pytest.mark.parametrize(

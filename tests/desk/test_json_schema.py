@@ -6,11 +6,11 @@ import pytest
 from jsonschema import Draft7Validator
 from ruamel.yaml import YAML
 
-from firstread import DeskError, desks
+from firstread import DeskError, data
 from firstread.desk.folder import parse_desk
 from firstread.desk.json_schema import desk_schema_text
 from firstread.desk.source import Source
-from firstread.starter.new_desk import start_desk
+from firstread.starter import start_desk
 
 DOCS = Path(__file__).parents[2] / "docs"
 SCHEMA = json.loads(desk_schema_text())
@@ -33,9 +33,9 @@ def test_the_command_prints_a_valid_schema(cli):
     Draft7Validator.check_schema(SCHEMA)
 
 
-@pytest.mark.parametrize("name", desks.NAMES)
+@pytest.mark.parametrize("name", data.DESK_NAMES)
 def test_the_built_in_desks_fit(name):
-    assert objections((desks.FOLDER / name / "desk.yaml").read_text("utf-8")) == []
+    assert objections((data.DESKS / name / "desk.yaml").read_text("utf-8")) == []
 
 
 def test_the_manuals_example_fits_alone_and_with_its_other_sections():

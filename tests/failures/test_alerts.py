@@ -2,7 +2,7 @@ import pytest
 
 from firstread.errors import InputError
 from firstread.failures.alerts import budget_for
-from firstread.failures.tiers import CallError, http_error
+from firstread.failures.errors import CallError, http_error
 from firstread.settings import Settings
 from tests.llm.fake_provider import FakeProvider, Raw
 

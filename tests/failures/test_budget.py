@@ -4,8 +4,8 @@ from email.utils import format_datetime
 import pytest
 
 from firstread.failures.budget import Budget, Policy
-from firstread.failures.ledger import Ledger
-from firstread.failures.tiers import CallError, NotCalledError, Tier, http_error
+from firstread.failures.errors import CallError, NotCalledError, Tier, http_error
+from firstread.failures.state import Ledger
 
 DOWN, BUSY, WRONG, BAD_KEY = (http_error(status, {}) for status in (503, 429, 400, 401))
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from firstread.failures.budget import Budget
-from firstread.failures.ledger import Ledger
-from firstread.failures.tiers import CallError, http_error
+from firstread.failures.errors import CallError, http_error
+from firstread.failures.state import Ledger
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import firstread
-from firstread import desks
+from firstread import data
 
 PITCH = (
     "Hi there, I hope you are well. Our award-winning agency helps companies like yours rank on "
@@ -29,7 +29,7 @@ def inbox():
 
 @pytest.fixture
 def folder(tmp_path):
-    return shutil.copytree(desks.FOLDER / "inbox", tmp_path / "desk")
+    return shutil.copytree(data.DESKS / "inbox", tmp_path / "desk")
 
 
 def route(desk, text, **options):

@@ -2,7 +2,7 @@ import itertools
 from datetime import UTC, datetime
 
 from firstread.judge.finding import parse_finding
-from firstread.judge.ladder import judge_finding
+from firstread.judge.judge import judge_finding
 
 NOW = datetime(2026, 9, 10, 9, tzinfo=UTC)
 SEEN = {"subject": "MX4-1", "observed_at": "2026-09-08T09:00:00Z"}

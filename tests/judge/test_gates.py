@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firstread.desk.judge_settings import JudgeSettings
+from firstread.desk.sections import JudgeSettings
 from firstread.errors import InputError
 from firstread.judge.finding import Finding, parse_finding
 from tests.judge.support import CLAIM, SEEN, counts, finding, judged, note, worded

@@ -5,12 +5,11 @@ from contextlib import closing
 
 import pytest
 
-from firstread.desk.judge_settings import JudgeSettings
-from firstread.judge.features import Lesson
+from firstread.desk.sections import JudgeSettings
 from firstread.judge.finding import parse_finding
-from firstread.judge.ladder import Matter, judge_findings
-from firstread.judge.memory import HomeMemory
+from firstread.judge.judge import Matter, judge_findings
 from firstread.judge.models import TreeThenLlm
+from firstread.judge.tree import HomeMemory, Lesson
 from tests.judge.support import NOW, finding, inspections, note, reads_inspections, worded
 from tests.llm.fake_provider import Says, error
 

@@ -6,7 +6,7 @@ from firstread.readers.cascade import CascadeReader
 from tests.failures.support import clock, own_home, run
 from tests.llm.fake_provider import FakeProvider
 from tests.llm.tiny_desk import PRINTER, write_desk
-from tests.training.conftest import Notes
+from tests.readers.local.training.conftest import Notes
 
 __all__ = ["clock", "own_home", "run"]
 

@@ -7,8 +7,8 @@ import threading
 from contextlib import closing
 from datetime import UTC, datetime
 
-from firstread.failures.ledger import Ledger
-from firstread.llm.book import Book
+from firstread.failures.state import Ledger
+from firstread.llm.usage import Book
 from tests.llm.fake_provider import MODEL, Says, error
 from tests.llm.tiny_desk import PRINTER, tickets
 

@@ -5,11 +5,11 @@ import threading
 
 import pytest
 
-from firstread.call import Tokens
-from firstread.failures.ledger import Ledger
-from firstread.failures.tiers import CallError
-from firstread.llm.deadline import within
+from firstread.failures.errors import CallError
+from firstread.failures.state import Ledger
+from firstread.llm.client import within
 from firstread.llm.providers.openai import _options_for
+from firstread.reading import Tokens
 from tests.llm.fake_provider import DROP, HANG, KEY, MODEL, FakeProvider, Raw, Says, error
 from tests.llm.tiny_desk import PRINTER, tickets
 

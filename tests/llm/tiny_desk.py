@@ -2,7 +2,7 @@
 
 import json
 
-from tests.training.conftest import EXAMPLES
+from tests.readers.local.training.conftest import EXAMPLES
 
 PRINTER = {"why": "It jams.", "topic": "printer", "confidence": 0.9}
 DESK = """\

@@ -5,10 +5,10 @@ import re
 from datetime import UTC, datetime
 from itertools import count
 
-from firstread import desks, load_desk
+from firstread import data, load_desk
 from firstread.desk.folder import read_desk
 from firstread.review.ledger import read_ledger
-from firstread.review.reviewing import run_review
+from firstread.review.monthly import run_review
 
 NOW = datetime(2027, 1, 4, tzinfo=UTC)
 PLAIN = {"exchanges": 2, "remedy": None, "hours_to_resolve": 5, "answer": "Done."}
@@ -21,7 +21,7 @@ class Bench:
         self.folder, self.ledger = folder / "desk", folder / "ledger.jsonl"
         self.file, self.lines, self._ids = self.folder / "desk.yaml", [], count(1)
         self.folder.mkdir()
-        rules = (desks.FOLDER / name / "desk.yaml").read_text("utf-8")
+        rules = (data.DESKS / name / "desk.yaml").read_text("utf-8")
         self.file.write_text(re.sub(r"  tuned: .*\n", "", rules), "utf-8")
         self._loaded = None, None
 

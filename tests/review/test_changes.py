@@ -5,15 +5,15 @@ from itertools import permutations
 import pytest
 
 from firstread.api import check_desk
-from firstread.desk.edits import Put
+from firstread.desk.editor import Put
 from firstread.desk.folder import read_desk
 from firstread.errors import InputError
-from firstread.review import writing
+from firstread.review import log
+from firstread.review.apply import approve, decline, revert
 from firstread.review.ledger import read_ledger
 from firstread.review.log import ChangeLog
-from firstread.review.reviewing import run_review
-from firstread.review.themes.reviewing import ThemeReview
-from firstread.review.undoing import approve, decline, revert
+from firstread.review.monthly import run_review
+from firstread.review.themes.review import ThemeReview
 from firstread.review.verdicts import Assessment, Measure, Proposal
 from tests.review.desks import HARD, NOW, PLAIN, REFUND
 
@@ -201,7 +201,7 @@ def test_two_reviews_that_start_together_change_the_desk_once(inbox):
 def test_a_change_that_a_crash_interrupted_is_logged_by_the_next_run(inbox, monkeypatch):
     inbox.add("docs", [HARD] * 5)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(writing.ChangeLog, "add", lambda *_: 1 / 0)
+        patch.setattr(log.ChangeLog, "add", lambda *_: 1 / 0)
         inbox.review()
     assert not inbox.review().changes
     revert(inbox.folder, "2026-09-c1", **ANN)

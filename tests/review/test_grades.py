@@ -3,11 +3,11 @@ from datetime import date
 import pytest
 
 from firstread.desk.folder import read_desk
-from firstread.desk.review_settings import ReviewSettings
+from firstread.desk.sections import ReviewSettings
 from firstread.errors import DeskError, InputError
 from firstread.review.grades import Grader
+from firstread.review.periods import Window
 from firstread.review.tickets import Outcome, PastTicket
-from firstread.review.window import Window
 from tests.review.desks import NOW
 
 PAYMENTS, INBOX = read_desk("payments").spec, read_desk("inbox").spec

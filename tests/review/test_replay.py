@@ -9,10 +9,10 @@ import firstread
 from firstread.desk.folder import parse_desk, read_desk
 from firstread.desk.source import Source
 from firstread.errors import InputError
-from firstread.review.replay.decided import decided_ticket
-from firstread.review.replay.replaying import replay
-from firstread.review.replay.report import as_json
 from firstread.rules.rulebook import Rulebook
+from firstread.tickets.replay.decided import decided_ticket
+from firstread.tickets.replay.engine import replay
+from firstread.tickets.replay.report import as_json
 
 START = datetime(2026, 9, 1, 9, tzinfo=UTC)
 SHORT_LINE = (

@@ -4,9 +4,11 @@ It is SQLite, or with TEST_ON_POSTGRES=1 a database on a server that is started 
 """
 
 import atexit
+import json
 import os
 import shutil
 import sqlite3
+import subprocess
 import tempfile
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -14,9 +16,10 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from typer.testing import CliRunner
 
-from firstread.progress import Progress
-from firstread.server import startup
+from firstread.server.db import startup
+from firstread.util.progress import Progress
 from tests.services.postgres_server import Postgres
 
 _POSTGRES = Postgres() if os.environ.get("TEST_ON_POSTGRES") else None
@@ -36,16 +39,21 @@ with mock.patch.dict(
 ):
     startup.start()
 
-from django.conf import settings  # noqa: E402
-from django.db import connection  # noqa: E402
-from django.test import Client  # noqa: E402
+from django.conf import settings
+from django.db import connection
+from django.test import Client
 
-from firstread.intake.inputs import Intake  # noqa: E402
-from firstread.server.desk_versions import rulebook_of  # noqa: E402
-from firstread.server.live_desk import live  # noqa: E402
-from firstread.server.models import Person, StoredMessage  # noqa: E402
-from firstread.server.store.accepting import accept  # noqa: E402
-from firstread.server.store.processing import process_batch  # noqa: E402
+from firstread.cli import app
+from firstread.intake.inputs import Intake
+from firstread.server.accounts.models import Person
+from firstread.server.desks.live import live
+from firstread.server.desks.versions import rulebook_of
+from firstread.server.tickets.export import lines_of
+from firstread.server.tickets.imports import import_tickets
+from firstread.server.tickets.inbox import accept
+from firstread.server.tickets.models import StoredMessage
+from firstread.server.tickets.processing import process_batch
+from firstread.settings import home as home_folder
 
 connection.close()
 settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
@@ -132,3 +140,73 @@ def signed_in():
         return browser
 
     return client
+
+
+class Tolerant(Progress):
+    def skipped(self, problem):
+        pass
+
+
+@pytest.fixture
+def table(tmp_path):
+    """Writes rows to a JSONL file."""
+
+    def write(name, rows):
+        (path := tmp_path / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def imported():
+    def run(*tickets, history=False):
+        now = datetime.now(UTC).replace(microsecond=0)
+        intake = Intake(live.current.spec, now, is_history=history)
+        return import_tickets(intake, tickets, Tolerant())
+
+    return run
+
+
+@pytest.fixture
+def exported():
+    """The export's lines, without the history's."""
+    return lambda: list(lines_of(StoredMessage.objects.exclude(lane="history").order_by("pk")))
+
+
+@pytest.fixture
+def command():
+    """Runs a command in this process. An error for the user is the result's `exception`."""
+    return lambda *words, **options: CliRunner().invoke(app, list(map(str, words)), **options)
+
+
+@pytest.fixture
+def own_desk(tmp_path, payments_rules):
+    """Serves a copy of the payments desk, after replacing text in it, and returns its folder."""
+    (folder := tmp_path / "desk").mkdir()
+    (file := folder / "desk.yaml").write_text(payments_rules, "utf-8")
+
+    def serve(*edits):
+        text = file.read_text("utf-8")
+        for old, new in edits:
+            assert old in text
+            text = text.replace(old, new)
+        file.write_text(text, "utf-8")
+        live.open(str(folder), "given", Progress())
+        assert not live.problem
+        return folder
+
+    return serve
+
+
+@pytest.fixture
+def files_holding(store, dump_database):
+    """The files, in the data folder and FIRSTREAD_HOME, that have some text among their bytes."""
+
+    def find(text):
+        dump_database()
+        # Read by another process: closing a database's file here would drop SQLite's locks.
+        search = ["grep", "-rliaF", text, os.fspath(store), os.fspath(home_folder())]
+        return subprocess.run(search, capture_output=True, text=True).stdout.split()
+
+    return find

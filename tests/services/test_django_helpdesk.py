@@ -7,8 +7,8 @@ import time
 import httpx
 import pytest
 
-from firstread.connectors.django_helpdesk import changes
-from firstread.failures.tiers import CallError
+from firstread.connectors import django_helpdesk
+from firstread.failures.errors import CallError
 from tests.connectors import helpdesk_contract as contract
 from tests.connectors.helpdesk_contract import MARKER, NOTE, connected, drained
 from tests.failures.support import own_home
@@ -32,7 +32,7 @@ class TestContract(contract.Contract):
 
 
 def test_polling_pages_through_every_ticket(service, helpdesk, monkeypatch):
-    monkeypatch.setattr(changes, "PAGE_SIZE", 2)
+    monkeypatch.setattr(django_helpdesk, "PAGE_SIZE", 2)
     ids = [service.create("Printer", "It jams.") for _ in range(7)]
     assert drained(helpdesk, since=helpdesk.fetch(ids[1]).created)[0] == ids[1:]
 

@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from firstread import limits
-from firstread.failures.ledger import Ledger
-from firstread.failures.tiers import CallError
+from firstread.failures.errors import CallError
+from firstread.failures.state import Ledger
 from tests.connectors.imap.support import Poller
 from tests.failures.support import clock, own_home
 from tests.services.dovecot import ACCENTED_PASSWORD, dovecot, letter

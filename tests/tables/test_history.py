@@ -2,7 +2,8 @@ import io
 
 import pytest
 
-from firstread import InputError, output
+from firstread import InputError
+from firstread.tickets import output
 
 TICKET = {
     "id": "T",

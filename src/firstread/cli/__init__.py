@@ -8,35 +8,32 @@ import sys
 import typer
 
 from firstread.cli import (
+    accounts,
     backup,
-    check,
     compare,
     connectors,
     customers,
     demo,
+    desk,
     doctor,
-    erase,
     evaluate,
-    export,
     failures,
-    importing,
-    init,
     judge,
     learn,
-    move,
+    privacy,
     probe,
-    prompt,
     replay,
-    revert,
     review,
     route,
-    schema,
     serve,
-    token,
+    tickets,
+    tokens,
     train,
-    user,
-    worker,
 )
+from firstread.cli import backup as move
+from firstread.cli import review as revert
+from firstread.cli import serve as worker
+from firstread.cli import train as prompt
 from firstread.errors import FirstreadError
 
 app = typer.Typer(
@@ -49,10 +46,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(route.route)
-app.command()(init.init)
-app.command()(check.check)
+app.command()(desk.init)
+app.command()(desk.check)
 app.command()(doctor.doctor)
-app.command()(schema.schema)
+app.command()(desk.schema)
 app.command()(train.train)
 app.command("eval", cls=evaluate.OptionalPaths)(evaluate.evaluate)
 app.command(cls=evaluate.OptionalPaths)(compare.compare)
@@ -67,16 +64,16 @@ app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(worker.worker)
 app.command()(move.move_to_postgres)
-app.command("import")(importing.import_)
-app.command()(export.export)
+app.command("import")(tickets.import_)
+app.command()(tickets.export)
 app.command()(learn.learn)
 app.command()(backup.backup)
 app.command()(backup.restore)
-app.add_typer(erase.person, name="person")
+app.add_typer(privacy.person, name="person")
 app.command()(customers.customers)
 app.add_typer(connectors.app, name="connectors")
-app.add_typer(user.app, name="user")
-app.add_typer(token.app, name="token")
+app.add_typer(accounts.app, name="user")
+app.add_typer(tokens.app, name="token")
 
 
 def _show_version(asked: bool) -> None:

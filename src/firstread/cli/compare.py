@@ -9,7 +9,7 @@ from firstread.cli import options
 from firstread.cli.terminal import cell, console, plain_table, print_json
 
 if TYPE_CHECKING:
-    from firstread.evals.runs.comparison import Comparison
+    from firstread.evaluation.runs.comparison import Comparison
 
 SavedRun = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="From eval --save.")]
 
@@ -22,9 +22,9 @@ def compare(
     volume: options.Volume = 10_000,
 ) -> None:
     """Compare two saved runs. Exits 1 if a figure has left its band."""
-    from firstread.evals.runs import comparison
-    from firstread.evals.runs.page import write_page
-    from firstread.evals.runs.run import Run
+    from firstread.evaluation.runs import comparison
+    from firstread.evaluation.runs.page import write_page
+    from firstread.evaluation.runs.run import Run
 
     runs = Run.load(first), Run.load(second)
     compared = comparison.compare(*runs)
@@ -38,7 +38,7 @@ def compare(
 
 
 def _show(compared: "Comparison") -> None:
-    from firstread.evals.runs.comparison import spelt
+    from firstread.evaluation.runs.comparison import spelt
 
     out, table = console(), plain_table()
     for heading in ("", *compared.readers, "band", ""):

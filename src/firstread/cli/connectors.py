@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.service import ServedDesk, opened_store
+from firstread.cli.store import ServedDesk, opened_store
 from firstread.cli.terminal import TerminalProgress, cell, complain, console, harmless, plain_table
-from firstread.progress import Progress
-from firstread.server.access.names import SHELL
+from firstread.server.accounts.names import SHELL
+from firstread.util.progress import Progress
 
 app = typer.Typer(help="Mailboxes, helpdesks, webhooks and alerts.", rich_markup_mode=None)
 
@@ -23,7 +23,7 @@ def opened_connectors(
 ) -> Iterator[None]:
     """A mistake in connectors.yaml stops a command, where the server would carry on."""
     with opened_store(desk, reader, progress):
-        from firstread.server.relay.registry import load
+        from firstread.server.sync.registry import load
 
         load()
         yield
@@ -36,8 +36,7 @@ def show(context: typer.Context) -> None:
         return
     table, lines = plain_table("name", "type", "last read (UTC)", "sending", "counts"), []
     with opened_connectors():
-        from firstread.server.relay.overview import standings
-        from firstread.server.relay.shadow import open_disagreements
+        from firstread.server.sync.status import open_disagreements, standings
 
         for each in standings():
             read = f"{each.worked_at:%Y-%m-%d %H:%M}" if each.worked_at else "never"
@@ -60,13 +59,12 @@ def check(
     desk: ServedDesk = None,
 ) -> None:
     """Reach each service, and check the mappings against it. Sends nothing."""
-    from firstread.home import home
-    from firstread.settings import Settings
+    from firstread.settings import Settings, home
 
     is_wrong = False
     with opened_connectors(desk):
-        from firstread.server.relay import channels
-        from firstread.server.relay.registry import ALERTS, FILE, registry
+        from firstread.server.sync import channels
+        from firstread.server.sync.registry import ALERTS, FILE, registry
 
         every = [*registry.all(), *[ALERTS] * bool(Settings().text("ALERT_URLS"))]
         if not (chosen := names or every):
@@ -83,7 +81,7 @@ def check(
 def poll(desk: ServedDesk = None, reader: options.ReaderName = None) -> None:
     """Do one round of the server's work: fetch, store, route, deliver and alert."""
     with TerminalProgress() as progress, opened_connectors(desk, reader, progress):
-        from firstread.server.relay.round import one_round
+        from firstread.server.sync.round import one_round
 
         done = one_round()
     print(f"Messages stored: {done.stored:,}. Deliveries sent: {done.sent:,}.")
@@ -98,7 +96,7 @@ def dry_run_(
 ) -> None:
     """Print what would be sent for the latest tickets, and send nothing."""
     with opened_connectors():
-        from firstread.server.relay.dry_run import dry_run
+        from firstread.server.sync.dry_run import dry_run
 
         paragraph = None
         for paragraph in dry_run(name, last):
@@ -111,7 +109,7 @@ def dry_run_(
 def release(name: Name) -> None:
     """Check a channel, and let it send from now on."""
     with opened_connectors():
-        from firstread.server.relay import channels
+        from firstread.server.sync import channels
 
         for warning in channels.release(name, SHELL):
             complain(f"{name}: {warning}")
@@ -123,7 +121,7 @@ def hold(name: Name) -> None:
     """Stop a channel from sending."""
     # Not `opened_connectors`: a broken file must not stand in the way of stopping.
     with opened_store():
-        from firstread.server.relay import channels
+        from firstread.server.sync import channels
 
         stopped = channels.hold(name, SHELL)
     print(f"{name} is held." + f" Deliveries that were stopped: {stopped:,}." * bool(stopped))
@@ -133,8 +131,8 @@ def hold(name: Name) -> None:
 def send_again_(name: Name) -> None:
     """Put a channel's failed deliveries back in the outbox."""
     with opened_connectors():
-        from firstread.server.relay import channels
-        from firstread.server.relay.delivering import send_again, stuck
+        from firstread.server.sync import channels
+        from firstread.server.sync.deliveries import send_again, stuck
 
         channels.require_released(name)
         count = send_again(stuck().filter(channel=name), SHELL)

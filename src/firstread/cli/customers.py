@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.service import ServedDesk, opened_store
+from firstread.cli.store import ServedDesk, opened_store
 from firstread.cli.terminal import TerminalProgress
 from firstread.errors import InputError
-from firstread.progress import Progress
-from firstread.server.access.names import SHELL
+from firstread.server.accounts.names import SHELL
+from firstread.util.progress import Progress
 
 if TYPE_CHECKING:
     from firstread.tables.table import TableOptions
@@ -38,7 +38,7 @@ def customers(
         raise typer.BadParameter("name a file, or pass --clear", param_hint="FILE")
     tables = options.table_options(renames, None, encoding)
     with (_Strict if strict else TerminalProgress)() as progress, opened_store(desk):
-        from firstread.server.customers import clear_customers
+        from firstread.server.desks.customers import clear_customers
 
         if file:
             load(file, tables, progress)
@@ -50,8 +50,8 @@ def customers(
 
 def load(file: Path, tables: "TableOptions", progress: Progress) -> None:
     """The store must be open."""
-    from firstread.server.customers import replace_customers
-    from firstread.server.live_desk import live
+    from firstread.server.desks.customers import replace_customers
+    from firstread.server.desks.live import live
 
     loaded = replace_customers(live.current.spec, file, tables, progress, SHELL)
     print(f"Loaded {loaded.customers:,} customers, with {loaded.devices:,} devices.")

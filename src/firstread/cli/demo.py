@@ -13,11 +13,11 @@ from typing import Annotated
 import typer
 
 from firstread.cli.route import route
-from firstread.cli.service import opened_store
+from firstread.cli.store import opened_store
 from firstread.cli.terminal import TerminalProgress
+from firstread.data import SAMPLES
 from firstread.errors import InputError
 
-SAMPLES = Path(__file__).parents[1] / "samples"
 _HOST, _PORT = "127.0.0.1", 8000
 _MARK = "made-by-firstread-demo"
 
@@ -42,9 +42,9 @@ def demo(
     with _fresh_folder() as folder:
         os.environ.update(FIRSTREAD_DATA=str(folder), FIRSTREAD_URL="", FIRSTREAD_DATABASE_URL="")
         with opened_store("payments", reader):
-            from firstread.server import serving
-            from firstread.server.access.links import sign_in_path
-            from firstread.server.board.samples import fill
+            from firstread.server import web
+            from firstread.server.accounts.services import sign_in_path
+            from firstread.server.demo import fill
 
             with TerminalProgress() as progress:
                 lead = fill(mailbox, customers, progress)
@@ -57,7 +57,7 @@ def demo(
                     # A browser in the terminal would block, and then have nothing to talk to.
                     threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
-            serving.serve(_HOST, _free_port() if port is None else port, announce)
+            web.serve(_HOST, _free_port() if port is None else port, announce)
 
 
 @contextmanager
@@ -65,8 +65,8 @@ def _fresh_folder() -> Iterator[Path]:
     """Empties only a folder that an earlier demo made, and that no demo is using."""
     from filelock import FileLock, Timeout
 
-    from firstread.home import home
-    from firstread.server.paths import data_folder
+    from firstread.server.config import data_folder
+    from firstread.settings import home
 
     folder = home() / "demo"
     if data_folder().resolve().is_relative_to(folder.resolve()):

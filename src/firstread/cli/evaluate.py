@@ -52,8 +52,8 @@ def evaluate(
 ) -> None:
     """Score a reader against gold, beside the keyword floor."""
     from firstread.api import load_desk
-    from firstread.evals.runs.page import check_place, write_page
-    from firstread.evals.runs.run import Run
+    from firstread.evaluation.runs.page import check_place, write_page
+    from firstread.evaluation.runs.run import Run
 
     if rescore and reader:
         raise typer.BadParameter("a saved run has its own reader", param_hint="--reader")
@@ -84,7 +84,7 @@ def evaluate(
         if format is options.ReportFormat.json:
             print_json(report.to_dict())
         else:
-            from firstread.cli.score_table import show_report
+            from firstread.cli.views.scores import show_report
 
             show_report(report)
     finally:

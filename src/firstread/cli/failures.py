@@ -16,7 +16,7 @@ def failures(
     format: options.ReportFormat = options.ReportFormat.table,
 ) -> None:
     """List the failures of outside calls, newest first, and what was done about each."""
-    from firstread.failures.ledger import Ledger
+    from firstread.failures.state import Ledger
 
     ledger = Ledger()
     if resume:

@@ -49,9 +49,9 @@ def judge(
 ) -> None:
     """Say whether each finding's evidence bears out its stance."""
     from firstread.desk.folder import read_desk
-    from firstread.judge.ladder import judge_findings
-    from firstread.judge.memory import HomeMemory
+    from firstread.judge.judge import judge_findings
     from firstread.judge.models import TreeThenLlm
+    from firstread.judge.tree import HomeMemory
     from firstread.tables.dates import Dates
 
     spec = read_desk(desk).spec
@@ -84,7 +84,7 @@ def judge(
 
 
 def _read(path: Path) -> Iterator["Finding | InputError"]:
-    from firstread.judge.files import read_findings
+    from firstread.judge.finding import read_findings
 
     name = "stdin" if str(path) == "-" else str(path)
     with sys.stdin.buffer if str(path) == "-" else path.open("rb") as stream:
@@ -99,7 +99,7 @@ def _read(path: Path) -> Iterator["Finding | InputError"]:
 def _print_lines(verdicts: Iterator["Verdict"]) -> None:
     from dataclasses import asdict
 
-    from firstread.output import write_lines
+    from firstread.tickets.output import write_lines
 
     write_lines(map(asdict, verdicts), sys.stdout)
 

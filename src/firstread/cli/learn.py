@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from firstread.cli.service import opened_store
+from firstread.cli.store import opened_store
 from firstread.cli.terminal import TerminalProgress
 
 if TYPE_CHECKING:
-    from firstread.server.models import LearnedReader
+    from firstread.server.desks.models import LearnedReader
 
 
 class Kind(enum.StrEnum):
@@ -22,9 +22,8 @@ def learn(
 ) -> None:
     """Retrain on what people confirmed, restored and marked as spam. The service does it too."""
     with TerminalProgress() as progress, opened_store(progress=progress):
-        from firstread.server.learning.attempts import alone
-        from firstread.server.learning.retraining import retrain
-        from firstread.server.learning.switches import PAUSED
+        from firstread.server.learning.services import PAUSED, alone
+        from firstread.server.learning.trainer import retrain
 
         with alone():
             lines = [

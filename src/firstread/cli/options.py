@@ -2,14 +2,16 @@
 
 import enum
 import shlex
+import sys
 from contextlib import suppress
 from itertools import islice
+from os.path import lexists
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from firstread import desks
+from firstread import data
 from firstread.cli.terminal import complain
 
 if TYPE_CHECKING:
@@ -39,7 +41,7 @@ def mention_own_desk() -> None:
 
 
 def desk_argument(folder: Path) -> str:
-    return shlex.quote(f"./{folder}" if str(folder) in desks.NAMES else str(folder))
+    return shlex.quote(f"./{folder}" if str(folder) in data.DESK_NAMES else str(folder))
 
 
 def noting_the_default(context: typer.Context, desk: str) -> str:
@@ -111,3 +113,33 @@ def table_options(
                 raise typer.BadParameter(f"write {pair!r} as COLUMN=HEADING", param_hint="--map")
             pairs[{"text": "body", "sender": "from"}.get(column, column)] = heading
     return TableOptions(pairs, date_order.value if date_order else None, encoding)
+
+
+if TYPE_CHECKING:
+    from firstread.intake.inputs import Input
+
+Inputs = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="INPUT...", help="Files, folders, - for standard input, or a ticket in quotes."
+    ),
+]
+
+
+def ticket_argument(argument: str, stream: bool = False) -> "Input":
+    """A mistyped file name must never be routed as a ticket's text."""
+    from firstread.intake.inputs import KNOWN_SUFFIXES
+
+    if argument == "-":
+        return sys.stdin.buffer
+    if lexists(argument):
+        path = Path(argument)
+        return path.open("rb") if stream and path.is_fifo() else path
+    words = argument.split()
+    is_path = argument.lower().endswith((*KNOWN_SUFFIXES, "/", "\\")) or (
+        words and ("/" in words[0] or "\\" in words[0])
+    )
+    if len(words) < 2 or is_path:
+        cause = f"no file or folder {argument!r}; if this is a ticket's text, pass it with --text"
+        raise typer.BadParameter(cause, param_hint="INPUT")
+    return argument

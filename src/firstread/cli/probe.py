@@ -16,7 +16,7 @@ from firstread.cli.terminal import (
 )
 
 if TYPE_CHECKING:
-    from firstread.evals.probe import ProbeReport
+    from firstread.evaluation.probe import ProbeReport
 
 _LISTED_TRIALS = 20
 
@@ -57,7 +57,7 @@ def probe(
 
 
 def _show(report: "ProbeReport") -> None:
-    from firstread.evals.runs.comparison import spelt
+    from firstread.evaluation.runs.comparison import spelt
 
     out, tickets = console(), report.tickets
     title = f"The {report.reader} reader routed {tickets.count:,} of {tickets.of:,} correctly"

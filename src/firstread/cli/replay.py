@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.arguments import ticket_argument
+from firstread.cli.options import ticket_argument
 from firstread.cli.terminal import TerminalProgress, print_json
 from firstread.errors import InputError
 
 if TYPE_CHECKING:
     from firstread.api import Desk
     from firstread.desk.schema import DeskSpec
-    from firstread.review.replay.decided import DecidedTicket
+    from firstread.tickets.replay.decided import DecidedTicket
 
 _RECORDED = "recorded"
 Day = Annotated[
@@ -64,9 +64,9 @@ def replay(
 ) -> None:
     """Show what a changed desk would move among past tickets. It changes nothing."""
     from firstread.api import load_desk
-    from firstread.cli.replay_table import show_replay
-    from firstread.review.replay import replaying, report, rereading, sources
+    from firstread.cli.views.replay import show_replay
     from firstread.rules.rulebook import Rulebook
+    from firstread.tickets.replay import engine, report, sources
 
     if inputs and ledger:
         raise typer.BadParameter("give ticket files or --ledger, not both", param_hint="INPUT")
@@ -91,16 +91,16 @@ def replay(
         elif ledger:
             tickets = sources.in_ledger(ledger, zone, progress)
         else:
-            from firstread.cli.service import store_alone
+            from firstread.cli.store import store_alone
 
             stack.enter_context(store_alone(otherwise="name a --ledger, or a file of tickets"))
-            from firstread.server.reviewing.replaying import rules_in_service, stored_tickets
+            from firstread.server.review.ledger import rules_in_service, stored_tickets
 
             tickets, before = stored_tickets(), before if against else rules_in_service()
         tickets = _between(changed.spec, tickets, since, until)
         if read_again or (reader and not inputs):
-            tickets = rereading.read_again(tickets, changed.reader(reader), progress)
-        result = replaying.replay(tickets, Rulebook(changed.spec), before)
+            tickets = engine.read_again(tickets, changed.reader(reader), progress)
+        result = engine.replay(tickets, Rulebook(changed.spec), before)
     if format is options.ReportFormat.json:
         print_json(report.as_json(result) | {"skipped": progress.skipped_rows})
     else:
@@ -109,10 +109,10 @@ def replay(
 
 
 def _original_of(changed: "Desk", progress: TerminalProgress) -> "Desk":
-    from firstread import desks
+    from firstread import data
     from firstread.api import load_desk
 
-    if (name := changed.spec.name) not in desks.NAMES:
+    if (name := changed.spec.name) not in data.DESK_NAMES:
         raise InputError("plain tickets have no routing yet; name the old desk with --against")
     progress.note(f"Comparing with the built-in {name} desk. --against names another.")
     return load_desk(name, progress=progress)

@@ -1,11 +1,15 @@
 """firstread review"""
 
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from firstread.cli import options
+from firstread.cli.store import periods_in_store
+from firstread.cli.terminal import harmless
+from firstread.server.accounts.names import SHELL
 
 _LINES_SHOWN = 20
 
@@ -39,21 +43,18 @@ def review(
     format: Annotated[options.ReportFormat, typer.Option()] = options.ReportFormat.table,
 ) -> None:
     """Go through a month's outcomes, and correct the desk."""
-    from datetime import UTC, datetime
 
-    from firstread.cli.review_table import print_review
     from firstread.cli.terminal import complain, print_json
+    from firstread.cli.views.review import print_review
     from firstread.desk.folder import read_desk
     from firstread.review.ledger import read_ledger
-    from firstread.review.reviewing import run_review
+    from firstread.review.monthly import run_review
 
     problems = None
     if ledger:
         desk = desk or "payments"
         periods, problems = read_ledger(ledger, read_desk(desk).spec, month)
     else:
-        from firstread.cli.stored_periods import periods_in_store
-
         desk, periods = periods_in_store(desk, month)
     report = run_review(desk, periods, now=datetime.now(UTC), dry_run=dry_run, problems=problems)
     for number, cause in report.bad_lines[:_LINES_SHOWN]:
@@ -65,3 +66,15 @@ def review(
     if report.blocked:
         complain(f"Nothing was changed: {report.blocked}.")
         raise typer.Exit(1)
+
+
+def revert(
+    id: Annotated[str, typer.Argument(help="A change's id, as `review` printed it.")],
+    desk: Annotated[str, typer.Option("--desk", metavar="DESK", help="The desk's folder.")],
+) -> None:
+    """Undo one change that a review made, and keep all others."""
+
+    from firstread.review import apply
+
+    change = apply.revert(desk, id.strip(), by=SHELL, now=datetime.now(UTC))
+    print(harmless(f"Reverted {change.id}: {change.summary}"))

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.arguments import Inputs, ticket_argument
+from firstread.cli.options import Inputs, ticket_argument
 from firstread.cli.terminal import TerminalProgress, complain, printing
 
 if TYPE_CHECKING:
     from firstread.desk.schema import DeskSpec
-    from firstread.routing import Routing
+    from firstread.tickets.routing import Routing
 
 
 class Format(enum.StrEnum):
@@ -82,7 +82,7 @@ def route(
 
 
 def _print(spec: "DeskSpec", routings: Iterator["Routing"], format: Format, stream: bool) -> None:
-    from firstread import output
+    from firstread.tickets import output
 
     with printing():
         if format is Format.csv:
@@ -90,6 +90,6 @@ def _print(spec: "DeskSpec", routings: Iterator["Routing"], format: Format, stre
         elif format is Format.jsonl:
             output.write_jsonl(routings, sys.stdout)
         else:
-            from firstread.cli.routing_table import show_routings
+            from firstread.cli.views.routings import show_routings
 
             show_routings(spec, routings, one_by_one=stream)

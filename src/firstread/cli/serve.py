@@ -6,7 +6,7 @@ import typer
 
 from firstread.cli import options
 from firstread.cli.customers import load
-from firstread.cli.service import ServedDesk, opened_store
+from firstread.cli.store import ServedDesk, opened_store, require_postgres
 from firstread.cli.terminal import TerminalProgress, complain
 
 
@@ -22,8 +22,8 @@ def serve(
     """Run the board and the API."""
     tables = options.table_options(renames, None, encoding)
     with opened_store(desk, reader, activate=True):
-        from firstread.server import serving
-        from firstread.server.live_desk import live
+        from firstread.server import web
+        from firstread.server.desks.live import live
 
         folder = live.current.folder
         if not desk and folder.is_built_in and folder.spec.name == "payments":
@@ -33,12 +33,16 @@ def serve(
         if customers:
             with TerminalProgress() as progress:
                 load(customers, tables, progress)
-        serving.serve(host, port, _announce)
+        web.serve(host, port, _announce)
 
 
 def _announce(url: str) -> None:
-    from firstread.server.access.links import LINK_HOURS, invitation
-    from firstread.server.access.people import first_lead, way_in_for_a_lead
+    from firstread.server.accounts.services import (
+        LINK_HOURS,
+        first_lead,
+        invitation,
+        way_in_for_a_lead,
+    )
 
     print(f"The board is at {url}", flush=True)
     if lead := first_lead():
@@ -46,3 +50,12 @@ def _announce(url: str) -> None:
         print(invitation(lead, "firstread", url), flush=True)
     elif advice := way_in_for_a_lead():
         complain(f"No lead can sign in yet. {advice}")
+
+
+def worker(desk: ServedDesk = None, reader: options.ReaderName = None) -> None:
+    """Route messages and run the scheduled jobs, on PostgreSQL. Start as many as you need."""
+    require_postgres("On SQLite, `firstread serve` does a worker's jobs itself")
+    with opened_store(desk, reader, activate=True):
+        from firstread.server.worker import work
+
+        work()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn, Self
 
-from firstread.progress import Progress
+from firstread.util.progress import Progress
 
 if TYPE_CHECKING:
     import rich.progress
@@ -71,7 +71,7 @@ def _leave_closed_pipe() -> NoReturn:
 def print_json(report: object) -> None:
     import json
 
-    from firstread.plain import plain
+    from firstread.util.serialization import plain
 
     print(json.dumps(plain(report), indent=2, ensure_ascii=False))
 

@@ -2,25 +2,98 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 from pydantic import BaseModel, SecretStr, ValidationError
+from pydantic_core import ErrorDetails
 
 from firstread.connectors.base import Connector
-from firstread.connectors.mistakes import parse_discreetly, settings_mistakes, suggestion
 from firstread.connectors.settings import ConnectorSettings
-from firstread.connectors.variables import fill_in
-from firstread.desk.source import Mistake, Source
+from firstread.desk.source import Mistake, Place, Source
+from firstread.desk.validation import EXPECTED, keys_at, schema_mistakes
 from firstread.errors import DeskError
 from firstread.failures.alerts import budget_for
 from firstread.failures.budget import Budget
-from firstread.home import home
-from firstread.settings import Settings
+from firstread.settings import PREFIX, Settings, home
+
+# A password that starts with * or ! is read as an alias or a tag, which the parser then quotes.
+_PARSERS_WORDS = re.compile(r"not valid YAML.*", re.DOTALL)
+_USUAL_CURE = (
+    "not valid YAML; check the indentation, and put 'single quotes' round any value with symbols"
+)
+
+
+def parse_discreetly(source: Source) -> object:
+    try:
+        return source.parse()
+    except DeskError as error:
+        (problem,) = error.problems
+    cure = "this key is written twice" if "duplicate key" in problem.cause else _USUAL_CURE
+    raise DeskError([replace(problem, cause=_PARSERS_WORDS.sub(cure, problem.cause))])
+
+
+def settings_mistakes(error: ValidationError, model: type[BaseModel]) -> list[Mistake]:
+    return schema_mistakes(error.errors(), lambda details: _cause(details, model))
+
+
+def suggestion(written: object, known: Sequence[str]) -> str:
+    if close := get_close_matches(str(written).lower(), known, n=1, cutoff=0.7):
+        return f"did you mean {close[0]!r}?"
+    return f"expected one of: {', '.join(known)}"
+
+
+def _cause(error: ErrorDetails, model: type[BaseModel]) -> str:
+    key = next((step for step in reversed(error["loc"]) if isinstance(step, str)), "it")
+    match error["type"]:
+        case "extra_forbidden" | "invalid_key":
+            return f"unknown key; {suggestion(key, keys_at(error['loc'][:-1], model))}"
+        case "missing":
+            return f"the key {key!r} is missing"
+        case "value_error":
+            return str(error["ctx"]["error"])
+        case _ if error["input"] in (None, ""):
+            return f"{key} is empty"
+        case "string_type":
+            return f"{key} should hold text; put quotes round it"
+        case kind if kind in EXPECTED:
+            return f"{key} should hold {EXPECTED[kind]}"
+        case kind if kind.startswith("url_"):
+            return f"{key} should be a web address that starts with https://"
+    return re.sub(r"^(Input|String|Value)", lambda _: key, error["msg"])
+
+
+_VARIABLE = re.compile(rf"\$\{{{PREFIX}(\w+)\}}")
+# Taken as written, these would be sent to a server as the password.
+_NEAR_MISS = re.compile(rf"\A\$\{{\w+\}}\Z|\$[{{( ]*{PREFIX}", re.IGNORECASE)
+
+
+def fill_in(
+    written: object, variables: Settings, mistakes: list[Mistake], place: Place = ()
+) -> object:
+    """Comes after parsing, so no character in a secret can change the file's structure."""
+    if isinstance(written, dict):
+        return {k: fill_in(v, variables, mistakes, (*place, k)) for k, v in written.items()}
+    if isinstance(written, list):
+        return [fill_in(v, variables, mistakes, (*place, i)) for i, v in enumerate(written)]
+    if not isinstance(written, str):
+        return written
+
+    def value_of(variable: re.Match[str]) -> str:
+        if (value := variables.text(variable[1])) is None:
+            cause = f"{PREFIX}{variable[1]} is not set in the environment or {home() / '.env'}"
+            mistakes.append(Mistake(place, cause))
+        return value or variable[0]
+
+    if _NEAR_MISS.search(_VARIABLE.sub("", written)):
+        mistakes.append(Mistake(place, f"a variable is written ${{{PREFIX}NAME}}"))
+    return _VARIABLE.sub(value_of, written)
+
 
 # Each is a folder beside this file, with _ for -.
 TYPES = ("imap", "zendesk", "zammad", "django-helpdesk", "webhook")

@@ -1,23 +1,86 @@
 """The one HTTP client for connectors. Every request is made under the failure budget."""
 
+import hashlib
 import logging
+import math
 import ssl
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from ipaddress import ip_address
 from typing import Protocol, TypeVar
 
 import httpx
 from pydantic import TypeAdapter, ValidationError
 
-from firstread.connectors.http_urls import is_loopback, problem_with
-from firstread.connectors.http_waits import Waits
 from firstread.errors import InputError
-from firstread.failures.budget import Budget
-from firstread.failures.tiers import CallError, Tier, http_error
-from firstread.llm.deadline import within
+from firstread.failures.budget import Budget, Policy
+from firstread.failures.errors import CallError, NotCalledError, Tier, http_error
+from firstread.failures.state import State
+from firstread.llm.client import within
+
+
+def is_loopback(url: httpx.URL) -> bool:
+    try:
+        return ip_address(url.host).is_loopback
+    except ValueError:
+        return url.host == "localhost"
+
+
+def problem_with(url: object, allow_plain_http: bool) -> str | None:
+    """Never quotes the URL, which may hold a secret."""
+    parsed = httpx.URL(str(url))
+    if parsed.scheme not in ("http", "https") or not parsed.host:
+        return "the url must start with https://"
+    if parsed.userinfo:
+        return "the url must hold no user name or password"
+    if parsed.scheme == "http" and not (allow_plain_http or is_loopback(parsed)):
+        return (
+            "the url is plain http, which anyone on the way can read;"
+            " use https, or set allow_plain_http: true"
+        )
+    return None
+
+
+# A wrong header must not silence a connector for days.
+_LONGEST_SECONDS = 3600
+_SCHEMA = "CREATE TABLE IF NOT EXISTS http_waits (service TEXT PRIMARY KEY, until REAL)"
+
+
+class AskedToWaitError(NotCalledError):
+    """The same call may be made again in `seconds`."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"the service asked for a wait, which ends in {math.ceil(seconds)} s")
+        self.seconds = seconds
+
+
+class Waits:
+    def __init__(self, url: str, budget: Budget) -> None:
+        self._service = hashlib.sha256(url.encode()).hexdigest()
+        self._state, self._budget = State(_SCHEMA), budget
+
+    def check(self) -> None:
+        if (left := self._budget.keep(self._until) - time.time()) > 0:
+            raise AskedToWaitError(left)
+
+    def note(self, error: CallError) -> CallError:
+        if (seconds := error.retry_after or 0) > Policy.longest_wait_seconds:
+            with self._state.transaction() as db:
+                until = time.time() + min(seconds, _LONGEST_SECONDS)
+                db.execute("REPLACE INTO http_waits VALUES (?, ?)", (self._service, until))
+            # The retry will be refused, so the budget need not sleep for it.
+            error.retry_after = None
+        return error
+
+    def _until(self) -> float:
+        with self._state.reading() as db:
+            query = "SELECT until FROM http_waits WHERE service = ?"
+            row = db.execute(query, (self._service,)).fetchone()
+        return float(row[0]) if row else 0
+
 
 MOST_REPLY_BYTES = 32 * 2**20
 

@@ -4,8 +4,8 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field, HttpUrl, ValidationInfo, field_validator
 
-from firstread.connectors.http_urls import problem_with
-from firstread.desk.base import Name, Section
+from firstread.connectors.http import problem_with
+from firstread.desk.fields import Name, Section
 
 
 class ConnectorSettings(Section):

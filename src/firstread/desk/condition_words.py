@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from firstread.desk.conditions import Clause, OneOf
+from firstread.desk.conditions import (
+    Clause,
+    OneOf,
+)
 from firstread.desk.schema import DeskSpec
 from firstread.errors import spell
 

@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from firstread.desk.base import Chance, FactValue, Name, Phrases, Section, as_list
+from firstread.desk.fields import Chance, FactValue, Name, Phrases, Section, as_list
 
 # These come from no closed list, and case does not count: "Phone" and "phone" are one channel.
 FREE_TEXT_KEYS = ("customer_id", "serial", "channel")

@@ -1,19 +1,38 @@
 """A desk's labelled examples."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from firstread.desk.folder import DeskFolder
-from firstread.desk.labels import fact_columns, parse_facts
 from firstread.desk.schema import DeskSpec
 from firstread.errors import DeskError, InputError, Problem
 from firstread.masking import mask
 from firstread.message import join_text
-from firstread.reading import Facts
-from firstread.tables.columns import Columns, usual
-from firstread.tables.row import Row
+from firstread.reading import Facts, Value
+from firstread.tables.columns import SYNONYMS, Columns, usual
+from firstread.tables.rows import Row, is_blank
 from firstread.tables.table import Table, TableOptions
+from firstread.util.phrases import PhraseSet, words_with_stops
+
+
+def fact_columns(spec: DeskSpec) -> dict[str, Sequence[str]]:
+    """Each fact goes by its own name, also under `reading`. The main one is `label` too."""
+    columns: dict[str, Sequence[str]] = {name: (f"reading {name}",) for name in spec.facts}
+    columns[spec.main_fact] = (*columns[spec.main_fact], "label", *SYNONYMS["label"])
+    return columns
+
+
+def parse_facts(spec: DeskSpec, cells: Mapping[str, object], prefix: str = "") -> dict[str, Value]:
+    """The facts that `cells` has.
+
+    A blank cell means that the ticket does not say, except for the main fact, where it means
+    that nobody labelled the row.
+    """
+    written = {name: cells[prefix + name] for name in spec.facts if prefix + name in cells}
+    if is_blank(written.get(spec.main_fact)):
+        written.pop(spec.main_fact, None)
+    return {name: spec.vocabularies[name].parse(cell) for name, cell in written.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,3 +84,23 @@ def _example(spec: DeskSpec, row: Row, origin: str) -> Example:
     if spec.main_fact not in facts:
         raise InputError(f"the example has no {spec.main_fact}")
     return Example(mask(text), facts, origin, row.name("batch"))
+
+
+def relabelled(spec: DeskSpec, examples: Sequence[Example]) -> list[Example]:
+    """A theme that was split off takes those of its parent's examples that have its phrases."""
+    splits = [
+        (value.split_from, theme, PhraseSet(value.phrases))
+        for theme, value in spec.main.values.items()
+        if value.split_from
+    ]
+
+    def today(example: Example) -> Example:
+        theme = written = example.facts[spec.main_fact]
+        for parent, child, phrases in splits:
+            if theme == parent and phrases.occurs_in(words_with_stops(example.text)):
+                theme = child
+        if (theme := spec.read_as(theme)) == written:
+            return example
+        return replace(example, facts={**example.facts, spec.main_fact: theme})
+
+    return [today(example) for example in examples]

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from firstread import desks
-from firstread.desk.references import find_bad_references
+from firstread import data
 from firstread.desk.schema import DeskSpec
-from firstread.desk.shapes import schema_mistakes
 from firstread.desk.source import Source
+from firstread.desk.validation import find_bad_references, schema_mistakes
 from firstread.errors import DeskError, Problem
 from firstread.tables.table import TABLE_SUFFIXES
 
@@ -32,20 +31,20 @@ class DeskFolder:
 
     @property
     def is_built_in(self) -> bool:
-        return self.path.resolve().parent == desks.FOLDER.resolve()
+        return self.path.resolve().parent == data.DESKS.resolve()
 
 
 def find_desk(desk: str | PathLike[str]) -> Path:
     """The desk file of a built-in name or a folder. `./payments` is a folder, `payments` is not."""
-    if desk in desks.NAMES:
-        return desks.FOLDER / desk / DESK_FILE
+    if desk in data.DESK_NAMES:
+        return data.DESKS / desk / DESK_FILE
     path = Path(desk).expanduser()
     if path.is_file():
         return path
     if (path / DESK_FILE).is_file():
         return path / DESK_FILE
     found = f"this folder has no {DESK_FILE}" if path.is_dir() else "no such folder"
-    cause = f"{found}; name a desk's folder, or one of: {', '.join(desks.NAMES)}"
+    cause = f"{found}; name a desk's folder, or one of: {', '.join(data.DESK_NAMES)}"
     raise DeskError([Problem(str(desk), None, cause)])
 
 

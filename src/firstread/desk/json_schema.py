@@ -8,9 +8,9 @@ import json
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from firstread.desk.base import BlankIsDefault, BlankIsEmpty, BlankIsNoText, as_list, as_phrases
 from firstread.desk.calendars import as_spans
 from firstread.desk.conditions import Clause, OneOf
+from firstread.desk.fields import BlankIsDefault, BlankIsEmpty, BlankIsNoText, as_list, as_phrases
 from firstread.desk.schema import DeskSpec, QueueRule
 
 SCHEMA_FILE = "desk.schema.json"

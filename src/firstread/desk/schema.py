@@ -8,7 +8,9 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from firstread.desk.base import (
+from firstread.desk.calendars import Calendar, Day, ZoneName
+from firstread.desk.conditions import ALWAYS, DECISION_KEYS, When
+from firstread.desk.fields import (
     BlankIsDefault,
     BlankIsEmpty,
     Chance,
@@ -19,14 +21,9 @@ from firstread.desk.base import (
     Phrases,
     Section,
     Text,
+    Vocabulary,
 )
-from firstread.desk.calendars import Calendar, Day, ZoneName
-from firstread.desk.conditions import ALWAYS, DECISION_KEYS, When
-from firstread.desk.incident_settings import IncidentSettings
-from firstread.desk.judge_settings import JudgeSettings
-from firstread.desk.reader_settings import ReaderSettings
-from firstread.desk.review_settings import ReviewSettings
-from firstread.desk.vocabulary import Vocabulary
+from firstread.desk.sections import IncidentSettings, JudgeSettings, ReaderSettings, ReviewSettings
 from firstread.reading import Value
 
 _MARKS = {"__all__": {"locked", "confirmed"}}

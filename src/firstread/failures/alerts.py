@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from firstread.errors import InputError
 from firstread.failures.budget import Budget, Policy
-from firstread.failures.ledger import Ledger
-from firstread.failures.tiers import CallError, FailureReport, NotCalledError, Tier
+from firstread.failures.errors import CallError, FailureReport, NotCalledError, Tier
+from firstread.failures.state import Ledger
 from firstread.settings import Settings
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
-from firstread.failures.ledger import Ledger, Pause, Tally
-from firstread.failures.tiers import Action, CallError, FailureReport, NotCalledError, Tier
+from firstread.failures.errors import Action, CallError, FailureReport, NotCalledError, Tier
+from firstread.failures.state import Ledger, Pause, Tally
 
 ATTEMPTS = 3
 # A rest lasts this many times the call that led to it, so that waiting is a small part of a run.

@@ -1,12 +1,14 @@
-"""A small database under FIRSTREAD_HOME that every process shares. It holds no ticket text."""
+"""What is remembered of failures between calls and between processes."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import astuple, dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from firstread.failures.tiers import CallError, Tier
-from firstread.home import home
+from firstread.failures.errors import Action, CallError, FailureReport, Tier
+from firstread.settings import home
 
 _LOCK_SECONDS = 30
 
@@ -39,3 +41,79 @@ class State:
         except (sqlite3.Error, OSError) as error:
             detail = f"{self._path}: {error}"
             raise CallError("state_unusable", Tier.DATA_INTEGRITY, detail) from error
+
+
+_REPORTS_KEPT = 1_000
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS failure_records (signal TEXT PRIMARY KEY, count INT, first_seen REAL);
+CREATE TABLE IF NOT EXISTS failure_reports (
+    at REAL, signal TEXT, tier TEXT, attempts INT, action TEXT, count INT, first_seen REAL,
+    detail TEXT);
+CREATE TABLE IF NOT EXISTS pauses (account TEXT PRIMARY KEY, signal TEXT, until REAL)
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    count: int
+    first_seen: datetime
+    is_over_budget: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    signal: str
+    until: datetime
+
+
+class Ledger:
+    def __init__(self, path: Path | None = None) -> None:
+        self._state = State(_SCHEMA, path)
+
+    def count(self, signal: str, now: datetime, most: int, window: timedelta) -> Tally:
+        """Over budget, the record is cleared, so that a failure that goes on is raised again."""
+        with self._state.transaction() as db:
+            count, first_seen = db.execute(
+                "INSERT INTO failure_records VALUES (?, 1, ?) ON CONFLICT DO UPDATE"
+                " SET count = count + 1 RETURNING count, first_seen",
+                (signal, now.timestamp()),
+            ).fetchall()[0]
+            if is_over := count > most or now - _time(first_seen) > window:
+                db.execute("DELETE FROM failure_records WHERE signal = ?", (signal,))
+        return Tally(count, _time(first_seen), is_over)
+
+    def add_report(self, report: FailureReport) -> None:
+        row = [part.timestamp() if isinstance(part, datetime) else part for part in astuple(report)]
+        with self._state.transaction() as db:
+            added = db.execute("INSERT INTO failure_reports VALUES (?,?,?,?,?,?,?,?)", row)
+            oldest = (added.lastrowid or 0) - _REPORTS_KEPT
+            db.execute("DELETE FROM failure_reports WHERE rowid <= ?", (oldest,))
+
+    def reports(self) -> list[FailureReport]:
+        """The newest first."""
+        with self._state.reading() as db:
+            rows = db.execute("SELECT * FROM failure_reports ORDER BY rowid DESC").fetchall()
+        return [
+            FailureReport(
+                _time(at), signal, Tier(tier), tries, Action(did), n, _time(first), detail
+            )
+            for at, signal, tier, tries, did, n, first, detail in rows
+        ]
+
+    def pause(self, account: str, pause: Pause) -> None:
+        with self._state.transaction() as db:
+            row = account, pause.signal, pause.until.timestamp()
+            db.execute("REPLACE INTO pauses VALUES (?, ?, ?)", row)
+
+    def pauses(self, now: datetime) -> dict[str, Pause]:
+        with self._state.reading() as db:
+            rows = db.execute("SELECT * FROM pauses WHERE until > ?", (now.timestamp(),)).fetchall()
+        return {account: Pause(signal, _time(until)) for account, signal, until in rows}
+
+    def resume(self) -> None:
+        with self._state.transaction() as db:
+            db.execute("DELETE FROM pauses")
+
+
+def _time(timestamp: float) -> datetime:
+    return datetime.fromtimestamp(timestamp, UTC)

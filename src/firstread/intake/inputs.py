@@ -1,7 +1,9 @@
 """Text, rows, files, folders and pipes, as one stream of messages."""
 
+import enum
 import hashlib
 import io
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -13,25 +15,103 @@ from typing import BinaryIO, cast
 from firstread import limits
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError, unknown
-from firstread.flags import Flag
 from firstread.intake import mail
-from firstread.intake.customers.loading import CUSTOMER_COLUMNS
+from firstread.intake.customers.table import CUSTOMER_COLUMNS
+from firstread.intake.mail import looks_like_mail
 from firstread.intake.prepare import prepare
 from firstread.intake.rows import message_of, ticket_columns
-from firstread.intake.sources import HEAD_BYTES, Kind, files_under, kind_of
 from firstread.masking import mask
-from firstread.message import Failure, Message
+from firstread.message import Failure, Flag, Message
 from firstread.tables.columns import Columns
 from firstread.tables.dates import Dates
-from firstread.tables.decoding import open_text
-from firstread.tables.objects import RowMaker, is_json_line, row_maker
-from firstread.tables.pipes import piped_rows
-from firstread.tables.row import Row
-from firstread.tables.table import Table, TableOptions
+from firstread.tables.delimited import has_header
+from firstread.tables.json_rows import RowMaker, is_json_line, row_maker
+from firstread.tables.rows import Row
+from firstread.tables.table import (
+    TABLE_SUFFIXES,
+    WORKBOOK_MAGIC,
+    Table,
+    TableOptions,
+    is_json,
+    piped_rows,
+)
+from firstread.util.encoding import open_text
+
+HEAD_BYTES = 2**15
+
+
+class Kind(enum.Enum):
+    TABLE = enum.auto()
+    MAIL = enum.auto()
+    MBOX = enum.auto()
+    OUTLOOK = enum.auto()
+    TEXT = enum.auto()
+
+
+_KINDS = {
+    **dict.fromkeys(TABLE_SUFFIXES, Kind.TABLE),
+    ".eml": Kind.MAIL,
+    ".mbox": Kind.MBOX,
+    ".msg": Kind.OUTLOOK,
+}
+_TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".log", ".vtt")
+KNOWN_SUFFIXES = (*_KINDS, *_TEXT_SUFFIXES[1:])
+_JSON_LINE_END = re.compile(r"[\[\]{},][ \t]*$", re.MULTILINE)
+_LITTER = ("thumbs.db", "desktop.ini", "__macosx")
+
+
+def files_under(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
+    """In name order, without hidden files, or a Maildir's indexes and half-delivered mail."""
+    seen = set() if seen is None else seen
+    if folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError:
+        yield folder  # Opening it fails too, and that failure is reported like any file's.
+        return
+    if _is_maildir(folder):
+        # A Maildir's own folders are hidden ones, such as .Sent and .Trash, and stay out.
+        entries = [folder / "cur", folder / "new"]
+    for entry in entries:
+        if entry.name.startswith((".", "~$")) or entry.name.lower() in _LITTER:
+            continue
+        if entry.is_dir():
+            yield from files_under(entry, seen)
+        elif entry.is_file() or not entry.exists():
+            yield entry
+
+
+def kind_of(path: Path | None, head: bytes, columns: Columns, encoding: str | None) -> Kind:
+    """By its suffix where that is a sure guide, and otherwise by how it starts."""
+    suffix = path.suffix.lower() if path else ""
+    if suffix in _KINDS and (suffix != ".msg" or head.startswith(WORKBOOK_MAGIC[1])):
+        return _KINDS[suffix]
+    if head.startswith(b"From ") and looks_like_mail(head.partition(b"\n")[2]):
+        return Kind.MBOX
+    if looks_like_mail(head) or (path and _is_maildir(path.parent.parent)):
+        return Kind.MAIL
+    if suffix not in _TEXT_SUFFIXES:
+        raise InputError(
+            f"firstread does not read {suffix} files; it reads {', '.join(KNOWN_SUFFIXES)}"
+        )
+    if head.startswith(WORKBOOK_MAGIC):
+        return Kind.TABLE
+    opening = open_text(io.BytesIO(head), encoding).read()
+    # A ticket may open with a pasted error, as in `{"code": 5} is all it says`.
+    ends_like_json = len(head) == HEAD_BYTES or _JSON_LINE_END.search(opening)
+    is_table = (is_json(opening) and ends_like_json) or has_header(opening, columns)
+    return Kind.TABLE if is_table else Kind.TEXT
+
+
+def _is_maildir(folder: Path) -> bool:
+    return (folder / "cur").is_dir() and (folder / "new").is_dir()
+
 
 Item = Message | Failure
 # A str is a ticket's text and a mapping is its row. A Path is a file or folder of tickets.
-Ticket = str | Mapping[str, object] | PathLike[str] | BinaryIO
+Input = str | Mapping[str, object] | PathLike[str] | BinaryIO
 STDIN = "stdin"
 _CLOCKS_DIFFER = timedelta(days=2)
 _PIPE_BYTES = 8 * 2**20
@@ -59,7 +139,7 @@ class Intake:
                 raise InputError(unknown("field", name, self._columns.synonyms))
 
     def from_any(
-        self, tickets: Ticket | Iterable[Ticket], *, by_line: bool = False
+        self, tickets: Input | Iterable[Input], *, by_line: bool = False
     ) -> Iterator[Item]:
         if isinstance(tickets, str | Mapping | PathLike | io.IOBase):
             tickets = [tickets]

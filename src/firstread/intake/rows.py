@@ -6,15 +6,15 @@ from datetime import datetime
 from email.utils import parseaddr
 
 from firstread import limits
-from firstread.desk.labels import fact_columns
+from firstread.desk.examples import fact_columns
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError, spell, unknown
-from firstread.intake.mail.addresses import address_in
-from firstread.intake.mail.exported import new_words_in_row, robot_in_row
+from firstread.intake.mail.headers import address_in
+from firstread.intake.mail.parser import new_words_in_row, robot_in_row
 from firstread.message import Attachment, Message, Record
 from firstread.tables.columns import Columns, usual
 from firstread.tables.dates import Dates
-from firstread.tables.row import Row
+from firstread.tables.rows import Row
 
 RECORD_COLUMNS = ("customer_id", "plan", "device_family", "serial")
 _TICKET_COLUMNS = (

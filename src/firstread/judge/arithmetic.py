@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from firstread.judge.finding import Claim, Evidence
 from firstread.judge.numbers import shown
-from firstread.judge.restating import is_on_metric
+from firstread.judge.restatements import is_on_metric
 from firstread.judge.verdict import Opinion, Reason
 
 _OPERATORS = {

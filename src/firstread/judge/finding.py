@@ -1,10 +1,12 @@
 """A finding: a claim, a stance on it, and evidence."""
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date
 from decimal import Decimal
-from typing import Annotated, Literal, Self
+from io import BytesIO
+from itertools import islice
+from typing import Annotated, BinaryIO, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -15,9 +17,13 @@ from pydantic import (
     model_validator,
 )
 
-from firstread.blanks import BlankIsAbsent
 from firstread.errors import InputError
 from firstread.judge.numbers import Count, Number
+from firstread.tables.columns import Columns
+from firstread.tables.json_rows import json_rows
+from firstread.tables.rows import is_blank
+from firstread.util.encoding import open_text
+from firstread.util.serialization import BlankIsAbsent
 
 MOST_EVIDENCE = 10_000
 MOST_CHARACTERS = 20_000
@@ -193,3 +199,31 @@ def _causes(error: ValidationError) -> str:
         else:
             causes.append(f"{place}: {cause}" if place else cause)
     return "; ".join(causes)
+
+
+_KEYS = ("id", "subject", "stance", "claim")
+_COLUMNS = Columns(dict.fromkeys(_KEYS, ()), required=_KEYS)
+
+
+def object_in(body: bytes) -> Mapping[str, object]:
+    """A request's one finding, read as a file's would be."""
+    rows = list(islice(json_rows(open_text(BytesIO(body)), _COLUMNS, verbatim=True), 2))
+    if len(rows) != 1:
+        raise InputError("expected one finding, as a JSON object")
+    rows[0].check()
+    return rows[0].cells
+
+
+def read_findings(stream: BinaryIO, name: str) -> Iterator[Finding | InputError]:
+    """An error that names its place stands for each bad line. `stream` must be seekable."""
+    try:
+        for row in json_rows(open_text(stream), _COLUMNS, verbatim=True):
+            place = f"{name}:{row.place}"
+            try:
+                row.check()
+                unnamed = {"id": place[-100:]} if is_blank(row.cells.get("id")) else {}
+                yield parse_finding({**row.cells, **unnamed})
+            except InputError as error:
+                yield InputError(f"{place}: {error}")
+    except InputError as error:
+        yield InputError(f"{name}: {error}")

@@ -7,7 +7,7 @@ from fractions import Fraction
 from firstread.errors import InputError
 from firstread.judge.finding import Evidence, Finding, Stance, Unreadable
 from firstread.judge.numbers import rounds_to, shown
-from firstread.judge.restating import Wording
+from firstread.judge.restatements import Wording
 from firstread.judge.verdict import Opinion, Reason
 from firstread.tables.dates import Dates
 

@@ -8,7 +8,11 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 _WRITTEN = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,4})?) ?(%?)", re.I | re.ASCII)
+
+
 _MOST_DIGITS = 60
+
+
 # A value that passed through a 32-bit float has many digits, of which about seven are right.
 _FLOAT_ERROR = Fraction(1, 10**6)
 
@@ -24,6 +28,8 @@ def _as_written(number: object) -> Decimal:
 
 
 Number = Annotated[Decimal, BeforeValidator(_as_written)]
+
+
 Count = Annotated[Decimal, Field(ge=0), BeforeValidator(_as_written)]
 
 

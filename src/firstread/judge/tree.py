@@ -6,9 +6,65 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import NamedTuple, Protocol
 
-from firstread.judge.features import MEASURES, Lesson
-from firstread.rates import Rate
+from firstread.failures.state import State
+from firstread.judge.judge import Matter
+from firstread.judge.restatements import NEGATIONS, content_words
+from firstread.settings import home
+from firstread.util.statistics import Rate
+
+# Hundreds of words share each slot.
+_CLAIM_SLOTS, _EVIDENCE_SLOTS = 128, 256
+MEASURES = 5
+"""How many features come before the slots."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """What an LLM made of one claim and its evidence."""
+
+    key: str
+    """A digest of the claim, which `claim_key` gives, and then one of the evidence."""
+    features: bytes
+    supports: bool | None
+
+    @classmethod
+    def of(cls, matter: Matter, supports: bool | None) -> "Lesson":
+        key = claim_key(matter.claim) + _digest(json.dumps(matter.evidence))
+        return cls(key, features_of(matter), supports)
+
+
+def claim_key(claim: str) -> str:
+    return _digest(claim)
+
+
+def features_of(matter: Matter) -> bytes:
+    claim, evidence = _words(matter.claim), _words(" ".join(matter.evidence))
+    claim_denies, evidence_denies = bool(claim & NEGATIONS), bool(evidence & NEGATIONS)
+    measures = [
+        claim_denies,
+        evidence_denies,
+        claim_denies != evidence_denies,
+        round(4 * len(claim & evidence) / max(len(claim), 1)),
+        min(len(matter.evidence), 4),
+    ]
+    return bytes(measures) + _slots(claim, _CLAIM_SLOTS) + _slots(evidence, _EVIDENCE_SLOTS)
+
+
+def _words(text: str) -> set[str]:
+    """Serials and dates would fill the slots by chance."""
+    return {word for word in content_words(text) if word.isalpha()}
+
+
+def _slots(words: set[str], count: int) -> bytes:
+    filled = {zlib.crc32(word.encode()) % count for word in words}
+    return bytes(slot in filled for slot in range(count))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
 
 FEWEST_LESSONS = 40
 _DEPTH, _SMALLEST_LEAF = 6, 5
@@ -105,3 +161,57 @@ def _leaf(lessons: Sequence[Lesson]) -> Leaf | None:
 
 def _is_held_out(lesson: Lesson) -> bool:
     return zlib.crc32(lesson.key.encode()) % 100 < _HELD_OUT_PERCENT
+
+
+MOST_LESSONS = 5_000
+MOST_TREES = 50
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS lessons (key TEXT PRIMARY KEY, features BLOB, supports INT);
+CREATE TABLE IF NOT EXISTS trees (hash TEXT, grown_from TEXT PRIMARY KEY, arrays TEXT)
+"""
+
+
+class KeptTree(NamedTuple):
+    hash: str
+    grown_from: str
+    """A digest of the lessons."""
+    arrays: str
+
+
+class Memory(Protocol):
+    """It keeps the newest MOST_LESSONS and MOST_TREES. None is grown while one is pinned."""
+
+    def lessons(self) -> list[Lesson]: ...
+    def learn(self, lessons: Sequence[Lesson]) -> None: ...
+    def trees(self) -> list[KeptTree]: ...
+    def keep(self, tree: KeptTree) -> None: ...
+
+
+class HomeMemory:
+    """For the command line. The service has its store."""
+
+    def __init__(self) -> None:
+        self._state = State(_SCHEMA, home() / "judge.sqlite3")
+
+    def lessons(self) -> list[Lesson]:
+        with self._state.reading() as db:
+            rows = db.execute("SELECT key, features, supports FROM lessons").fetchall()
+        return [Lesson(key, row, None if said is None else bool(said)) for key, row, said in rows]
+
+    def learn(self, lessons: Sequence[Lesson]) -> None:
+        rows = [(lesson.key, lesson.features, lesson.supports) for lesson in lessons]
+        newest = "SELECT rowid FROM lessons ORDER BY rowid DESC LIMIT ?"
+        with self._state.transaction() as db:
+            db.executemany("REPLACE INTO lessons VALUES (?, ?, ?)", rows)
+            db.execute(f"DELETE FROM lessons WHERE rowid NOT IN ({newest})", (MOST_LESSONS,))
+
+    def trees(self) -> list[KeptTree]:
+        with self._state.reading() as db:
+            return [KeptTree(*row) for row in db.execute("SELECT * FROM trees")]
+
+    def keep(self, tree: KeptTree) -> None:
+        newest = "SELECT rowid FROM trees ORDER BY rowid DESC LIMIT ?"
+        with self._state.transaction() as db:
+            db.execute("REPLACE INTO trees VALUES (?, ?, ?)", tree)
+            db.execute(f"DELETE FROM trees WHERE rowid NOT IN ({newest})", (MOST_TREES,))

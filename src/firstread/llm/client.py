@@ -2,26 +2,44 @@
 
 import hashlib
 import json
+import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
+from typing import TypeVar
 
-from firstread.call import Call
 from firstread.errors import FirstreadError, InputError
 from firstread.failures.alerts import budget_for
 from firstread.failures.budget import Budget
-from firstread.failures.tiers import CallError, NotCalledError, Tier
-from firstread.llm.book import Book
+from firstread.failures.errors import CallError, NotCalledError, Tier
 from firstread.llm.config import LlmConfig, llm_config
-from firstread.llm.deadline import within
-from firstread.llm.exchange import Provider, Request
-from firstread.llm.prices import Prices, prices_of
+from firstread.llm.providers.base import Provider, Request
+from firstread.llm.usage import Book, Prices, prices_of
+from firstread.reading import Call
 from firstread.settings import Settings
+
+_Result = TypeVar("_Result")
+
+
+def within(seconds: float, work: Callable[[], _Result]) -> _Result:
+    outcome: Future[_Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    # A daemon, so that a request that was given up cannot keep the process alive.
+    threading.Thread(target=run, daemon=True).start()
+    if not wait([outcome], seconds).done:
+        raise CallError("timeout", Tier.OPERATIONAL)
+    return outcome.result()
 
 
 @dataclass(frozen=True, slots=True)

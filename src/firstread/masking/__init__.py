@@ -2,12 +2,10 @@
 
 import re
 
-from firstread.masking.cards import find_cards
+from firstread.masking.cards import find_cards, find_glued_cards
 from firstread.masking.codes import find_codes
-from firstread.masking.folding import FoldedText
-from firstread.masking.glued import find_glued_cards
 from firstread.masking.ibans import find_ibans
-from firstread.masking.secret import CODE_MASK
+from firstread.masking.text import CODE_MASK, FoldedText
 from firstread.masking.tracks import find_tracks
 
 __all__ = ["mask", "mask_excerpt"]

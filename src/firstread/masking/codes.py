@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from firstread.masking.context import EXPIRY, EXPIRY_LABEL
-from firstread.masking.secret import CARD_MASK_PATTERN, CODE_MASK, PIN_MASK, Secret
+from firstread.masking.text import CARD_MASK_PATTERN, CODE_MASK, PIN_MASK, Secret
 
 # Spares the slow patterns for a text whose only digits are a serial or a model such as CX-200.
 _SHORT_NUMBER = re.compile(r"\d(?<!\d\d)(?<!\b[a-z][a-z]-\d)(?:[ -]?\d){2,3}(?!\d)")

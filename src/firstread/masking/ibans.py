@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from firstread.masking.runs import GAP
-from firstread.masking.secret import Secret, ending
+from firstread.masking.text import Secret, ending
 
 _OPENING = re.compile(rf"(?:(?<![a-z\d])|(?<=iban))([a-z]{{2}})(?={GAP}\d ?\d)")
 _NAMED = re.compile(r"iban(?:[\s:=#.-]|is|number|no){0,6}\Z")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from firstread.masking.issuers import has_issuer
-from firstread.masking.secret import Secret, ending
+from firstread.masking.text import Secret, ending
 
 _YEAR_AND_MONTH = r"\d\d(?:0[1-9]|1[0-2])"
 # Free-form data may hold spaces only where an end sentinel shows how far it goes.

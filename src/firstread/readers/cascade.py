@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from firstread.desk.schema import DeskSpec
-from firstread.flags import Flag
-from firstread.message import Failure, Message
-from firstread.progress import Progress
+from firstread.message import Failure, Flag, Message
 from firstread.readers.base import Reader
 from firstread.reading import Reading
+from firstread.util.progress import Progress
 
 # A misread main fact nearly always changes the routing, and any other only now and then.
 _OTHER_FACTS = 0.25

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from firstread.desk.labels import parse_facts
+from firstread.desk.examples import parse_facts
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError, spell
 from firstread.message import Failure, Message
 from firstread.reading import Reading
-from firstread.tables.row import is_blank
+from firstread.tables.rows import is_blank
 
 
 class GivenReader:

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from firstread.desk.schema import DeskSpec, Fact
 from firstread.message import Message
-from firstread.phrases import Match, PhraseSet
 from firstread.reading import Reading, Value
-from firstread.words import split_words
+from firstread.util.phrases import Match, PhraseSet
+from firstread.util.text import split_words
 
 _CLAUSE_END = re.compile(r"[.!?;:,\n]|\b(?:but|though|although)\b", re.IGNORECASE)
 _NEGATIONS = frozenset(

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Sequence
 
-from firstread.desk.review_settings import AnswerKind, OutcomeTest
 from firstread.desk.schema import DeskSpec
+from firstread.desk.sections import AnswerKind, OutcomeTest
 from firstread.review.tickets import Outcome, PastTicket
 
 _LINK = re.compile(r"(?:https?://|www\.)\S+", re.IGNORECASE)
+
+
 # "Please see the guide at ..." is still only a link.
 _WORDS_AROUND_A_LINK = 6
+
+
 # What people put in an answer field in place of an answer.
 _SHORTHAND: dict[str, AnswerKind] = {
     **dict.fromkeys(("", "-", "n/a", "none", "none needed", "no answer needed"), "none"),

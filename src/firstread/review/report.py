@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from firstread.plain import plain
 from firstread.review.changes import Change
+from firstread.review.periods import Window
 from firstread.review.verdicts import Verdict
-from firstread.review.window import Window
+from firstread.util.serialization import plain
 
 
 @dataclass

@@ -1,21 +1,186 @@
 """Whether each rule grades each theme as its outcomes turn out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
+from firstread.desk.schema import DeskSpec, PriorityRule
+from firstread.errors import spell
+from firstread.review import rule_edits
 from firstread.review.changes import Change, raised_rules, used_ids
-from firstread.review.hearing import Hearing
-from firstread.review.month import Month
+from firstread.review.periods import MONTHS_POOLED, Month
+from firstread.review.rule_edits import Regrading
 from firstread.review.verdicts import (
     Assessment,
+    ChangeKind,
     Kind,
+    Measure,
+    Proposal,
     Verdict,
+    under_floor,
 )
 from firstread.review.votes import (
+    OVER,
+    UNDER,
     Ballot,
+    Vote,
     ballot_of,
+    floor_for,
+    is_convincing,
+    misses,
+    steps_to_move,
+    would_move,
 )
-from firstread.review.window import MONTHS_POOLED
 from firstread.rules.rulebook import Rulebook
+from firstread.util.statistics import Rate
+
+_WAYS = {UNDER: "under", OVER: "over"}
+_TICKETS_CITED = 10
+# Misses that are rarer than this, beside those of the other way, may be noise.
+_COMPARABLE = 1 / 3
+
+
+@dataclass(frozen=True)
+class Hearing:
+    spec: DeskSpec
+    theme: str
+    rule: PriorityRule
+    by_month: Sequence[Sequence[Vote]]
+    months: Sequence[str]
+    was_raised: bool
+    used_ids: Collection[str]
+
+    def end(self) -> Assessment:
+        floors, votes = self.spec.review.floors, self.by_month[0]
+        if len(votes) < floors.rule_outcomes:
+            return self._short(len(votes), floors.rule_outcomes, "outcomes needed to judge a rule")
+        for months, pooled in enumerate(self._pools, 1):
+            if self._misses_both_ways(months):
+                return self._change_condition(months)
+            for way in _WAYS:
+                if self._is_running(way, months) and would_move(self.spec.review, pooled, way):
+                    return self._change_grade(months, way)
+        return self._unproven()
+
+    @cached_property
+    def _pools(self) -> list[list[Vote]]:
+        """This month's votes; those and last month's; and so on."""
+        sizes = range(1, len(self.by_month) + 1)
+        return [[vote for month in self.by_month[:size] for vote in month] for size in sizes]
+
+    def _is_running(self, way: int, months: int) -> bool:
+        """Every month of a run must look faulty, so an old fault cannot convict a sound month."""
+        settings, least = self.spec.review, 1 if way == UNDER else 2
+        return all(
+            missed.count >= least and missed.bounds(settings.confidence)[1] > settings.tolerance
+            for missed in (misses(votes, way) for votes in self.by_month[:months])
+        )
+
+    def _misses_both_ways(self, months: int) -> bool:
+        settings, pooled = self.spec.review, self._pools[months - 1]
+        fewer, more = sorted((misses(pooled, way) for way in _WAYS), key=lambda rate: rate.count)
+        return (
+            all(misses(votes, way).count for votes in self.by_month[:months] for way in _WAYS)
+            and fewer.count >= settings.floors.mismatches
+            and (fewer.count >= _COMPARABLE * more.count or is_convincing(settings, fewer))
+            and is_convincing(settings, Rate(fewer.count + more.count, len(pooled)))
+        )
+
+    def _unproven(self) -> Assessment:
+        settings, votes = self.spec.review, self.by_month[0]
+        way = max(_WAYS, key=lambda each: misses(votes, each).count)
+        missed, floor = misses(votes, way), floor_for(settings, way)
+        if missed.count <= settings.tolerance * missed.of:
+            return Assessment([self._verdict(Kind.BEHAVING, 1)])
+        if missed.count < floor:
+            what = f"{_WAYS[way]}-graded outcomes needed to rewrite a rule"
+            return self._short(missed.count, floor, what)
+        doubt = ", which may yet be chance"
+        return Assessment([self._verdict(Kind.NOT_ENOUGH, 1, doubt)])
+
+    def _change_grade(self, months: int, way: int) -> Assessment:
+        pooled = self._pools[months - 1]
+        condition = rule_edits.by_facts(self.spec, pooled, way)
+        if condition and not rule_edits.explains_all(self.spec, condition, way):
+            condition = None
+        if way == OVER and self.was_raised and not condition and self._would_rise_again(pooled):
+            why = ", but a review raised it, and a lower grade would bring that fault back"
+            return Assessment([self._verdict(Kind.BEHAVING, months, why)])
+        proposal = self._proposal("raise" if way == UNDER else "lower", months, way, condition)
+        return Assessment([self._verdict(Kind.SEVERITY_WRONG, months)], [proposal])
+
+    def _would_rise_again(self, votes: Sequence[Vote]) -> bool:
+        settings = self.spec.review
+        missed = misses(votes, UNDER, steps_to_move(settings, votes, OVER))
+        return missed.count > settings.tolerance * missed.of
+
+    def _change_condition(self, months: int) -> Assessment:
+        pooled, proposals = self._pools[months - 1], []
+        # A clause has room for one list of phrases.
+        has_phrases = any(clause.mentions for clause in self.rule.when)
+        for way in _WAYS:
+            condition = rule_edits.by_facts(self.spec, pooled, way)
+            if not condition and not has_phrases:
+                condition = rule_edits.by_phrases(self.spec, pooled, way)
+            if condition:
+                proposals.append(self._proposal("condition", months, way, condition))
+        why = ", so its condition is at fault, not its grade"
+        why += "" if proposals else "; no fact or phrase tells the two apart, so a person must"
+        return Assessment([self._verdict(Kind.SEVERITY_WRONG, months, why)], proposals)
+
+    def _proposal(
+        self, kind: ChangeKind, months: int, way: int, condition: rule_edits.Condition | None
+    ) -> Proposal:
+        settings, old = self.spec.review, self.rule.priority
+        votes = condition.inside if condition else self._pools[months - 1]
+        steps, missed = steps_to_move(settings, votes, way), misses(votes, way)
+        grade = self.spec.priorities[self.spec.priorities.index(old) - steps]
+        because = f"{missed.count:,} of {missed.of:,} outcomes showed {old} to be"
+        because += f" too {'low' if way == UNDER else 'high'} ({self._span(months)})"
+        values = " or ".join(map(spell, condition.values)) if condition else ""
+        where = f" with {condition.key}: {values}" if condition else ""
+        ids = (vote.ticket.id for vote in votes if vote.steps * way > 0)
+        cited = list(filter(None, ids))[:_TICKETS_CITED]
+        return Proposal(
+            kind=kind,
+            theme=self.theme,
+            rule=self.rule.id,
+            summary=f"{'Raise' if way == UNDER else 'Lower'} {self.theme}{where} from {old}"
+            f" to {grade}, where rule {self.rule.id} grades it.",
+            plan=Regrading(
+                self.theme, self.rule.id, grade, condition, because, self.used_ids
+            ).edits,
+            measure=Measure(
+                f"{_WAYS[way]}_graded_share", ">", settings.tolerance, missed.count, missed.of
+            ),
+            evidence=self._counts(votes, months)
+            | {"lower_bound": round(missed.bounds(settings.confidence)[0], 4)}
+            | {"from": old, "to": grade, "steps": steps, "tickets": cited}
+            | ({"condition": {condition.key: condition.values}} if condition else {}),
+        )
+
+    def _verdict(self, kind: Kind, months: int, aside: str = "") -> Verdict:
+        votes = self._pools[months - 1]
+        under, over = misses(votes, UNDER).count, misses(votes, OVER).count
+        when = f" in {self._span(months)}" if months > 1 else ""
+        counts = f"of {len(votes):,} outcomes{when}, {under:,} were under-graded and {over:,} over"
+        return Verdict(
+            theme=self.theme,
+            rule=self.rule.id,
+            verdict=kind,
+            reason=counts + aside,
+            evidence=self._counts(votes, months),
+        )
+
+    def _short(self, have: int, need: int, what: str) -> Assessment:
+        return Assessment([under_floor(self.theme, have, need, what, self.rule.id)])
+
+    def _counts(self, votes: Sequence[Vote], months: int) -> dict[str, object]:
+        missed = {name: misses(votes, way).count for way, name in _WAYS.items()}
+        return {"months": list(self.months[:months]), "outcomes": len(votes), **missed}
+
+    def _span(self, months: int) -> str:
+        return self.months[0] if months == 1 else f"{self.months[months - 1]} to {self.months[0]}"
 
 
 def assess_severity(

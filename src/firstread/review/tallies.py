@@ -9,13 +9,12 @@ from pydantic import BaseModel, Field, ValidationError
 
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError
-from firstread.files import replacing
 from firstread.reading import Value
 from firstread.review.changes import Change
 from firstread.review.log import FOLDER
-from firstread.review.month import Month
+from firstread.review.periods import Month, Period
 from firstread.review.tickets import PastTicket
-from firstread.review.window import Period
+from firstread.util.files import replacing
 
 _MOST_ALIKE = 10_000_000
 

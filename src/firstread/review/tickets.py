@@ -1,13 +1,15 @@
 """A past ticket: how it was first routed, and how it ended."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
-from firstread.desk.review_settings import Remedy
+from firstread.desk.sections import Remedy
 from firstread.message import Record
 from firstread.reading import Facts, Reading, Value
-from firstread.review.replay.decided import DecidedTicket, Ruling
-from firstread.ticket import Case
+from firstread.tickets.replay.decided import DecidedTicket, Ruling
+from firstread.tickets.ticket import Case
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,3 +62,22 @@ class PastTicket:
     def for_replay(self) -> DecidedTicket:
         first = Ruling(self.queue, self.priority, None, None, None, self.rule, self.priority_rule)
         return DecidedTicket(self.case(), self.repeat_count, (), first, self.desk_version)
+
+
+class Filed(NamedTuple):
+    first: PastTicket
+    refiled: PastTicket | None
+    """As it was first graded under the theme that a person named."""
+
+
+def as_counted(tickets: Sequence[Filed]) -> list[PastTicket]:
+    """A misreading is no rule's fault, so a ticket counts for the theme that a person named.
+
+    But a refusal stays in the pile from which themes are made, unless it is all that shows that
+    theme to be in use.
+    """
+    read_unaided = {first.theme for first, _ in tickets if first.priority}
+    return [
+        refiled if refiled and (first.priority or refiled.theme not in read_unaided) else first
+        for first, refiled in tickets
+    ]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from firstread.desk.edits import Edit
+from firstread.desk.editor import Edit
 from firstread.desk.schema import DeskSpec
 
 ChangeKind = Literal["raise", "lower", "condition", "split", "merge", "retire", "create"]

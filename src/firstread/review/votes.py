@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from firstread.desk.review_settings import ReviewSettings
-from firstread.rates import Rate
-from firstread.review.month import Month
+from firstread.desk.sections import ReviewSettings
+from firstread.review.periods import Month
 from firstread.review.tickets import PastTicket
+from firstread.rules.conditions import situation_of
 from firstread.rules.rulebook import Rulebook, UncoveredError
-from firstread.rules.situation import situation_of
+from firstread.util.statistics import Rate
 
 UNDER, OVER = 1, -1
 """The two ways of missing, as the sign of the steps by which a grade should rise."""

@@ -1,15 +1,14 @@
 """The ordered rules of a desk, applied to one ticket."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from firstread.desk.schema import DeskSpec, PriorityRule, QueueRow, QueueRule
 from firstread.errors import FirstreadError, spell
-from firstread.message import Record
+from firstread.message import Flag, Record
 from firstread.reading import Reading
-from firstread.rules.conditions import Compiler, Test
-from firstread.rules.situation import Situation, situation_of
+from firstread.rules.conditions import Compiler, Situation, Test, situation_of
 
 FORCED = QueueRule.model_construct(id="forced", because="a person chose it")
 
@@ -148,3 +147,38 @@ class Rulebook:
             f"{seen}, so rule {choice.rule.id} sends it to {choice.queue}{aside}"
             f" and rule {grade.id} makes it {grade.priority}."
         )
+
+
+def decide_for_all(
+    rulebook: Rulebook,
+    reading: Reading,
+    record: Record,
+    text: str,
+    channel: str | None,
+    repeat_count: int = 1,
+) -> Decision:
+    """A desk with a rule for each family may have none that holds for all of the candidates."""
+    decide = partial(
+        rulebook.decide, reading, text=text, channel=channel, repeat_count=repeat_count
+    )
+    try:
+        return decide(record)
+    except UncoveredError:
+        if len(record.families) < 2:
+            raise
+    first, *others = (decide(replace(record, families=(each,))) for each in record.families)
+    flags = tuple(flag for flag in first.flags if all(flag in other.flags for other in others))
+    if all((other.queue, other.priority) == (first.queue, first.priority) for other in others):
+        return replace(first, flags=flags)
+    spec = rulebook.spec
+    return Decision(
+        queue=spec.refusal,
+        priority=None,
+        sla_hours=None,
+        flags=flags,
+        plan=first.plan,
+        due_hours=spec.plans[first.plan].hours[spec.priorities[0]],
+        rule=Flag.AMBIGUOUS_DEVICE.value,
+        priority_rule=None,
+        why=f"Refused, because the rules differ for {' and '.join(record.families)}.",
+    )

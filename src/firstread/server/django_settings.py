@@ -6,9 +6,7 @@ from urllib.parse import urlsplit
 
 from django.http.request import split_domain_port
 
-from firstread.server.access.public_url import public_url
-from firstread.server.paths import DATABASE, data_folder
-from firstread.server.scale.address import database_settings
+from firstread.server.config import DATABASE, data_folder, database_settings, public_url
 from firstread.settings import Settings
 
 DATA_FOLDER = data_folder()
@@ -57,7 +55,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "firstread.server.access.headers.strict_headers",
+    "firstread.server.accounts.middleware.strict_headers",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "firstread.server.api.metrics.timed",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -65,7 +63,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "firstread.server.outages.ExplainOutages",
+    "firstread.server.db.outages.ExplainOutages",
 ]
 ROOT_URLCONF = "firstread.server.urls"
 TEMPLATES = [
@@ -77,7 +75,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "firstread.server.board.frame.frame",
+                "firstread.server.board.navigation.frame",
             ]
         },
     }
@@ -87,7 +85,7 @@ WHITENOISE_USE_FINDERS = True
 
 DATABASES: dict[str, dict[str, Any]] = {
     "default": {
-        "ENGINE": "firstread.server.sqlite",
+        "ENGINE": "firstread.server.db.sqlite",
         "NAME": Path(DATA_FOLDER, DATABASE),
         "CONN_MAX_AGE": None,
         "OPTIONS": {
@@ -105,7 +103,7 @@ if _url := Settings().text("DATABASE_URL"):
     DATABASES = {"default": database_settings(_url)}
     # For its migrations.
     INSTALLED_APPS.append("procrastinate.contrib.django")
-    MIDDLEWARE.append("firstread.server.scale.following.follow_the_active_desk")
+    MIDDLEWARE.append("firstread.server.desks.middleware.follow_the_active_desk")
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 AUTH_USER_MODEL = "firstread.Person"
 LOGIN_URL = "sign-in"

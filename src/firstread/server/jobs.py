@@ -7,23 +7,23 @@ from dataclasses import dataclass
 
 from django.db import OperationalError, connection
 
-from firstread.server.access.expiry import drop_expired
-from firstread.server.alerts.sending import alert_when_due
-from firstread.server.automation.switching import review_all
-from firstread.server.incidents.proposing import propose_incidents
-from firstread.server.judging.running import judge_when_due
-from firstread.server.learning.schedule import learn_when_due
-from firstread.server.live_desk import live
-from firstread.server.models import StoredMessage
-from firstread.server.relay.delivering import deliver_due
-from firstread.server.relay.polling import poll_due
-from firstread.server.relay.syncing import sync_noted
-from firstread.server.reviewing.running import review_when_due
-from firstread.server.startup import explained
-from firstread.server.store.importing import is_abandoned
-from firstread.server.store.live_lane import route_live
-from firstread.server.store.processing import process_batch
-from firstread.server.upkeep.retention import delete_expired
+from firstread.server.accounts.services import drop_expired
+from firstread.server.automation.services import review_all
+from firstread.server.db.startup import explained
+from firstread.server.desks.live import live
+from firstread.server.incidents.tasks import propose_incidents
+from firstread.server.judge.tasks import judge_when_due
+from firstread.server.learning.tasks import learn_when_due
+from firstread.server.privacy.retention import delete_expired
+from firstread.server.review.tasks import review_when_due
+from firstread.server.sync.alerts import alert_when_due
+from firstread.server.sync.deliveries import deliver_due
+from firstread.server.sync.fetcher import sync_noted
+from firstread.server.sync.poller import poll_due
+from firstread.server.tickets.imports import is_abandoned
+from firstread.server.tickets.live_lane import route_live
+from firstread.server.tickets.models import StoredMessage
+from firstread.server.tickets.processing import process_batch
 
 Lane = StoredMessage.Lane
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain
 
 from firstread.errors import InputError
-from firstread.words import fold
+from firstread.util.text import fold
 
 # The usual headings for each of our columns, the surest first. Case and punctuation do not count.
 SYNONYMS: Mapping[str, Sequence[str]] = {

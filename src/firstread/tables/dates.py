@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from firstread.errors import InputError
-from firstread.tables.row import is_blank
+from firstread.tables.rows import is_blank
 
 DateOrder = Literal["dmy", "mdy"]
 

@@ -7,8 +7,7 @@ from itertools import chain, count, islice
 
 from firstread import limits
 from firstread.tables.columns import Columns
-from firstread.tables.grid import HEADER_WITHIN, Line, filled, grid_rows
-from firstread.tables.row import Row
+from firstread.tables.rows import HEADER_WITHIN, Line, Row, filled, grid_rows
 
 _SEPARATORS = (",", ";", "\t", "|")
 _NO_SEPARATOR = "\x1f"

@@ -4,18 +4,18 @@ import io
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
 from firstread.errors import InputError
 from firstread.tables.columns import Columns
 from firstread.tables.dates import DateOrder, Dates
-from firstread.tables.decoding import open_text
-from firstread.tables.delimited import delimited_rows
-from firstread.tables.objects import json_rows
-from firstread.tables.row import Row
+from firstread.tables.delimited import delimited_rows, is_header
+from firstread.tables.json_rows import bounded_lines, json_rows, line_rows
+from firstread.tables.rows import Row
 from firstread.tables.workbook import workbook_rows
+from firstread.util.encoding import open_text
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -90,3 +90,26 @@ def mapped_headings_in(path: Path, options: TableOptions) -> set[str]:
 
 def is_json(opening: str) -> bool:
     return "".join(opening[:1000].split()).startswith(('{"', '[{"', "[]"))
+
+
+def piped_rows(
+    start: bytes, pipe: BinaryIO, columns: Columns, options: TableOptions, *, by_line: bool
+) -> Iterator[Row]:
+    """`start` is the whole lines already taken from `pipe`. Without `by_line`, it is all JSONL."""
+    encoding = options.encoding or "utf-8-sig"
+    text = io.TextIOWrapper(pipe, encoding, errors="replace")
+    try:
+        lines = chain(io.TextIOWrapper(io.BytesIO(start), encoding, "replace"), bounded_lines(text))
+        if not (first := next(lines, "")):
+            return
+        lines = chain([first], lines)
+        if by_line and not first.startswith("{") and is_header(first, columns):
+            yield from delimited_rows(lines, columns, live=True)
+        else:
+            yield from line_rows(lines, columns, prose_column="body" if by_line else None)
+    except InputError as error:
+        yield Row("", error=str(error))
+    finally:
+        # The pipe is the caller's, and a wrapper closes what it still holds.
+        if not text.closed:
+            text.detach()

@@ -9,8 +9,7 @@ from typing import IO, TYPE_CHECKING, BinaryIO
 from firstread import limits
 from firstread.errors import InputError
 from firstread.tables.columns import Columns
-from firstread.tables.grid import Line, NoHeaderError, grid_rows
-from firstread.tables.row import Row, plain_cell
+from firstread.tables.rows import Line, NoHeaderError, Row, grid_rows, plain_cell
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
+from firstread.connectors import django_helpdesk
 from firstread.connectors.base import ForgedError
-from firstread.connectors.django_helpdesk import changes
 from firstread.errors import InputError
 from tests.connectors.helpdesk_contract import LONG_AGO, MARKER, NOTE, connected, drained
 from tests.connectors.mock_service import MockService
@@ -51,7 +51,7 @@ class FollowUps(MockService):
 
 @pytest.fixture
 def service(monkeypatch):
-    monkeypatch.setattr(changes, "PAGE_SIZE", 3)
+    monkeypatch.setattr(django_helpdesk, "PAGE_SIZE", 3)
     with FollowUps() as service:
         yield service
 

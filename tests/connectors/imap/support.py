@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl
 from firstread.connectors.imap import Settings
 from firstread.connectors.imap.mailbox import ImapMailbox
 from firstread.failures.budget import Budget, Policy
-from firstread.failures.ledger import Ledger
+from firstread.failures.state import Ledger
 from tests.connectors.mock_service import MockService
 
 PASSWORD = "correct horse"

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import pytest
 
-from firstread.failures.ledger import Ledger
-from firstread.failures.tiers import CallError, NotCalledError, Tier
+from firstread.failures.errors import CallError, NotCalledError, Tier
+from firstread.failures.state import Ledger
 from tests.connectors.imap.support import PASSWORD
 
 WAYS_TO_FAIL = ["drop", "NO cannot convert", "BAD what", "OK but nothing"]

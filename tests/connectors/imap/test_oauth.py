@@ -4,7 +4,7 @@ import pytest
 
 from firstread.connectors.imap.oauth import AccessTokens
 from firstread.connectors.imap.settings import OAuth
-from firstread.failures.tiers import CallError, Tier
+from firstread.failures.errors import CallError, Tier
 from tests.connectors.imap.support import TokenServer, budget_on
 
 

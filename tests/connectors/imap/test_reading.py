@@ -3,8 +3,8 @@ from datetime import timedelta, timezone
 import pytest
 
 from firstread import limits
-from firstread.connectors.imap import basket, session
-from firstread.failures.tiers import CallError
+from firstread.connectors.imap import mailbox, session
+from firstread.failures.errors import CallError
 from tests.connectors.imap.mock_imap import Folder
 
 
@@ -69,8 +69,8 @@ def test_another_connectors_cursor_starts_afresh(server, poller):
 
 
 def test_pages_are_bounded_by_count_and_by_bytes(server, poller, monkeypatch):
-    monkeypatch.setattr(basket, "PAGE_MESSAGES", 3)
-    monkeypatch.setattr(basket, "PAGE_BYTES", 10)
+    monkeypatch.setattr(mailbox, "PAGE_MESSAGES", 3)
+    monkeypatch.setattr(mailbox, "PAGE_BYTES", 10)
     for size in (1, 1, 1, 6, 5, 20, 1):
         server.inbox.add(b"x" * size)
     poller.poll()
@@ -107,7 +107,7 @@ def test_a_missing_folder_is_reported_and_stops_no_other(server, poller):
 
 
 def test_the_first_page_tells_of_a_missing_folder_even_when_it_is_full(server, poller, monkeypatch):
-    monkeypatch.setattr(basket, "PAGE_MESSAGES", 1)
+    monkeypatch.setattr(mailbox, "PAGE_MESSAGES", 1)
     server.inbox.add(b"one")
     server.inbox.add(b"two")
     page = poller.change(folders=["INBOX", "Suport"]).mailbox.fetch_after(None)

@@ -8,8 +8,8 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from firstread.connectors.base import Receiver
 from firstread.connectors.webhook import Settings, connect
 from firstread.failures.budget import Budget
-from firstread.failures.ledger import Ledger
-from firstread.failures.tiers import CallError
+from firstread.failures.errors import CallError
+from firstread.failures.state import Ledger
 from tests.connectors.mock_service import MockService
 from tests.failures.support import clock, own_home
 

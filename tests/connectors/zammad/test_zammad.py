@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from firstread.connectors.zammad import changes
-from firstread.failures.tiers import CallError, NotCalledError
+from firstread.connectors import zammad
+from firstread.failures.errors import CallError, NotCalledError
 from tests.connectors import helpdesk_contract as contract
 from tests.connectors.helpdesk_contract import LONG_AGO, MARKER, NOTE, connected, drained
 from tests.connectors.zammad.mock_zammad import MockZammad
@@ -14,7 +14,7 @@ __all__ = ["own_home"]
 
 @pytest.fixture
 def service(monkeypatch):
-    monkeypatch.setattr(changes, "PAGE_SIZE", 2)
+    monkeypatch.setattr(zammad, "PAGE_SIZE", 2)
     with MockZammad() as service:
         yield service
 

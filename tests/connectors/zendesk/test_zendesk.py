@@ -4,10 +4,10 @@ from types import SimpleNamespace
 import pytest
 
 from firstread.connectors.base import ClashError, ForgedError
-from firstread.connectors.zendesk import export, token
+from firstread.connectors.zendesk import client
 from firstread.errors import InputError
-from firstread.failures.ledger import Ledger
-from firstread.failures.tiers import CallError, NotCalledError
+from firstread.failures.errors import CallError, NotCalledError
+from firstread.failures.state import Ledger
 from tests.connectors import helpdesk_contract as contract
 from tests.connectors.helpdesk_contract import LONG_AGO, MARKER, NOTE, connected, drained
 from tests.connectors.zendesk.mock_zendesk import MockZendesk
@@ -42,8 +42,8 @@ def clock(monkeypatch):
     clock = SimpleNamespace(now=datetime.now(UTC).timestamp())
     clock.time = clock.monotonic = lambda: clock.now
     clock.sleep = lambda seconds: setattr(clock, "now", clock.now + seconds)
-    monkeypatch.setattr(export, "time", clock)
-    monkeypatch.setattr(token, "time", clock)
+    monkeypatch.setattr(client, "time", clock)
+    monkeypatch.setattr(client, "time", clock)
     return clock
 
 

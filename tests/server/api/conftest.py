@@ -3,8 +3,8 @@ import itertools
 import pytest
 from django.test import Client
 
-from firstread.server.access.scopes import Scope
-from firstread.server.access.tokens import add_token
+from firstread.server.accounts.scopes import Scope
+from firstread.server.accounts.services import add_token
 
 
 class Caller(Client):

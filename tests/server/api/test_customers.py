@@ -1,9 +1,9 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from firstread.progress import Progress
-from firstread.server.customers import clear_customers, directory_of
-from firstread.server.live_desk import live
+from firstread.server.desks.customers import clear_customers, directory_of
+from firstread.server.desks.live import live
+from firstread.util.progress import Progress
 
 HEADER = "customer_id,email,plan,device_family,serial\n"
 DEE = "CM-7,dee@example.invalid,priority,MX-40,MX4-700007\n"

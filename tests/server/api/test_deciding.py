@@ -2,8 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from firstread.server.access.people import add_person, deactivate
-from firstread.server.models import StoredTicket
+from firstread.server.accounts.services import add_person, deactivate
+from firstread.server.tickets.models import StoredTicket
 
 LIST = "customer_id,plan,device_family,serial\nCM-2,standard,CX-200,CX2-200002\n"
 

@@ -5,12 +5,12 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from firstread import limits
-from firstread.progress import Progress
-from firstread.server.api import submitting
-from firstread.server.api.shapes import RoutedLine, StoredLine
+from firstread.server.api import tickets
+from firstread.server.api.schemas import RoutedLine, StoredLine
+from firstread.server.desks.live import live
 from firstread.server.jobs import route_waiting
-from firstread.server.live_desk import live
-from firstread.server.models import StoredMessage, StoredTicket
+from firstread.server.tickets.models import StoredMessage, StoredTicket
+from firstread.util.progress import Progress
 
 ROW = {"id": "T-1", "body": "It is offline.", "issue_category": "connectivity"}
 KEY = {"Idempotency-Key": "one"}
@@ -70,7 +70,7 @@ def test_a_message_is_acknowledged_and_kept_when_routing_fails(api, monkeypatch)
     def locked(key):
         raise OperationalError("database is locked")
 
-    monkeypatch.setattr(submitting, "route_if_quick", locked)
+    monkeypatch.setattr(tickets, "route_if_quick", locked)
     answer = api.send("/tickets", ROW)
     assert (answer.status_code, answer.json()["status"]) == (202, "waiting")
     route_waiting()

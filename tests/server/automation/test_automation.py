@@ -3,18 +3,19 @@ from django.utils import timezone
 
 from firstread.errors import InputError
 from firstread.intake.inputs import Intake
-from firstread.progress import Progress
 from firstread.reading import Reading
-from firstread.server.automation import confirming
-from firstread.server.automation.bounds import least_precision
-from firstread.server.automation.eligibility import confidence_of
-from firstread.server.automation.evidence import bands_of
-from firstread.server.automation.switching import review_all, turn_on
-from firstread.server.live_desk import live
-from firstread.server.models import AuditEntry, AutoConfirm, FirstRouting, Incident, StoredTicket
-from firstread.server.store.accepting import accept
-from firstread.server.store.actions import confirm, correct, force
-from firstread.server.store.processing import process_batch
+from firstread.server.accounts.models import AuditEntry
+from firstread.server.automation import services
+from firstread.server.automation.evidence import bands_of, least_precision
+from firstread.server.automation.models import AutoConfirm, FirstRouting
+from firstread.server.automation.services import confidence_of, review_all, turn_on
+from firstread.server.desks.live import live
+from firstread.server.incidents.models import Incident
+from firstread.server.tickets.actions import confirm, correct, force
+from firstread.server.tickets.inbox import accept
+from firstread.server.tickets.models import StoredTicket
+from firstread.server.tickets.processing import process_batch
+from firstread.util.progress import Progress
 
 QUEUE, THEME = "BILLING", "billing_or_account"
 # The fewest agreements in a row that show 80%.
@@ -47,7 +48,7 @@ def agree():
 
 @pytest.fixture
 def sample(monkeypatch):
-    return lambda share: monkeypatch.setattr(confirming, "SAMPLE", share)
+    return lambda share: monkeypatch.setattr(services, "SAMPLE", share)
 
 
 @pytest.fixture
@@ -118,13 +119,13 @@ def test_an_incidents_ticket_is_left_alone(earned, arrive):
     incident = Incident.objects.create(theme=THEME, customers=9, usual=0, **when)
     FirstRouting.objects.filter(ticket=ticket).delete()
     StoredTicket.objects.filter(pk=ticket.pk).update(incident=incident)
-    confirming.confirm_where_earned(live.current, [ticket])
+    services.confirm_where_earned(live.current, [ticket])
     assert not FirstRouting.objects.filter(ticket=ticket).exists()
 
 
 def test_a_sample_is_kept_and_must_not_pile_up(earned, arrive, sample):
     sample(1)
-    kept = [arrive() for _ in range(confirming.MOST_SAMPLES_WAITING)]
+    kept = [arrive() for _ in range(services.MOST_SAMPLES_WAITING)]
     assert all(each.is_sampled and each.state == "open" for each in kept)
     sample(0)
     assert arrive().state == "open"
@@ -133,7 +134,7 @@ def test_a_sample_is_kept_and_must_not_pile_up(earned, arrive, sample):
 
 
 def test_about_a_tenth_are_drawn():
-    assert 800 < sum(confirming._is_drawn(StoredTicket(pk=n)) for n in range(10_000)) < 1_200
+    assert 800 < sum(services._is_drawn(StoredTicket(pk=n)) for n in range(10_000)) < 1_200
 
 
 @pytest.mark.parametrize("share", [0, 1], ids=["later corrections", "the sample"])

@@ -5,11 +5,11 @@ from django.utils import timezone
 
 from firstread.cli import demo
 from firstread.errors import InputError
-from firstread.intake.gate.gate import robots_only
-from firstread.progress import Progress
-from firstread.server.board.samples import fill
-from firstread.server.live_desk import live
-from firstread.server.models import StoredMessage, StoredTicket
+from firstread.intake.gate import robots_only
+from firstread.server.demo import fill
+from firstread.server.desks.live import live
+from firstread.server.tickets.models import StoredMessage, StoredTicket
+from firstread.util.progress import Progress
 
 
 def test_the_samples_have_live_clocks_repeats_and_a_past():

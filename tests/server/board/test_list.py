@@ -4,11 +4,12 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from firstread.server.board import finding
-from firstread.server.live_desk import live
-from firstread.server.models import Setting, StoredTicket
-from firstread.server.scale.activation import PROBLEM
-from firstread.server.store.searching import search
+from firstread.server.board import queries
+from firstread.server.db.models import Setting
+from firstread.server.desks.live import live
+from firstread.server.desks.shared import PROBLEM
+from firstread.server.tickets.models import StoredTicket
+from firstread.server.tickets.search import search
 
 
 def numbers(response, part="rows"):
@@ -50,7 +51,7 @@ def test_watched_values_and_refusals_show_under_any_filter(mixed, signed_in, que
 
 @pytest.mark.parametrize("query", ["", "show=all", "q=offline", "plan=priority"])
 def test_paging_shows_each_ticket_once_though_times_tie(submit, signed_in, monkeypatch, query):
-    monkeypatch.setattr(finding, "PAGE", 2)
+    monkeypatch.setattr(queries, "PAGE", 2)
     for _ in range(5):
         submit(received="2026-09-08T09:00:00Z")
     shown = list(pages(signed_in(), f"/?{query}"))
@@ -59,8 +60,8 @@ def test_paging_shows_each_ticket_once_though_times_tie(submit, signed_in, monke
 
 
 def test_a_rare_filter_stops_looking_and_offers_to_go_on(submit, signed_in, monkeypatch):
-    monkeypatch.setattr(finding, "LOOKED_AT", 2)
-    monkeypatch.setattr(finding, "_FIRST_LOOK", 1)
+    monkeypatch.setattr(queries, "LOOKED_AT", 2)
+    monkeypatch.setattr(queries, "_FIRST_LOOK", 1)
     for plan in ("managed", "managed", "standard"):
         submit(plan=plan)
     assert list(pages(signed_in(), "/?plan=standard")) == [[], [3]]

@@ -1,6 +1,6 @@
 import re
 
-from firstread.server.models import StoredMessage, StoredTicket
+from firstread.server.tickets.models import StoredMessage, StoredTicket
 
 
 def test_the_days_counts_add_up_and_spam_is_restored_on_its_own_clock(submit, signed_in):

@@ -1,7 +1,7 @@
 import pytest
 
-from firstread.server.board.marking import pieces_of
-from firstread.server.models import StoredTicket
+from firstread.server.board.ticket_page import pieces_of
+from firstread.server.tickets.models import StoredTicket
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from itertools import count
 import pytest
 from django.utils import timezone
 
-from firstread.server.incidents import deciding
-from firstread.server.incidents.proposing import propose_incidents
+from firstread.server.incidents import services
+from firstread.server.incidents.tasks import propose_incidents
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def proposed(report):
 
 @pytest.fixture
 def accepted(proposed):
-    return deciding.accept(proposed.pk, "lead")
+    return services.accept(proposed.pk, "lead")
 
 
 @pytest.fixture

@@ -4,12 +4,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from firstread.server.incidents import deciding
-from firstread.server.incidents.proposing import propose_incidents
-from firstread.server.live_desk import live
-from firstread.server.models import Incident, StoredTicket
-from firstread.server.store import actions
-from firstread.server.store.standing import restand
+from firstread.server.desks.live import live
+from firstread.server.incidents import services
+from firstread.server.incidents.models import Incident
+from firstread.server.incidents.tasks import propose_incidents
+from firstread.server.tickets import actions
+from firstread.server.tickets.models import StoredTicket
+from firstread.server.tickets.standing import restand
 
 
 def now(ticket):
@@ -43,11 +44,11 @@ def test_its_tickets_and_those_that_follow_are_confirmed_together(accepted, repo
 def test_a_count_escalates_none_of_its_tickets(proposed, report):
     *_, third = (report(minutes_ago=ago, serial="MX4-1") for ago in (3, 2, 1))
     assert third.queue == "FIELD_SWAP"
-    deciding.accept(proposed.pk, "lead")
+    services.accept(proposed.pk, "lead")
     for ticket in (now(third), report(serial="MX4-1")):
         assert (ticket.queue, ticket.ticket.repeat_count) == ("TIER1_REMOTE", 1)
         assert ticket.state == "confirmed"
-    deciding.close(proposed.pk, "lead")
+    services.close(proposed.pk, "lead")
     assert report(serial="MX4-1").ticket.repeat_count == 1
 
 
@@ -56,7 +57,7 @@ def test_a_later_ticket_that_stays_outside_is_recounted(proposed, report):
         report(minutes_ago=ago, serial="MX4-1")
     unsure = report(serial="MX4-1", confidence=0.3)
     assert unsure.ticket.repeat_count == 3
-    deciding.accept(proposed.pk, "lead")
+    services.accept(proposed.pk, "lead")
     unsure = now(unsure)
     assert (unsure.ticket.repeat_count, unsure.state, unsure.incident) == (1, "open", None)
 
@@ -66,7 +67,7 @@ def test_a_persons_work_is_kept_but_is_no_repeat(proposed, report, kiosk):
     actions.confirm(confirmed.pk, None, "ann")
     actions.force(forced.pk, None, "ann", "BILLING", "They asked for accounts.")
     actions.correct(corrected.pk, None, "ann", {"taking_payments": False})
-    deciding.accept(proposed.pk, "lead")
+    services.accept(proposed.pk, "lead")
     assert [
         (each.state, each.confirmed_how, each.queue, each.counts_as_repeat)
         for each in map(now, (confirmed, forced, corrected))
@@ -83,7 +84,7 @@ def test_a_real_chance_of_a_watched_value_keeps_a_ticket_out(proposed, report):
     reading = replace(ticket.case.reading, suspected=("tamper_or_security",))
     doubted = replace(ticket, case=replace(ticket.case, reading=reading))
     restand(stored, live.current.spec, doubted, "firstread", "a reply")
-    deciding.accept(proposed.pk, "lead")
+    services.accept(proposed.pk, "lead")
     assert (now(stored).state, now(stored).incident) == ("open", None)
 
 
@@ -106,14 +107,14 @@ def test_a_ticket_leaves_when_a_reply_changes_its_theme(accepted, report, reply)
 def test_a_dispatch_stays_held_when_a_reply_raises_it(accepted, kiosk, reply, is_closed):
     ticket = kiosk(**SENDER)
     if is_closed:
-        deciding.close(accepted.pk, "lead")
+        services.close(accepted.pk, "lead")
     ticket = reply(ticket, taking_payments=False)
     assert (ticket.state, ticket.priority) == ("dispatch_held", "P1")
 
 
 def test_a_released_dispatch_is_not_held_again_for_a_thank_you(accepted, kiosk, reply):
     ticket = kiosk(**SENDER)
-    deciding.decide_held(accepted.pk, {ticket.pk: ticket.revision}, "lead")
+    services.decide_held(accepted.pk, {ticket.pk: ticket.revision}, "lead")
     reply(ticket)
     propose_incidents()
     assert now(ticket).has_unread_reply
@@ -122,7 +123,7 @@ def test_a_released_dispatch_is_not_held_again_for_a_thank_you(accepted, kiosk, 
 def test_accepting_neither_hides_a_new_reply_nor_replaces_a_confirmation(proposed, report, reply):
     ticket = actions.confirm(report(**SENDER).pk, None, "ann")
     reply(ticket)
-    deciding.accept(proposed.pk, "lead")
+    services.accept(proposed.pk, "lead")
     ticket = now(ticket)
     assert (ticket.has_unread_reply, ticket.confirmed_by) == (True, "ann")
     assert not ticket.counts_as_repeat
@@ -146,6 +147,6 @@ def test_an_incident_that_nobody_closes_stops_absorbing(accepted, report, kiosk)
 
 def test_a_lead_can_keep_it_open_for_longer(accepted):
     Incident.objects.update(until=timezone.now() + timedelta(minutes=1))
-    deciding.extend(accepted.pk, "lead")
+    services.extend(accepted.pk, "lead")
     propose_incidents(timezone.now() + timedelta(hours=11))
     assert Incident.objects.get().state == "accepted"

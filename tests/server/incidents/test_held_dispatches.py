@@ -1,9 +1,11 @@
 import pytest
 
 from firstread.message import Record
-from firstread.server.models import AuditEntry, StoredTicket
-from firstread.server.store.actions import LeadOnlyError, confirm, correct, force
-from firstread.server.store.outcomes import Outcome, record_outcome
+from firstread.server.accounts.models import AuditEntry
+from firstread.server.tickets.actions import LeadOnlyError, confirm, correct, force
+from firstread.server.tickets.ending import Outcome
+from firstread.server.tickets.models import StoredTicket
+from firstread.server.tickets.outcomes import record_outcome
 
 RELEASES = {
     "confirm": lambda n, **who: confirm(n, None, "kim", **who),

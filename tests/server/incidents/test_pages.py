@@ -2,9 +2,10 @@ import re
 
 import pytest
 
-from firstread.server.incidents import deciding
-from firstread.server.models import Incident, StoredTicket
-from firstread.server.store import actions
+from firstread.server.incidents import services
+from firstread.server.incidents.models import Incident
+from firstread.server.tickets import actions
+from firstread.server.tickets.models import StoredTicket
 
 
 def seen(*tickets):
@@ -81,7 +82,7 @@ def test_all_means_those_that_the_lead_saw(accepted, kiosk, post, signed_in):
 
 def test_closing_leaves_held_dispatches_in_sight_until_decided(accepted, kiosk, post, signed_in):
     ticket = kiosk(body="<script>offline</script> again")
-    deciding.close(accepted.pk, "lead")
+    services.close(accepted.pk, "lead")
     assert "No incident is open" not in signed_in().get("/incidents").text
     page = signed_in().get(f"/incidents/{accepted.pk}").text
     assert f"/tickets/{ticket.pk}" in page

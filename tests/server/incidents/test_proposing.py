@@ -4,10 +4,11 @@ import pytest
 from django.utils import timezone
 
 from firstread.errors import DeskError
-from firstread.server.incidents import deciding
-from firstread.server.incidents.proposing import propose_incidents
-from firstread.server.live_desk import live
-from firstread.server.models import Incident, StoredTicket
+from firstread.server.desks.live import live
+from firstread.server.incidents import services
+from firstread.server.incidents.models import Incident
+from firstread.server.incidents.tasks import propose_incidents
+from firstread.server.tickets.models import StoredTicket
 
 
 def test_five_customers_bring_one_proposal_and_it_changes_no_ticket(proposed):
@@ -43,7 +44,7 @@ def test_what_happens_every_day_at_this_hour_is_no_incident(report):
 
 
 def test_a_dismissed_theme_comes_back_early_only_if_it_doubles(proposed, report):
-    deciding.dismiss(proposed.pk, "lead")
+    services.dismiss(proposed.pk, "lead")
     for _ in range(4):
         report()
     assert propose_incidents() == []
@@ -52,7 +53,7 @@ def test_a_dismissed_theme_comes_back_early_only_if_it_doubles(proposed, report)
 
 
 def test_a_closed_incident_is_not_proposed_again_from_its_own_tickets(accepted):
-    deciding.close(accepted.pk, "lead")
+    services.close(accepted.pk, "lead")
     assert propose_incidents() == []
 
 

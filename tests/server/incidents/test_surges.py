@@ -5,7 +5,7 @@ from bisect import bisect_right
 
 import pytest
 
-from firstread.desk.incident_settings import IncidentSettings
+from firstread.desk.sections import IncidentSettings
 from firstread.server.incidents.surges import Arrival, Traffic, find_surges
 
 HOUR, DAY = 3600, 86_400

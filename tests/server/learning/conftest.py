@@ -8,14 +8,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from firstread.intake.inputs import Intake
-from firstread.progress import Progress
-from firstread.server.learning.attempts import alone
-from firstread.server.learning.retraining import retrain
-from firstread.server.live_desk import live
-from firstread.server.models import StoredTicket
-from firstread.server.store.accepting import accept
-from firstread.server.store.actions import confirm, correct
-from firstread.server.store.processing import process_batch
+from firstread.server.desks.live import live
+from firstread.server.learning.services import alone
+from firstread.server.learning.trainer import retrain
+from firstread.server.tickets.actions import confirm, correct
+from firstread.server.tickets.inbox import accept
+from firstread.server.tickets.models import StoredTicket
+from firstread.server.tickets.processing import process_batch
+from firstread.util.progress import Progress
 
 DESK = """\
 name: helpdesk

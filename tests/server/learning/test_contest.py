@@ -5,7 +5,14 @@ import pytest
 from firstread import load_desk
 from firstread.desk.examples import Example
 from firstread.readers.keywords import KeywordReader
-from firstread.training.contest import Confirmed, Result, Score, TooFewError, score, split
+from firstread.readers.local.training.challenger import (
+    Confirmed,
+    Result,
+    Score,
+    TooFewError,
+    score,
+    split,
+)
 
 SPEC = load_desk("payments").folder.spec
 WATCHED = next(iter(SPEC.watched))

@@ -2,10 +2,10 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from firstread.server.desks.live import live
 from firstread.server.learning.examples import confirmations
-from firstread.server.live_desk import live
-from firstread.server.models import StoredTicket
-from firstread.server.store.actions import confirm, correct, force
+from firstread.server.tickets.actions import confirm, correct, force
+from firstread.server.tickets.models import StoredTicket
 
 How = StoredTicket.How
 

@@ -3,24 +3,23 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from firstread.progress import Progress
-from firstread.server.learning.attempts import BusyError, alone
-from firstread.server.learning.forgetting import forget
-from firstread.server.learning.retraining import retrain
-from firstread.server.learning.schedule import is_due, learn_when_due
-from firstread.server.learning.steering import learn_now
-from firstread.server.live_desk import live
-from firstread.server.models import LearnedReader, StoredMessage, StoredTicket
-from firstread.server.scale import is_shared
-from firstread.server.scale.locks import column
-from firstread.server.store.actions import confirm, correct
-from firstread.server.store.holding import mark_as_spam, restore
-from firstread.server.upkeep.retention import delete_expired
+from firstread.server.db import is_postgresql
+from firstread.server.db.locks import query_column
+from firstread.server.desks.live import live
+from firstread.server.desks.models import LearnedReader
+from firstread.server.learning.services import BusyError, alone, forget
+from firstread.server.learning.tasks import is_due, learn_now, learn_when_due
+from firstread.server.learning.trainer import retrain
+from firstread.server.privacy.retention import delete_expired
+from firstread.server.tickets.actions import confirm, correct
+from firstread.server.tickets.holding import mark_as_spam, restore
+from firstread.server.tickets.models import StoredMessage, StoredTicket
+from firstread.util.progress import Progress
 
 
 def files(store):
     query = "SELECT substr(name, 9) FROM model_file WHERE starts_with(name, 'learned/')"
-    in_database = column(query) if is_shared() else []
+    in_database = query_column(query) if is_postgresql() else []
     return sorted([*in_database, *(path.name for path in (store / "learned").glob("*"))])
 
 
@@ -122,8 +121,10 @@ def test_a_rollback_stands_until_a_lead_resumes(teach, learn, has_learnt, signed
 
 def test_a_damaged_file_gives_way_to_the_desks_own_reader(teach, learn, has_learnt, store):
     teach()
-    if is_shared():
-        column("UPDATE model_file SET content = 'PK' WHERE name = %s", f"learned/{learn().file}")
+    if is_postgresql():
+        query_column(
+            "UPDATE model_file SET content = 'PK' WHERE name = %s", f"learned/{learn().file}"
+        )
     else:
         (store / "learned" / learn().file).write_bytes(b"PK")
     assert not has_learnt()

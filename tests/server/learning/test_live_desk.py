@@ -1,9 +1,9 @@
 import pytest
 
 from firstread.errors import FirstreadError
-from firstread.progress import Progress
-from firstread.server.live_desk import live
-from firstread.server.models import AuditEntry
+from firstread.server.accounts.models import AuditEntry
+from firstread.server.desks.live import live
+from firstread.util.progress import Progress
 
 BREAKAGES = [
     ("queue: desk", "queue: nowhere", "desk.yaml"),

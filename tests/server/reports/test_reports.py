@@ -7,16 +7,16 @@ from zoneinfo import ZoneInfo
 import pytest
 from django.utils import timezone
 
-from firstread.call import Call, Tokens
-from firstread.failures.ledger import Ledger
-from firstread.failures.tiers import Action, FailureReport, Tier
-from firstread.llm.book import Book
+from firstread.failures.errors import Action, FailureReport, Tier
+from firstread.failures.state import Ledger
+from firstread.llm.usage import Book
+from firstread.reading import Call, Tokens
 from firstread.server.reports import charts
-from firstread.server.reports.period import Period
+from firstread.server.reports.report import Period
 from firstread.server.reports.views import REPORTS
-from firstread.server.store import actions
-from firstread.server.store.holding import mark_as_spam
-from firstread.server.store.outcomes import record_response
+from firstread.server.tickets import actions
+from firstread.server.tickets.holding import mark_as_spam
+from firstread.server.tickets.outcomes import record_response
 
 
 @pytest.fixture(autouse=True)

@@ -2,18 +2,159 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
+from firstread import limits
 from firstread.connectors.base import FetchedMail, Page
-from firstread.connectors.imap.basket import Basket
-from firstread.connectors.imap.cursor import Cursor
-from firstread.connectors.imap.folder import FolderReader
+from firstread.connectors.imap.cursor import Bookmark, Cursor, Suspect
 from firstread.connectors.imap.oauth import AccessTokens
-from firstread.connectors.imap.session import Session
+from firstread.connectors.imap.session import Door, FolderState, Session
 from firstread.connectors.imap.settings import Settings
-from firstread.connectors.imap.signing_in import Door
 from firstread.failures.budget import Budget
-from firstread.failures.tiers import CallError, NotCalledError
+from firstread.failures.errors import CallError, NotCalledError, Tier
+
+PAGE_MESSAGES = 100
+PAGE_BYTES = 16 * 2**20
+# Each may cost two timeouts.
+PAGE_FAILURES = 3
+
+
+@dataclass
+class Basket:
+    """A page as it fills. A message larger than a page gets one to itself."""
+
+    mails: list[FetchedMail] = field(default_factory=list)
+    size: int = 0
+    looked_at: int = 0
+    failures: int = 0
+    is_full: bool = False
+
+    def has_room(self, size: int = 0) -> bool:
+        self.is_full |= (
+            self.looked_at >= PAGE_MESSAGES
+            or self.failures >= PAGE_FAILURES
+            or (self.size > 0 and self.size + size > PAGE_BYTES)
+        )
+        return not self.is_full
+
+
+POLLS_BEFORE_PARKING = 3
+_MOST_BAD_IN_A_ROW = 2
+
+
+class FolderReader:
+    """The bookmark moves with each message, so an attempt after a failure goes on from there."""
+
+    def __init__(
+        self,
+        session: Session,
+        name: str,
+        bookmark: Bookmark,
+        basket: Basket,
+        patience: timedelta,
+        now: datetime,
+    ) -> None:
+        self._session, self._name, self._bookmark, self._basket = session, name, bookmark, basket
+        self._patience, self._now = patience, now
+        self._untried = sorted(bookmark.suspects, key=lambda uid: bookmark.suspects[uid].failures)
+
+    @property
+    def has_suspects(self) -> bool:
+        return bool(self._untried)
+
+    def read_new(self) -> None:
+        bookmark, folder = self._bookmark, self._session.examine(self._name)
+        # A server restored from a backup keeps its UIDVALIDITY, and gives out old UIDs again.
+        went_back = folder.next_uid is not None and folder.next_uid <= bookmark.uid
+        if folder.validity != bookmark.validity or went_back:
+            bookmark.rewind()
+            bookmark.validity = folder.validity
+        for uid in self._session.uids_after(bookmark.uid, bookmark.since, folder):
+            if not (self._basket.has_room() and self._deal_with(uid)):
+                return
+            bookmark.uid = uid
+            self._basket.looked_at += 1
+
+    def retry_suspects(self) -> None:
+        for uid in [uid for uid in self._untried if uid in self._bookmark.suspects]:
+            self._reopen()
+            if not (self._basket.has_room() and self._deal_with(uid)):
+                return
+            self._untried.remove(uid)
+
+    def _deal_with(self, uid: int) -> bool:
+        """False if it must wait for the next page."""
+        for _ in range(2):
+            try:
+                return self._fetch(uid)
+            except CallError as error:
+                if error.kind == "busy":
+                    raise
+                failure = error
+            self._reopen()
+            if not self._session.has(uid):
+                if uid in self._bookmark.suspects:
+                    self._add(uid, None, "it could not be fetched, and has now left the folder")
+                return True
+        self._blame(uid, failure)
+        return True
+
+    def _fetch(self, uid: int) -> bool:
+        outline = self._session.outline(uid)
+        if outline.arrived and outline.arrived < self._bookmark.since:
+            self._bookmark.suspects.pop(uid, None)
+            return True
+        if (size := outline.size) <= limits.MESSAGE_BYTES:
+            if not self._basket.has_room(size):
+                return False
+            data = self._session.body(uid)
+            # Exchange only estimates the size.
+            if (size := len(data)) <= limits.MESSAGE_BYTES:
+                self._add(uid, data)
+                return True
+        arrived = (
+            f"; it arrived on {outline.arrived:%Y-%m-%d at %H:%M} UTC" if outline.arrived else ""
+        )
+        self._add(
+            uid, None, f"{size:,} bytes is over the limit of {limits.MESSAGE_BYTES:,}{arrived}"
+        )
+        return True
+
+    def _blame(self, uid: int, failure: CallError) -> None:
+        """A failure counts against a message only if another can be fetched straight after it."""
+        if not self._serves_other_than(uid):
+            detail = f"mail in {self._name!r} cannot be fetched"
+            raise CallError(failure.kind, Tier.OPERATIONAL, detail)
+        self._basket.failures += 1
+        suspect = self._bookmark.suspects.setdefault(uid, Suspect(first_failed=self._now))
+        suspect.failures += 1
+        is_overdue = self._now - suspect.first_failed >= self._patience
+        if is_overdue and suspect.failures >= POLLS_BEFORE_PARKING:
+            self._add(uid, None, f"the server sends other mail, but not this: {failure}")
+
+    def _serves_other_than(self, uid: int) -> bool:
+        suspects = {uid, *self._bookmark.suspects}
+        # When all new mail fails, it is an outage, however well the old mail is served.
+        oldest = uid if len(suspects) > _MOST_BAD_IN_A_ROW else 0
+        for other in self._session.uids_at_ends(self._reopen()):
+            if other > oldest and other not in suspects:
+                try:
+                    return bool(self._session.body(other, only_start=True))
+                except CallError:
+                    self._reopen()
+        return False
+
+    def _reopen(self) -> FolderState:
+        folder = self._session.examine(self._name)
+        if folder.validity != self._bookmark.validity:
+            raise CallError("renumbered", Tier.OPERATIONAL, f"{self._name!r}, while being read")
+        return folder
+
+    def _add(self, uid: int, data: bytes | None, problem: str | None = None) -> None:
+        self._bookmark.suspects.pop(uid, None)
+        self._basket.mails.append(FetchedMail(f"{self._name}/{uid}", data, problem))
+        self._basket.size += len(data or b"")
 
 
 class ImapMailbox:

@@ -1,16 +1,133 @@
 """The few IMAP commands that are ever sent. None of them can change a mailbox."""
 
+import logging
+import re
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from imapclient import IMAPClient
-from imapclient.exceptions import IMAPClientError
+from imapclient.exceptions import (
+    CapabilityError,
+    IMAPClientAbortError,
+    IMAPClientError,
+    LoginError,
+)
 
-from firstread.connectors.imap.errors import translated
-from firstread.connectors.imap.signing_in import Door, hang_up
-from firstread.failures.tiers import CallError, Tier
+from firstread.connectors.imap.oauth import AccessTokens
+from firstread.connectors.imap.settings import Settings
+from firstread.failures.errors import CallError, Tier
+
+# RFC 5530's codes, and what Gmail and Exchange say when they throttle.
+_BUSY = re.compile(
+    r"\[(UNAVAILABLE|INUSE|LIMIT|OVERQUOTA|THROTTLED)\]|too many|throttled|try again"
+    r"|server unavailable|temporary|authenticated but not connected",
+    re.IGNORECASE,
+)
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    try:
+        yield
+    # The last three are what the parsers raise for a reply that is not IMAP.
+    except (OSError, IMAPClientError, ValueError, LookupError, TypeError) as error:
+        raise _meaning(error) from None
+
+
+def _meaning(error: BaseException) -> CallError:
+    # IMAPClient reports even a dropped connection as a refused login.
+    if isinstance(error, LoginError) and isinstance(error.__context__, IMAPClientAbortError):
+        error = error.__context__
+    if isinstance(error, ssl.SSLCertVerificationError):
+        detail = "check host; ca_file can name your own authority"
+        return CallError("bad_certificate", Tier.PERMANENT, detail)
+    if isinstance(error, ssl.SSLError) and error.reason == "WRONG_VERSION_NUMBER":
+        detail = "this port does not answer in TLS; try port: 993, or security: starttls"
+        return CallError("no_tls", Tier.PERMANENT, detail)
+    if isinstance(error, CapabilityError):
+        return CallError("no_tls", Tier.PERMANENT, "the server does not offer STARTTLS")
+    if isinstance(error, TimeoutError):
+        return CallError("timeout", Tier.OPERATIONAL)
+    if isinstance(error, IMAPClientError) and _BUSY.search(str(error)):
+        return CallError("busy", Tier.OPERATIONAL)
+    if isinstance(error, IMAPClientAbortError | ConnectionResetError | BrokenPipeError):
+        return CallError("connection_lost", Tier.OPERATIONAL)
+    if isinstance(error, OSError):
+        return CallError("unreachable", Tier.OPERATIONAL, type(error).__name__)
+    if isinstance(error, LoginError):
+        return CallError("bad_key", Tier.PERMANENT, "the server refused the login", pauses=True)
+    return CallError(
+        "refused" if isinstance(error, IMAPClientError) else "bad_reply", Tier.OPERATIONAL
+    )
+
+
+# At the debug level it logs whole conversations, with their tokens.
+# A filter, since configuring logging turns a disabled logger on again.
+logging.getLogger("imapclient.imaplib").addFilter(lambda _: False)
+
+
+class Door:
+    def __init__(self, settings: Settings, tokens: AccessTokens | None) -> None:
+        self._settings, self._tokens = settings, tokens
+
+    def open(self) -> IMAPClient:
+        if not self._tokens:
+            return self._open_with(None)
+        try:
+            return self._open_with(self._tokens.current())
+        except CallError as error:
+            if error.kind != "bad_key":
+                raise
+        # A token can be revoked before its time. Only a fresh one's refusal is a bad key.
+        return self._open_with(self._tokens.renewed())
+
+    def _open_with(self, token: str | None) -> IMAPClient:
+        settings = self._settings
+        tls = None if settings.security == "plain" else self._tls()
+        with translated():
+            client = IMAPClient(
+                settings.host,
+                settings.port,
+                ssl=settings.security == "tls",
+                ssl_context=tls,
+                timeout=settings.timeout_seconds,
+            )
+            try:
+                if settings.security == "starttls":
+                    client.starttls(tls)
+                self._sign_in(client, token)
+            except BaseException:
+                hang_up(client)
+                raise
+        client.normalise_times = False
+        return client
+
+    def _sign_in(self, client: IMAPClient, token: str | None) -> None:
+        username, secret = self._settings.username, self._settings.password
+        password = secret.get_secret_value() if secret else ""
+        if token:
+            client.oauth2_login(username, token)
+        elif (username + password).isascii() and " " not in username:
+            client.login(username, password)
+        else:
+            # LOGIN cannot carry these.
+            client.plain_login(username, password)
+
+    def _tls(self) -> ssl.SSLContext:
+        try:
+            return ssl.create_default_context(cafile=self._settings.ca_file)
+        except OSError:
+            detail = "ca_file cannot be read as PEM certificates"
+            raise CallError("bad_certificate", Tier.PERMANENT, detail) from None
+
+
+def hang_up(client: IMAPClient) -> None:
+    with suppress(OSError):
+        client.shutdown()
+
 
 # imaplib refuses a line of over a million bytes, and a search is answered in one line.
 MOST_SEARCHED = 50_000

@@ -8,10 +8,10 @@ from typing import Annotated, Literal, Self
 import httpx
 from pydantic import BeforeValidator, Field, HttpUrl, SecretStr, field_validator, model_validator
 
-from firstread.connectors.http_urls import is_loopback, problem_with
+from firstread.connectors.http import is_loopback, problem_with
 from firstread.connectors.settings import MailboxSettings
-from firstread.desk.base import Name, Names, Section
-from firstread.home import home
+from firstread.desk.fields import Name, Names, Section
+from firstread.settings import home
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

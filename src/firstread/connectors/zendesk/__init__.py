@@ -1,8 +1,7 @@
 """Zendesk Support."""
 
 from firstread.connectors.base import Helpdesk
-from firstread.connectors.zendesk.helpdesk import Zendesk
-from firstread.connectors.zendesk.settings import Settings
+from firstread.connectors.zendesk.client import Settings, Zendesk
 from firstread.failures.budget import Budget
 
 __all__ = ["Settings", "connect"]

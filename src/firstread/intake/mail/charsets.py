@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import webencodings
 
-from firstread.storable import storable
+from firstread.util.text import storable
 
 _WESTERN = "cp1252"
 _SAMPLE_BYTES = 32 * 2**10

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from firstread.intake.mail import limits
-from firstread.intake.mail.header_blocks import field_in
-from firstread.storable import storable
+from firstread.intake.mail import mime
+from firstread.intake.mail.markers import field_in
+from firstread.util.text import storable
 
 _UNSEEN = {"style", "script", "title", "xml"}
 _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "table", "pre"}
@@ -41,7 +41,7 @@ class _Layout:
         self._in_history = False
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        limits.HTML_DEPTH.check(len(self._open) + 1)
+        mime.HTML_DEPTH.check(len(self._open) + 1)
         if tag == "br" or tag in _BLOCKS:
             self._end_line(even_if_blank=tag == "br")
         if tag == "hr":

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from firstread.intake.mail import limits
-from firstread.intake.mail.sniff import FIELD
+from firstread.intake.mail import mime
+from firstread.intake.mail.mime import FIELD
 
 _PIECE_BYTES = 64 * 2**10
 _DATED_SEPARATOR = re.compile(
@@ -21,7 +21,7 @@ _ESCAPED = re.compile(rb">++From ")
 def split_mbox(stream: BinaryIO) -> Iterator[bytes]:
     """Each mail's bytes. One past the size limit is cut a byte over it, so that it is refused."""
     mail = bytearray()
-    most = limits.SIZE.most + 1
+    most = mime.SIZE.most + 1
     at_line_start = True
     pieces = _pieces(stream)
     piece = next(pieces, b"").removeprefix(codecs.BOM_UTF8)
@@ -56,7 +56,7 @@ def _separates(line: bytes, following: bytes) -> bool:
 
 
 def _finished(mail: bytearray) -> Iterator[bytes]:
-    if len(mail) <= limits.SIZE.most:
+    if len(mail) <= mime.SIZE.most:
         # The blank line before a separator belongs to the mbox, not to the mail.
         for newline in (b"\r\n", b"\n", b"\r"):
             if mail.endswith(newline * 2):

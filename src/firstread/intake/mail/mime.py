@@ -1,6 +1,9 @@
 """The standard library's MIME parser, held within limits and made not to raise."""
 
+import codecs
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from email.message import Message
 from email.parser import BytesParser
 from email.policy import Compat32
@@ -8,9 +11,30 @@ from itertools import count
 from typing import Any, cast
 
 from firstread.errors import InputError
-from firstread.intake.mail import limits
 from firstread.intake.mail.charsets import decode
-from firstread.intake.mail.sniff import BLANK_LINE, FIELD, MAIL_FIELDS, from_first_header
+from firstread.limits import MESSAGE_BYTES
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    most: int
+    of: str
+
+    def check(self, count: int) -> None:
+        if count > self.most:
+            raise InputError(f"the mail is past the limit of {self.most:,} {self.of}")
+
+
+SIZE = Limit(MESSAGE_BYTES, "bytes in size")
+LINES = Limit(2_000_000, "lines")
+PARTS = Limit(1_000, "MIME parts")
+MIME_DEPTH = Limit(30, "levels of MIME depth")
+ATTACHED_DEPTH = Limit(10, "levels of MIME depth in mails attached to mails")
+HEADERS = Limit(5_000, "headers on one part")
+HEADER_SIZE = Limit(256 * 2**10, "bytes in one header")
+TEXT_SIZE = Limit(8 * 2**20, "bytes of text and HTML")
+HTML_DEPTH = Limit(1_000, "levels of HTML nesting")
+
 
 _MOST_PARAMETERS = 40
 
@@ -19,7 +43,7 @@ class _RawHeaders(Compat32):
     """Unfolds headers and no more. The default policy is slow, and raises on real mail."""
 
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
-        limits.HEADER_SIZE.check(sum(map(len, sourcelines)))
+        HEADER_SIZE.check(sum(map(len, sourcelines)))
         name, _, value = "".join(line.rstrip("\r\n") for line in sourcelines).partition(":")
         if name.lower().startswith("content-"):
             # The library's parameter parser is quadratic in the number of semicolons.
@@ -42,11 +66,11 @@ class Part(Message):
 
     def attach(self, payload: Any) -> None:
         payload.depth = self.depth + 1
-        limits.MIME_DEPTH.check(payload.depth)
+        MIME_DEPTH.check(payload.depth)
         super().attach(payload)
 
     def set_raw(self, name: str, value: str) -> None:
-        limits.HEADERS.check(len(self) + 1)
+        HEADERS.check(len(self) + 1)
         super().set_raw(name, value)
 
     def get_content_maintype(self) -> str:
@@ -88,12 +112,12 @@ class Part(Message):
 
 def parse(data: bytes, part_numbers: Iterator[int] | None = None) -> Part:
     """Mails attached to a mail share its `part_numbers`, and so its limit on parts."""
-    limits.SIZE.check(len(data))
-    limits.LINES.check(max(data.count(b"\n"), data.count(b"\r")))
+    SIZE.check(len(data))
+    LINES.check(max(data.count(b"\n"), data.count(b"\r")))
     numbers = part_numbers or count()
 
     def new_part(policy: Any = _POLICY) -> Part:
-        limits.PARTS.check(next(numbers))
+        PARTS.check(next(numbers))
         return Part(policy)
 
     parser = BytesParser(new_part, policy=_POLICY)
@@ -119,3 +143,47 @@ def _mend_headers(data: bytes) -> bytes:
         elif not lines[n].startswith((b" ", b"\t")):
             lines[n] = b" " + lines[n]
     return b"\n".join(lines) + data[end:]
+
+
+FIELD = re.compile(rb"([!-9;-~]{1,100})[ \t]*:")
+
+
+BLANK_LINE = re.compile(rb"\n\r?\n|\r\r")
+
+
+# Nobody types these, unlike From, To, Subject and Date.
+_MACHINE_FIELDS = frozenset(
+    b"received return-path delivered-to message-id mime-version content-type dkim-signature"
+    b" authentication-results arc-seal x-received in-reply-to".split()
+)
+
+
+MAIL_FIELDS = _MACHINE_FIELDS | {b"from", b"to", b"subject", b"date"}
+
+
+def looks_like_mail(head: bytes) -> bool:
+    """Whether these first bytes of a file are a mail's headers, and not a typed ticket."""
+    block = BLANK_LINE.split(from_first_header(head), maxsplit=1)[0]
+    fields = {}
+    for line in block.splitlines():
+        if field := FIELD.match(line):
+            fields[field[1].lower()] = line
+        elif not (fields and line.startswith((b" ", b"\t"))):
+            break
+    known = MAIL_FIELDS & fields.keys()
+    if b"@" in fields.get(b"from", b""):
+        return len(known) > 1
+    # "Received: 3 rolls" may be typed, but a server's Received header names the server.
+    if b"received" in known and not re.search(rb"\sby\s+\S+[.:]\S", block):
+        known -= {b"received"}
+    return bool(known & _MACHINE_FIELDS) and len(fields) > 1
+
+
+def from_first_header(data: bytes) -> bytes:
+    """Without what saving a mail may put before it: a BOM, blank lines, an mbox separator."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data = data.decode("utf-16", "replace").encode()
+    data = data.removeprefix(codecs.BOM_UTF8).lstrip()
+    if data.startswith((b"From ", b">From ")) and not FIELD.match(data):
+        return data.partition(b"\n")[2]
+    return data

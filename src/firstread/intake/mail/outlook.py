@@ -8,7 +8,7 @@ from io import BytesIO
 from typing import TYPE_CHECKING
 
 from firstread.errors import InputError
-from firstread.intake.mail import limits
+from firstread.intake.mail import mime
 
 if TYPE_CHECKING:
     from oxmsg import Message
@@ -37,7 +37,7 @@ def msg_to_mime(data: bytes) -> bytes:
         raise InputError(
             "reading Outlook .msg files needs the extra 'outlook': pip install '.[outlook]'"
         ) from None
-    limits.SIZE.check(len(data))
+    mime.SIZE.check(len(data))
     try:
         return _as_mime(Message.load(BytesIO(data)))
     except InputError:
@@ -47,7 +47,7 @@ def msg_to_mime(data: bytes) -> bytes:
 
 
 def _as_mime(message: "Message") -> bytes:
-    limits.PARTS.check(len(message.attachments))
+    mime.PARTS.check(len(message.attachments))
     versions = [_leaf("text/plain; charset=utf-8", _utf8(message.body))]
     if html := message.properties.binary_prop_value(_HTML):
         versions.append(_leaf(f"text/html; charset={message.properties.body_encoding}", html))

@@ -1,17 +1,113 @@
 """Removing quoted history. In doubt a line stays: a lost sentence costs more than a stale one."""
 
 import re
+from dataclasses import dataclass
 
-from firstread.intake.mail.answers import may_hold_new_words, says_answers_are_inline
-from firstread.intake.mail.attributions import attribution_at
-from firstread.intake.mail.header_blocks import header_block_at
+from firstread.intake.mail.headers import address_in
 from firstread.intake.mail.markers import (
+    CLIENT_FOOTER,
     FORWARD_MARK,
+    OPENERS,
     ORIGINAL_MARK,
+    WROTE,
     bare,
+    header_block_at,
     is_quoted,
     next_filled,
 )
+
+_SAYS_INLINE = re.compile(
+    r"\b(?:in-?line|in (?:red|blue|green|bold|caps|capitals|colou?r|italics)|highlighted"
+    r"|(?:answers?|answered|repl(?:y|ies|ied)|responses?|comments?)\b[^.\n]{0,30}\b(?:below|under)"
+    r"|next to (?:your|each)|en (?:rouge|bleu|gras|rojo|azul|negrita)|dans le texte|entre líneas"
+    r"|in (?:rot|blau|rosso|blu|het rood)|im text|em (?:vermelho|azul))\b",
+    re.IGNORECASE,
+)
+_POINTS_BELOW = re.compile(
+    r"\b(?:below|beneath|forward(?:ed|ing)(?! to)|fyi|ci-dessous|plus bas|unten|untenstehend\w*"
+    r"|abajo|a continuación|sotto|di seguito|abaixo|hieronder|onderstaand\w*|nedan|nedenfor"
+    r"|poniżej|níže|aşağıda|ниже|нижче)\b|下記|如下|见下|아래|[:：]\s*+\Z",
+    re.IGNORECASE,
+)
+_SAYS_NOTHING = re.compile(
+    rf"(?:\W*+(?:(?:hi|hello|dear)\b[^\n,]{{0,20}},|{CLIENT_FOOTER}))*+\W*+", re.IGNORECASE
+)
+_MARKED_ANSWER = re.compile(
+    r"(?:^|\? )[ \t]*+(?:\[(?:[A-Z]{2,3}|[A-Z][a-z]++(?: [A-Z][a-z]++)?)\]:?|(?:A|Answer):"
+    r"|[A-Z]{2,3} ?>>?|[-=]{1,2}>|→) ++\w|\?\s{1,6}(?:- )?(?i:yes|no|oui|non|ja|nein|nee|sí)\b"
+    r"|^>[^\n]*\?[ \t]*+\n\s*+[^>]",
+    re.MULTILINE,
+)
+
+
+def says_answers_are_inline(above: str) -> bool:
+    return bool(_SAYS_INLINE.search(above))
+
+
+def may_hold_new_words(above: str, history: str) -> bool:
+    return bool(
+        _SAYS_NOTHING.fullmatch(above)
+        or says_answers_are_inline(above)
+        or _POINTS_BELOW.search(above)
+        or _MARKED_ANSWER.search(history)
+    )
+
+
+_DATE = re.compile(r"(?<!\d)(?:(?:19|20|25)\d\d(?!\d)|\d\d?[./-]\d\d?[./-]\d\d)")
+_TIME = re.compile(r"\d[:.h]\d\d")
+_OPENS = re.compile(rf"[- ]*+(?:(?:{OPENERS})\b|在|\d|\w{{2,4}}\.?,? \d)")
+_OPENS_MIDWAY = re.compile(rf"(?<=\S) (?:{OPENERS}) [^<@]{{0,20}}\d")
+_MOST_LINES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Attribution:
+    end: int
+    """The first line after it."""
+    author: str | None
+    is_timed: bool
+    lead: str
+    """The customer's words, if a client ran the attribution on after them."""
+
+
+def attribution_at(lines: list[str], start: int) -> Attribution | None:
+    text = bare(lines[start])
+    end = start + 1
+    if not text.endswith((":", "：")) and _may_be_wrapped(text):
+        text, end = _unwrapped(lines, start)
+    if not text.rstrip("- ").endswith((":", "：", "wrote")):
+        return None
+    author = address_in(text)
+    is_dated = bool(_DATE.search(text))
+    is_timed = is_dated and bool(_TIME.search(text))
+    if not ((author and is_timed and text.endswith((">:", ">："))) or WROTE.search(text)):
+        return None
+    if not (author or is_dated):
+        return None
+    midway = _OPENS_MIDWAY.search(text)
+    lead = text[: midway.start()] if midway else ""
+    return Attribution(end, author, is_timed, lead if lead.strip("- ") else "")
+
+
+def _may_be_wrapped(line: str) -> bool:
+    """A date is not enough: "On 3 March 2026 it smoked" is the customer's own line."""
+    if "<" in line and (_OPENS.match(line) or WROTE.search(line)):
+        return True
+    return bool(_OPENS.match(line) and _DATE.search(line) and _TIME.search(line))
+
+
+def _unwrapped(lines: list[str], start: int) -> tuple[str, int]:
+    text, end = bare(lines[start]), start + 1
+    for line in lines[end : start + _MOST_LINES]:
+        rest = bare(line)
+        is_finished = text.endswith((":", "：", ".", "!", "?"))
+        starts_anew = _OPENS.match(rest) and _DATE.search(rest)
+        left_the_quote = is_quoted(line) != is_quoted(lines[start]) and rest != "wrote:"
+        if is_finished or not rest or starts_anew or left_the_quote:
+            break
+        text, end = f"{text} {rest}", end + 1
+    return text, end
+
 
 # "More than 50", and a line that an mbox escaped.
 _NO_QUOTE = re.compile(r"\s*+>(?:From |=| ?[£$€]?\d+(?![\d.)]))")

@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 
-from firstread.intake.transcripts.roles import Role, role_named_by
-from firstread.intake.transcripts.turns import Turn
+from firstread.intake.transcripts.turns import Role, Turn, role_named_by
 
 _GREETING = re.compile(
     r"""\b(?: (?:how|what)[ ](?:can|may)[ ](?:i|we)[ ](?:help|assist|do[ ]for[ ]you)

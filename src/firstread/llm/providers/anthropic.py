@@ -4,10 +4,17 @@ from typing import Any
 
 import anthropic
 
-from firstread.call import Tokens
 from firstread.llm.config import LlmConfig
-from firstread.llm.exchange import MOST_OUTPUT_TOKENS, Provider, Reply, Request
-from firstread.llm.providers.sdk import client_options, sdk_errors, without_variables
+from firstread.llm.providers.base import (
+    MOST_OUTPUT_TOKENS,
+    Provider,
+    Reply,
+    Request,
+    client_options,
+    sdk_errors,
+    without_variables,
+)
+from firstread.reading import Tokens
 
 _BAD_ENDINGS: dict[str | None, str] = {
     "max_tokens": "truncated",

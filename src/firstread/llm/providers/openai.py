@@ -5,10 +5,18 @@ from urllib.parse import urlsplit
 
 import openai
 
-from firstread.call import Tokens
 from firstread.llm.config import LlmConfig
-from firstread.llm.exchange import MOST_OUTPUT_TOKENS, Provider, Reply, Request
-from firstread.llm.providers.sdk import client_options, is_loopback, sdk_errors, without_variables
+from firstread.llm.providers.base import (
+    MOST_OUTPUT_TOKENS,
+    Provider,
+    Reply,
+    Request,
+    client_options,
+    is_loopback,
+    sdk_errors,
+    without_variables,
+)
+from firstread.reading import Tokens
 
 _BAD_ENDINGS = {"length": "truncated", "content_filter": "refused"}
 

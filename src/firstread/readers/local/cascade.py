@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from firstread.desk.schema import DeskSpec
-from firstread.readers.local.asides import asides_in
 from firstread.readers.local.encoder import Encoder, workers
-from firstread.readers.local.features import features_of
 from firstread.readers.local.language import foreign_language
 from firstread.readers.local.model import Model, Stage
-from firstread.readers.local.word_model import Floats, Lookup
-from firstread.words import split_sentences
+from firstread.readers.local.passages import asides_in
+from firstread.readers.local.word_model import Floats, Lookup, features_of
+from firstread.util.text import split_sentences
 
 # Past this, one sentence counts for too little among the words for their sureness to be trusted.
 _MOST_WORDS_ALONE = 70

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from firstread.words import split_sentences
+import numpy as np
+
+from firstread.readers.local.word_model import Lookup, WordModel, features_of
+from firstread.util.text import split_sentences, split_words
 
 LONG_CHARACTERS = 1_100
 _PASSAGE_CHARACTERS = 240
@@ -48,3 +51,24 @@ def sentences_of(text: str) -> Iterator[str]:
 def _unwrapped(text: str) -> str:
     """Mail is often wrapped at 72 columns, where a line's end is no sentence's."""
     return "\n".join(" ".join(paragraph.split()) for paragraph in text.split("\n\n"))
+
+
+# Shorter ones are often a subject line or an error message, and too short to judge.
+_LEAST_WORDS = 5
+
+
+def asides_in(model: WordModel, text: str, lookup: Lookup) -> Iterator[str]:
+    """`model` has one column, and scores an aside above zero."""
+    sentences = split_sentences(text)
+    if len(sentences) < 2:
+        return
+    support, start = np.cumsum(model.support(lookup, 0)).tolist(), 0
+    for sentence in sentences:
+        end = min(start + len(split_words(sentence)), len(support))
+        # The whole text's features are at hand, and they rule out nearly every sentence.
+        may_be = end - start >= _LEAST_WORDS and support[end - 1] > (
+            support[start - 1] if start else 0
+        )
+        if may_be and model.score(model.lexicon.look_up(features_of(sentence)))[0] > 0:
+            yield sentence
+        start = end

@@ -8,16 +8,16 @@ from itertools import count
 from statistics import median_low
 
 from firstread.desk.conditions import Clause
-from firstread.desk.edits import Edit, Insert, Put, Route
+from firstread.desk.editor import Edit, Insert, Put, Route
 from firstread.desk.schema import DeskSpec, PriorityRule
 from firstread.message import Record
 from firstread.reading import Reading, Value
-from firstread.review.month import Month
-from firstread.review.themes.quoting import Quotable
+from firstread.review.periods import Month
+from firstread.review.themes.quotes import Quotable
 from firstread.review.tickets import PastTicket
+from firstread.rules.conditions import situation_of
 from firstread.rules.rulebook import QueueChoice, Rulebook, UncoveredError
-from firstread.rules.situation import situation_of
-from firstread.words import fold
+from firstread.util.text import fold
 
 MOST_ROWS = 500
 _IDS_LISTED = 10

@@ -2,23 +2,74 @@
 
 import enum
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+from math import log
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from scipy.sparse import csr_array
 
 from firstread.errors import spell
 from firstread.readers.local.word_model import Floats
 from firstread.review.grades import shorthand
-from firstread.review.themes.terms import (
-    EVERYDAY,
-    MOST_CHARACTERS,
-    Terms,
-    count_terms,
-    likeness_of,
-    rarity,
-    spread,
-    term_of,
-)
 from firstread.review.tickets import PastTicket
-from firstread.words import fold, split_words
+from firstread.util.text import fold, split_words
+
+Terms = frozenset[str]
+_Item = TypeVar("_Item")
+
+# Words that any ticket to any desk may have: grammar, greetings and "please call me".
+EVERYDAY = frozenset(Path(__file__).with_name("everyday.txt").read_text("utf-8").split())
+MOST_CHARACTERS = 1_500
+_ENDINGS = ("ing", "ed", "es", "s", "e")
+_STEM_LETTERS = 6
+# As if there were this many more texts, so that among a handful no word is very rare.
+_PRIOR_TEXTS = 20
+
+
+@lru_cache(maxsize=2**16)
+def term_of(word: str) -> str:
+    """Its stem; or nothing, for an everyday word or a number."""
+    if word in EVERYDAY or not word.isalpha() or (len(word) == 1 and word.isascii()):
+        return ""
+    ending = next((e for e in _ENDINGS if word.endswith(e) and len(word) > len(e) + 2), "")
+    return word.removesuffix(ending)[:_STEM_LETTERS]
+
+
+def terms_of(text: str) -> Terms:
+    return frozenset(filter(None, map(term_of, split_words(text[:MOST_CHARACTERS]))))
+
+
+def count_terms(texts: Iterable[Terms]) -> Counter[str]:
+    return Counter(term for terms in texts for term in terms)
+
+
+def rarity(counts: Mapping[str, int], texts: int, term: str) -> float:
+    return log((texts + _PRIOR_TEXTS) / (counts.get(term, 0) + 1))
+
+
+def likeness_of(texts: Sequence[Terms], weights: Mapping[str, float] | None = None) -> Floats:
+    """The cosine of each pair. A text without terms is like nothing, itself included."""
+    # Sorted, so that sums, and with them ties, come out the same in every process.
+    listed = [sorted(terms) for terms in texts]
+    columns: dict[str, int] = {}
+    places = [columns.setdefault(term, len(columns)) for terms in listed for term in terms]
+    rows = np.repeat(np.arange(len(texts)), [len(terms) for terms in listed])
+    values = np.array([weights[term] if weights else 1 for term in columns], np.float32)[places]
+    values /= np.sqrt(np.bincount(rows, values**2, len(texts)))[rows]
+    matrix = csr_array((values, (rows, places)), (len(texts), len(columns) + 1))
+    cosines: Floats = (matrix @ matrix.T).toarray()
+    return cosines
+
+
+def spread(items: Sequence[_Item], most: int) -> Sequence[_Item]:
+    """A sample that is the same every time, and falls in step with no pattern in the order."""
+    if len(items) <= most:
+        return items
+    return [items[n] for n in np.sort(np.random.default_rng(0).choice(len(items), most, False))]
+
 
 _MOST_WORDS_IN_A_LABEL = 3
 _SAMPLE = 30

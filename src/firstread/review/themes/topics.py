@@ -1,6 +1,6 @@
 """The groups in a pile of unclassified tickets, and whether each is a topic that the desk lacks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,12 +10,80 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammainc
 
+from firstread.desk.examples import read_examples, relabelled
 from firstread.desk.folder import DeskFolder
-from firstread.review.themes import clustering, signals
-from firstread.review.themes.meaning import Meaning, closest, meaning_of
-from firstread.review.themes.taught import Taught, taught_by
-from firstread.review.themes.terms import Terms, count_terms, spread, terms_of
+from firstread.readers.local.language import languages_of
+from firstread.reading import Value
+from firstread.review.themes import clusters, signals
+from firstread.review.themes.embeddings import Meaning, closest, meaning_of
+from firstread.review.themes.signals import Terms, count_terms, spread, terms_of
 from firstread.review.tickets import PastTicket
+from firstread.util.files import digest_of
+
+_SHARE_OF_A_THEME = 0.03
+_LEAST_EXAMPLES = 3
+_PRIOR_EXAMPLES = 100
+# Most of a healthy pile says too little, so the other examples tell less about its words.
+_WEIGHT_OF_CLEAR = 0.05
+
+
+class Taught:
+    def __init__(self, desk: DeskFolder) -> None:
+        spec = desk.spec
+        self.examples = read_examples(desk)
+        by_theme: dict[Value, list[Terms]] = defaultdict(list)
+        for written, now in zip(self.examples, relabelled(spec, self.examples), strict=True):
+            theme = now.facts[spec.main_fact]
+            # A retired theme's topic may come back, and is then new.
+            if theme != spec.main.unknown or theme == written.facts[spec.main_fact]:
+                by_theme[theme].append(terms_of(now.text))
+        vague = by_theme.get(spec.main.unknown, [])
+        self._vague, self._vague_counts = len(vague), count_terms(vague)
+        self.wordings = {terms for texts in by_theme.values() for terms in texts}
+        self.claimed: set[str] = set()
+        """The terms that are usual in some theme, or in the tickets that say too little."""
+        self._counts: Counter[str] = Counter()
+        for texts in by_theme.values():
+            counts, least = count_terms(texts), _SHARE_OF_A_THEME * len(texts)
+            self.claimed |= {t for t, n in counts.items() if n >= max(least, _LEAST_EXAMPLES)}
+            self._counts += counts
+        for theme, value in spec.main.values.items():
+            if spec.read_as(theme) != spec.main.unknown:
+                # A longer phrase's words may mean anything apart, unless the review chose them.
+                phrases = (p for p in value.phrases if value.added or " " not in p)
+                self.claimed.update(*map(terms_of, phrases))
+
+    def share(self, term: str) -> float:
+        """Of a healthy pile, how much may have the term. Few examples cannot show it to be rare."""
+        having = self._vague_counts[term] + _WEIGHT_OF_CLEAR * self._counts[term]
+        return (having + 1) / (
+            self._vague + _WEIGHT_OF_CLEAR * len(self.examples) + _PRIOR_EXAMPLES
+        )
+
+    def is_foreign(self, texts: Sequence[str]) -> bool:
+        """Texts in another language are alike for that reason alone."""
+        terms = [term for text in texts for term in terms_of(text)]
+        if not self.examples or 2 * sum(term in self._counts for term in terms) > len(terms):
+            return False
+        theirs = set(languages_of([" ".join(texts)]))
+        return bool(theirs and self._languages) and theirs.isdisjoint(self._languages)
+
+    @cached_property
+    def _languages(self) -> tuple[str, ...]:
+        return languages_of([example.text for example in self.examples])
+
+
+_latest: dict[tuple[str, str], Taught] = {}
+
+
+def taught_by(desk: DeskFolder) -> Taught:
+    """The last desk's is kept, since reading thousands of examples takes longer than a review."""
+    key = digest_of(desk.tables("examples")), desk.spec.model_dump_json(include={"facts"})
+    if (taught := _latest.get(key)) is None:
+        _latest.clear()
+        taught = _latest[key] = Taught(desk)
+    return taught
+
 
 MOST_WORDINGS = 5_000
 VAGUE = "they say too little"
@@ -81,7 +149,7 @@ class Pile:
 
     def _by_words(self) -> Iterator[Group]:
         wordings = self._wordings(lambda ticket: terms_of(ticket.text))
-        for places in clustering.by_words([each.terms for each in wordings], self._routed_terms):
+        for places in clusters.by_words([each.terms for each in wordings], self._routed_terms):
             yield self._judged(Group([wordings[place] for place in places]), len(wordings))
 
     def _by_meaning(self, meaning: Meaning) -> Iterator[Group]:
@@ -89,7 +157,7 @@ class Pile:
             return
         vectors = meaning.of([wording.tickets[0].text for wording in wordings])
         familiarity = meaning.familiarity(vectors)
-        for members in map(np.array, clustering.by_meaning(vectors)):
+        for members in map(np.array, clusters.by_meaning(vectors)):
             if len(members) < max(self._floor, _FEWEST_WORDINGS):
                 yield self._judged(Group([wordings[place] for place in members]), len(wordings))
                 continue

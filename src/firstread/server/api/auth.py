@@ -7,9 +7,9 @@ from django.http import HttpRequest
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from firstread.server.access.scopes import Scope
-from firstread.server.access.tokens import token_for
-from firstread.server.models import ApiToken
+from firstread.server.accounts.models import ApiToken
+from firstread.server.accounts.scopes import Scope
+from firstread.server.accounts.services import token_for
 
 
 class Token(HttpBearer):

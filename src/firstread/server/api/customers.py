@@ -10,15 +10,15 @@ from pydantic import BaseModel, Field
 
 from firstread import limits
 from firstread.errors import InputError, unknown
-from firstread.progress import Progress
-from firstread.server.access.scopes import Scope
-from firstread.server.access.tokens import actor_of
+from firstread.server.accounts.scopes import Scope
+from firstread.server.accounts.services import actor_of
 from firstread.server.api.auth import Token, token_of
 from firstread.server.api.router import router
-from firstread.server.api.shapes import answers
-from firstread.server.customers import replace_customers
-from firstread.server.live_desk import live
+from firstread.server.api.schemas import answers
+from firstread.server.desks.customers import replace_customers
+from firstread.server.desks.live import live
 from firstread.tables.table import TableOptions
+from firstread.util.progress import Progress
 
 _PROBLEMS_LISTED = 100
 _FILE = {"schema": {"type": "string", "format": "binary"}}

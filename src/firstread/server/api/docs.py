@@ -5,8 +5,8 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from firstread.server.access.guards import EVERYONE, open_to
-from firstread.server.access.tokens import token_for
+from firstread.server.accounts.permissions import EVERYONE, open_to
+from firstread.server.accounts.services import token_for
 from firstread.server.api.errors import unauthorised
 from firstread.server.api.router import api
 

@@ -9,8 +9,8 @@ from ninja.errors import HttpError, ValidationError
 
 from firstread.errors import InputError
 from firstread.masking import mask
-from firstread.server import outages
-from firstread.server.store.actions import ConflictError, LeadOnlyError
+from firstread.server.db import outages
+from firstread.server.tickets.actions import ConflictError, LeadOnlyError
 
 _PROBLEMS_NAMED = 10
 _log = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ from prometheus_client import CollectorRegistry, Histogram, Metric, ProcessColle
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily
 from prometheus_client.registry import Collector
 
-from firstread.server.live_desk import live
-from firstread.server.models import StoredMessage, StoredTicket
+from firstread.server.desks.live import live
+from firstread.server.tickets.models import StoredMessage, StoredTicket
 
 Status = StoredMessage.Status
 _Handler = Callable[[HttpRequest], HttpResponseBase]

@@ -6,16 +6,7 @@ from firstread.server.api import docs
 from firstread.server.api.router import api
 
 # Each adds its operations to the router as it is imported.
-for _part in (
-    "routing",
-    "submitting",
-    "reading",
-    "deciding",
-    "outcomes",
-    "customers",
-    "judging",
-    "monitoring",
-):
+for _part in ("tickets", "actions", "customers", "judge", "health"):
     import_module(f"{__package__}.{_part}")
 
 urlpatterns = [

@@ -7,9 +7,9 @@ from urllib.parse import urlencode
 from django.http import QueryDict
 from django.urls import reverse
 
-from firstread.server.board.keyset import BY_URGENCY, LATEST_RECEIVED, LATEST_STORED, Order
-from firstread.server.models import StoredTicket
-from firstread.server.store.searching import QUERY_CHARACTERS
+from firstread.server.board.pagination import BY_URGENCY, LATEST_RECEIVED, LATEST_STORED, Order
+from firstread.server.tickets.models import StoredTicket
+from firstread.server.tickets.search import QUERY_CHARACTERS
 
 State = StoredTicket.State
 ALL = "all"

@@ -12,12 +12,12 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from firstread.errors import FirstreadError
-from firstread.server.access.guards import EVERYONE, WORKERS, open_to, person_of
-from firstread.server.board.finding import PAGE, count_of
-from firstread.server.board.keyset import LATEST_RECEIVED
-from firstread.server.live_desk import live
-from firstread.server.models import StoredMessage
-from firstread.server.store import holding
+from firstread.server.accounts.permissions import EVERYONE, WORKERS, open_to, person_of
+from firstread.server.board.pagination import LATEST_RECEIVED
+from firstread.server.board.queries import PAGE, count_of
+from firstread.server.desks.live import live
+from firstread.server.tickets import holding
+from firstread.server.tickets.models import StoredMessage
 
 Status = StoredMessage.Status
 _TABS: dict[str, str] = {

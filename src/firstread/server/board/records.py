@@ -6,15 +6,13 @@ from itertools import islice
 from firstread import limits
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError, unknown
-from firstread.intake.customers.directory import Customer, Directory
-from firstread.intake.customers.fleet import Fleet
-from firstread.intake.customers.matcher import Matcher
-from firstread.intake.customers.matching import Match
+from firstread.intake.customers.directory import Customer, Directory, Fleet
+from firstread.intake.customers.matcher import Match, Matcher
 from firstread.masking import mask
 from firstread.message import Device, Message, Record
 from firstread.server.board.typed import Field
-from firstread.ticket import Case
-from firstread.words import fold
+from firstread.tickets.ticket import Case
+from firstread.util.text import fold
 
 FIELDS = ("customer", "device", "plan", "family", "serial")
 _SUGGESTED = 8

@@ -9,10 +9,10 @@ from django.views.decorators.http import require_safe
 from firstread.desk.condition_words import ConditionWords
 from firstread.desk.schema import QueueRow, Rule
 from firstread.errors import spell
-from firstread.server.access.guards import EVERYONE, open_to
-from firstread.server.desk_versions import rulebook_of
-from firstread.server.live_desk import live
-from firstread.server.models import DeskVersion
+from firstread.server.accounts.permissions import EVERYONE, open_to
+from firstread.server.desks.live import live
+from firstread.server.desks.models import DeskVersion
+from firstread.server.desks.versions import rulebook_of
 
 
 @open_to(EVERYONE)

@@ -13,8 +13,7 @@ from pydantic import ValidationError
 
 from firstread.errors import FirstreadError, InputError
 from firstread.message import Record
-from firstread.server import outages
-from firstread.server.access.guards import EVERYONE, WORKERS, open_to, person_of
+from firstread.server.accounts.permissions import EVERYONE, WORKERS, open_to, person_of
 from firstread.server.board import records
 from firstread.server.board.filters import Filter
 from firstread.server.board.ticket_page import (
@@ -25,11 +24,13 @@ from firstread.server.board.ticket_page import (
     page_of,
 )
 from firstread.server.board.typed import edits_in
-from firstread.server.customers import directory_of
-from firstread.server.live_desk import live
-from firstread.server.models import StoredTicket
-from firstread.server.store import actions, holding, outcomes
-from firstread.server.store.standing import readable_under
+from firstread.server.db import outages
+from firstread.server.desks.customers import directory_of
+from firstread.server.desks.live import live
+from firstread.server.tickets import actions, holding, outcomes
+from firstread.server.tickets.ending import Outcome
+from firstread.server.tickets.models import StoredTicket
+from firstread.server.tickets.standing import readable_under
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +99,7 @@ def _outcome(act: Act) -> str:
     if not given:
         raise InputError("Nothing was changed.")
     try:
-        outcome = outcomes.Outcome.model_validate(given)
+        outcome = Outcome.model_validate(given)
     except ValidationError as error:
         faults = (f"{str(each['loc'][0]).capitalize()}: {each['msg']}." for each in error.errors())
         raise InputError(" ".join(faults)) from None

@@ -1,6 +1,7 @@
 """One ticket: what was said, what was read, what was decided, and why."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import get_args
 
 from django.http import HttpRequest, HttpResponse
@@ -8,22 +9,68 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from firstread.desk.review_settings import Remedy
 from firstread.desk.schema import DeskSpec
+from firstread.desk.sections import Remedy
 from firstread.errors import spell
-from firstread.flags import DOUBTFUL_MATCH
-from firstread.server.access.guards import EVERYONE, WORKERS, open_to
-from firstread.server.board import finding, records
-from firstread.server.board.explaining import flags_explained
+from firstread.message import DOUBTFUL_MATCH, Flag
+from firstread.server.accounts.models import AuditEntry
+from firstread.server.accounts.permissions import EVERYONE, WORKERS, open_to
+from firstread.server.board import queries, records
 from firstread.server.board.filters import AWAITING, Filter
-from firstread.server.board.marking import pieces_of
 from firstread.server.board.typed import fields_of
-from firstread.server.customers import directory_of
-from firstread.server.desk_versions import rulebook_of
-from firstread.server.live_desk import live
-from firstread.server.models import AuditEntry, StoredTicket
-from firstread.server.store.standing import readable_under
-from firstread.ticket import Ticket
+from firstread.server.desks.customers import directory_of
+from firstread.server.desks.live import live
+from firstread.server.desks.versions import rulebook_of
+from firstread.server.tickets.models import StoredTicket
+from firstread.server.tickets.standing import readable_under
+from firstread.tickets.ticket import Ticket
+from firstread.util.text import split_words
+
+_ENGINE: dict[str, str] = {
+    Flag.PAYMENT_DATA_MASKED: "card or bank details were removed from the text",
+    Flag.ATTACHMENT_ONLY: "there is an attachment, and little or nothing to read",
+    Flag.DMARC_FAILED: "the sender's address may be forged",
+    Flag.MATCHED_BY_TEXT: "the customer was found by a number in the text, which anyone can quote",
+    Flag.OTHER_CUSTOMERS_SERIAL: "the text quotes a serial that is another customer's",
+    Flag.AMBIGUOUS_CUSTOMER: "more than one customer matches",
+    Flag.AMBIGUOUS_DEVICE: "it could be any of several of this customer's devices",
+    Flag.LLM_UNAVAILABLE: "the LLM did not answer, so the local reading stands",
+}
+
+
+def flags_explained(spec: DeskSpec, flags: Iterable[str]) -> list[tuple[str, str]]:
+    reasons = _ENGINE | {rule.id: rule.because for rule in spec.flag_rules}
+    for value, watch in spec.watched.items():
+        reasons[watch.flag] = f"there is a real chance that this is {value}"
+    return [(flag, reasons.get(flag, "")) for flag in flags]
+
+
+_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+_MARKED_CHARACTERS = 20_000
+
+
+def pieces_of(text: str, phrases: Sequence[str]) -> list[tuple[str, bool]]:
+    """The whole text, in pieces that are marked or not. The template escapes each."""
+    pieces, done = [], 0
+    for start, end in sorted(_spans(text[:_MARKED_CHARACTERS], phrases)):
+        if end > done:
+            start = max(start, done)
+            pieces += [(text[done:start], False), (text[start:end], True)]
+            done = end
+    return [piece for piece in [*pieces, (text[done:], False)] if piece[0]]
+
+
+def _spans(text: str, phrases: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Readers give words without their case, accents or apostrophes."""
+    if not phrases:
+        return
+    found = [(word, match) for match in _WORD.finditer(text) for word in split_words(match[0])]
+    words = [word for word, _ in found]
+    for phrase in filter(None, map(split_words, phrases)):
+        for place, word in enumerate(words):
+            if word == phrase[0] and words[place : place + len(phrase)] == phrase:
+                yield found[place][1].start(), found[place + len(phrase) - 1][1].end()
+
 
 State = StoredTicket.State
 Urgency = StoredTicket.Urgency
@@ -67,8 +114,8 @@ def page_of(request: HttpRequest, number: int, edits: Mapping[str, str]) -> Http
         "list_url": f"{wanted.list_url()}#ticket-{number}",
         "next_url": neighbour_url(wanted, at, number),
         "previous_url": neighbour_url(wanted, at, number, upwards=True),
-        "watched": finding.count_of(finding.open_with(Urgency.WATCHED).exclude(pk=number)),
-        "refused": finding.count_of(finding.open_with(Urgency.REFUSED).exclude(pk=number)),
+        "watched": queries.count_of(queries.open_with(Urgency.WATCHED).exclude(pk=number)),
+        "refused": queries.count_of(queries.open_with(Urgency.REFUSED).exclude(pk=number)),
     }
     picker = records.picker(directory_of(served), fields)
     return render(request, "board/ticket.html", context | picker | _thread(stored, ticket))
@@ -99,7 +146,7 @@ def freshness(request: HttpRequest, number: int) -> HttpResponse:
 def neighbour_url(wanted: Filter, at: str, number: int, *, upwards: bool = False) -> str | None:
     if upwards and not wanted.order.place_of(at):
         return None
-    rows = finding.find(wanted, at, 2, upwards=upwards).rows
+    rows = queries.find(wanted, at, 2, upwards=upwards).rows
     return next((wanted.ticket_url(row) for row in rows if row.id != number), None)
 
 

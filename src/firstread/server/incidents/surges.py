@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from scipy.special import pdtrc
 
-from firstread.desk.incident_settings import IncidentSettings
+from firstread.desk.sections import IncidentSettings
 
 _HOUR, _DAY = 3600, 86_400
 _DAYS_TO_KNOW_THE_USUAL = 3

@@ -8,24 +8,25 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from firstread.errors import FirstreadError
-from firstread.plurals import counted
-from firstread.server.access.guards import EVERYONE, LEADS, open_to, person_of
-from firstread.server.incidents import deciding
-from firstread.server.incidents.absorbing import candidates
+from firstread.server.accounts.permissions import EVERYONE, LEADS, open_to, person_of
+from firstread.server.desks.live import live
+from firstread.server.incidents import services
 from firstread.server.incidents.forms import HeldForm
+from firstread.server.incidents.models import Incident
+from firstread.server.incidents.services import candidates
 from firstread.server.incidents.surges import customers_needed
-from firstread.server.live_desk import live
-from firstread.server.models import Incident, StoredTicket
+from firstread.server.tickets.models import StoredTicket
+from firstread.util.text import counted
 
 _HELD = StoredTicket.State.DISPATCH_HELD
 _PAGE = 50
 # Django refuses a form of more than 1,000 fields.
 _HELD_LISTED = 500
 _ACTIONS = {
-    "accept": (deciding.accept, "Accepted. New tickets on this theme will join it."),
-    "dismiss": (deciding.dismiss, "Dismissed. Its tickets stay on the board as they were."),
-    "extend": (deciding.extend, "It will stay open for longer."),
-    "close": (deciding.close, "Closed. New tickets on this theme are routed as usual."),
+    "accept": (services.accept, "Accepted. New tickets on this theme will join it."),
+    "dismiss": (services.dismiss, "Dismissed. Its tickets stay on the board as they were."),
+    "extend": (services.extend, "It will stay open for longer."),
+    "close": (services.close, "Closed. New tickets on this theme are routed as usual."),
 }
 
 
@@ -76,7 +77,7 @@ def decide_held(request: HttpRequest, pk: int) -> HttpResponse:
         return _page(request, shown, form, status=400)
     queue, reason = form.cleaned_data["queue"] or None, form.cleaned_data["reason"]
     try:
-        count = deciding.decide_held(pk, form.chosen, person_of(request).name, queue, reason)
+        count = services.decide_held(pk, form.chosen, person_of(request).name, queue, reason)
     except FirstreadError as error:
         form.add_error(None, str(error))
         return _page(request, shown, form, status=400)

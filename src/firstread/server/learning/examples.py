@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from firstread.desk.examples import Example
 from firstread.desk.schema import DeskSpec
-from firstread.server.models import StoredMessage, StoredTicket
-from firstread.server.store.chunks import in_chunks
-from firstread.server.upkeep.retention import retention_period
-from firstread.training.contest import Confirmed
+from firstread.readers.local.training.challenger import Confirmed
+from firstread.server.config import retention_period
+from firstread.server.db.queries import in_chunks
+from firstread.server.tickets.models import StoredMessage, StoredTicket
 
 Status = StoredMessage.Status
 

@@ -7,13 +7,13 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from firstread.errors import InputError
-from firstread.server.access.guards import LEADS, OVERSEERS, open_to, person_of
-from firstread.server.learning import steering
-from firstread.server.learning.in_use import in_use, usable
-from firstread.server.learning.schedule import ENOUGH_NEW, count_new, why_not_learning
-from firstread.server.learning.switches import PAUSED, WANTED
-from firstread.server.live_desk import live
-from firstread.server.models import LearnedReader
+from firstread.server.accounts.permissions import LEADS, OVERSEERS, open_to, person_of
+from firstread.server.desks.live import live
+from firstread.server.desks.models import WANTED, LearnedReader
+from firstread.server.desks.readers import in_use, usable
+from firstread.server.learning import tasks
+from firstread.server.learning.services import PAUSED
+from firstread.server.learning.tasks import ENOUGH_NEW, count_new, why_not_learning
 
 Kind = LearnedReader.Kind
 _PAGE = 30
@@ -47,13 +47,13 @@ def _change(request: HttpRequest, by: str) -> str:
     if kind not in Kind.values:
         raise InputError("Choose the reader or the spam filter.")
     if action == "roll-back" and number.isdecimal() and len(number) < 20:
-        steering.roll_back(kind, int(number), by)
+        tasks.roll_back(kind, int(number), by)
         return "Rolled back. Learning is paused until a lead resumes it."
     if action == "resume":
-        steering.resume(kind, by)
+        tasks.resume(kind, by)
         return "Learning is resumed."
     if action == "learn":
-        steering.learn_now(kind, by)
+        tasks.learn_now(kind, by)
         return "Training starts shortly. Its result will be listed here."
     raise InputError("Choose to learn now, roll back or resume.")
 

@@ -10,16 +10,11 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from firstread.errors import FirstreadError, InputError, unknown
-from firstread.server.access.guards import EVERYONE, open_to
-from firstread.server.live_desk import live
-from firstread.server.reports.clocks import clocks
-from firstread.server.reports.corrections import corrections
-from firstread.server.reports.failure_budget import failure_budget
-from firstread.server.reports.llm_cost import llm_cost
-from firstread.server.reports.period import Period
-from firstread.server.reports.repeat_devices import repeat_devices
-from firstread.server.reports.report import Report
-from firstread.server.reports.volume import volume
+from firstread.server.accounts.permissions import EVERYONE, open_to
+from firstread.server.desks.live import live
+from firstread.server.reports.calls import failure_budget, llm_cost
+from firstread.server.reports.report import Period, Report
+from firstread.server.reports.tickets import clocks, corrections, repeat_devices, volume
 
 REPORTS: dict[str, tuple[str, Callable[[Period], Report]]] = {
     "themes": ("Volume by theme", partial(volume, "theme")),

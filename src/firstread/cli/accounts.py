@@ -1,0 +1,89 @@
+"""firstread user"""
+
+import enum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from firstread.cli.store import opened_store
+from firstread.cli.terminal import cell, complain, console, plain_table
+from firstread.server.accounts.names import SHELL
+
+if TYPE_CHECKING:
+    from firstread.server.accounts.models import Person
+
+app = typer.Typer(help="The people who may sign in.", no_args_is_help=True, rich_markup_mode=None)
+
+
+class RoleName(enum.StrEnum):
+    agent = "agent"
+    lead = "lead"
+    auditor = "auditor"
+
+
+@app.command()
+def add(name: str, role: Annotated[RoleName, typer.Option()] = RoleName.agent) -> None:
+    """Add a person, and print their one-time sign-in link."""
+    with opened_store():
+        from firstread.server.accounts.services import add_person
+
+        _print_link(add_person(name, role.value, SHELL))
+
+
+@app.command()
+def link(name: str) -> None:
+    """Print a new one-time sign-in link, with which they can set a new password."""
+    with opened_store():
+        from firstread.server.accounts.services import existing
+
+        _print_link(existing(name))
+
+
+@app.command("list")
+def list_() -> None:
+    """List everyone."""
+    table = plain_table("name", "role", "state", "last signed in (UTC)")
+    with opened_store():
+        from firstread.server.accounts.models import Person
+
+        for person in Person.objects.order_by("name"):
+            state = "active" if person.has_password else "no password"
+            last = f"{person.last_login:%Y-%m-%d %H:%M}" if person.last_login else "never"
+            row = person.name, person.role, state if person.is_active else "deactivated", last
+            table.add_row(*map(cell, row))
+    console().print(table)
+
+
+@app.command()
+def role(name: str, role: RoleName) -> None:
+    """Change a person's role."""
+    with opened_store():
+        from firstread.server.accounts.services import change_role
+
+        print(f"{change_role(name, role.value, SHELL).name}'s role is now {role}.")
+
+
+@app.command()
+def disable(name: str) -> None:
+    """Deactivate a person, which ends their sessions, password and links."""
+    with opened_store():
+        from firstread.server.accounts.services import deactivate
+
+        print(f"{deactivate(name, SHELL).name} is deactivated.")
+
+
+@app.command()
+def enable(name: str) -> None:
+    """Reactivate a person, and print their one-time sign-in link."""
+    with opened_store():
+        from firstread.server.accounts.services import reactivate
+
+        _print_link(reactivate(name, SHELL))
+
+
+def _print_link(person: "Person") -> None:
+    from firstread.server.accounts.services import LINK_HOURS, invitation
+
+    url = invitation(person, SHELL)
+    complain(f"This link signs {person.name} in once, within {LINK_HOURS} hours:")
+    print(url)

@@ -1,0 +1,174 @@
+"""Every check, in order."""
+
+import shlex
+import socket
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import urlsplit
+from urllib.request import getproxies
+
+from firstread.api import check_desk
+from firstread.cli.doctor.findings import Finding, fault, guarded, ok, warning
+from firstread.cli.doctor.services import check_connectors, check_pause
+from firstread.cli.doctor.store import check_folder, check_secrets, check_store, served_desk
+from firstread.desk.examples import read_junk
+from firstread.desk.folder import DeskFolder, find_desk, read_desk
+from firstread.errors import DeskError, FirstreadError, InputError
+from firstread.llm.client import Client
+from firstread.llm.config import is_configured
+from firstread.readers.local.model import Model
+from firstread.readers.local.training import encoders
+from firstread.readers.local.training.trainer import ReaderStore
+from firstread.settings import Settings, home
+from firstread.tables.table import TableOptions
+from firstread.tickets.history import Records
+from firstread.util.files import DAMAGED_ARRAYS
+from firstread.util.progress import QUIET, Progress
+
+_MOST_SHOWN = 10
+
+
+class _BadRows(Progress):
+    def __init__(self) -> None:
+        self.problems: list[str] = []
+
+    def skipped(self, problem: str) -> None:
+        self.problems.append(problem)
+
+
+def check_rules(desk: str) -> Iterator[Finding]:
+    try:
+        find_desk(desk)
+    except DeskError as error:
+        yield fault(error, "If the desk has moved, run `firstread serve --desk FOLDER` once.")
+        return
+    if problems := check_desk(desk):
+        cure = "Edit each line that is named. `firstread check` on the desk lists them all."
+        yield fault(_listed([*map(str, problems)]), cure)
+        return
+    folder = read_desk(desk)
+    place = "which is built in" if folder.is_built_in else f"in {folder.path}"
+    yield ok(f"the {folder.spec.name} desk, {place}, is sound")
+
+
+def check_own_files(desk: DeskFolder) -> Iterator[Finding]:
+    records = Records(desk, bad := _BadRows())
+    records.customers(None, TableOptions())
+    records.history(None, TableOptions())
+    list(read_junk(desk))
+    if bad.problems:
+        yield fault(_listed(bad.problems), "Mend each row. Until then it is left out.")
+
+
+def _listed(problems: list[str]) -> str:
+    more = len(problems) - _MOST_SHOWN
+    return "\n".join(problems[:_MOST_SHOWN] + [f"and {more:,} more"] * (more > 0))
+
+
+_WAIT_SECONDS = 5
+
+
+def check_llm(offline: bool) -> Iterator[Finding]:
+    settings = Settings()
+    if not is_configured(settings):
+        if settings.text("LLM_API_KEY"):
+            cure = "Set FIRSTREAD_LLM_PROVIDER and FIRSTREAD_LLM_MODEL too."
+            yield warning("there is a key, but no LLM to use it with", cure)
+        else:
+            yield ok("none is set up, and none is needed")
+        return
+    config = Client.from_settings(settings).config
+    yield ok(f"the settings for {config.model} are complete; no question was asked")
+    yield from check_pause(config.account)
+    if config.base_url and not offline:
+        yield from _check_listening(config.base_url)
+
+
+def _check_listening(url: str) -> Iterator[Finding]:
+    parts = urlsplit(url)
+    host, port = parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+    try:
+        socket.create_connection((host, port), _WAIT_SECONDS).close()
+    except (OSError, UnicodeError) as error:
+        # The calls themselves may get through by way of a proxy.
+        is_certain = isinstance(error, ConnectionRefusedError) or parts.scheme not in getproxies()
+        yield (fault if is_certain else warning)(
+            f"{host}:{port} cannot be reached ({type(error).__name__})",
+            "Start that server, or mend FIRSTREAD_LLM_BASE_URL.",
+        )
+
+
+def check_models(desk: DeskFolder) -> Iterator[Finding]:
+    if not desk.tables("examples"):
+        cure = f"Put labelled tickets in {desk.path / 'examples.csv'}."
+        yield warning("the desk has no examples, so it is read by keywords alone", cure)
+        return
+    name = desk.path.name if desk.is_built_in else shlex.quote(str(desk.path.resolve()))
+    train = f"`firstread train --desk {name}`"
+    yield from _check_encoder(desk, train)
+    try:
+        model = Model.load(ReaderStore(desk, QUIET).model_path)
+    except (FileNotFoundError, NotADirectoryError):
+        yield warning("the reader is not trained yet", f"Run {train}, or first use will.")
+    except DAMAGED_ARRAYS:
+        yield warning("the trained reader is damaged", f"Run {train}, or the next use will.")
+    else:
+        if model.note:
+            yield warning(model.note, f"Run {train} with a network.")
+        else:
+            yield ok(f"the reader {model.version} is trained on the present examples")
+
+
+def _check_encoder(desk: DeskFolder, train: str) -> Iterator[Finding]:
+    settings = desk.spec.reader
+    if settings.tuned:
+        encoders.tuned_encoder(desk).open()
+        yield ok("the tuned encoder is the pinned one, and loads")
+    elif name := settings.encoder:
+        try:
+            files = encoders.encoder_in_folder(desk, name) or encoders.downloaded_encoder(name)
+        except ValueError:
+            raise InputError(f"{name!r} is neither a folder nor a name on Hugging Face") from None
+        if not files:
+            yield warning(f"the encoder {name} is not downloaded", f"Run {train} with a network.")
+            return
+        try:
+            files.open()
+        except InputError as error:
+            yield fault(error, f"Replace {files.model.resolve()}, or delete it and run {train}.")
+        else:
+            yield ok(f"the encoder {name} loads")
+
+
+def examine(desk: str | None, *, offline: bool, progress: Progress) -> dict[str, list[Finding]]:
+    """With no `desk`, the one that the store last used. `offline` reaches no other service."""
+    set_it = f"Mend the setting, in the environment or in {home() / '.env'}."
+    report = {"home": [*guarded(_check_home(), "Mend that file, or set FIRSTREAD_HOME.")]}
+    try:
+        Settings()
+    except (FirstreadError, OSError):
+        # Every other check would only say it again.
+        return report
+    progress.start("Checking the store")
+    report["store"] = [*guarded(check_store(), set_it)]
+    progress.start("Checking the desk")
+    desk = desk or served_desk() or "payments"
+    report["desk"], folder = [*guarded(check_rules(desk), "Mend that file.")], None
+    with suppress(FirstreadError, OSError):
+        folder = read_desk(desk)
+    if folder:
+        report["desk"] += guarded(check_own_files(folder), "Mend that file, or move it away.")
+        cure = f"Restore the encoder's files, or mend `reader` in {folder.source.path}."
+        report["models"] = [*guarded(check_models(folder), cure)]
+    progress.start("Checking the services")
+    report["llm"] = [*guarded(check_llm(offline), set_it)]
+    connectors = check_connectors(folder.spec if folder else None, offline)
+    report["connectors"] = [*guarded(connectors, "Mend the file or setting that is named.")]
+    return report
+
+
+def _check_home() -> Iterator[Finding]:
+    yield ok(f"FIRSTREAD_HOME is {home()}")
+    yield from check_folder(home(), "FIRSTREAD_HOME")
+    Settings()
+    yield from check_secrets(home() / ".env")

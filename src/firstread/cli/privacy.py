@@ -1,0 +1,68 @@
+"""firstread person export, and firstread person erase"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from firstread.cli.store import opened_store, require_store
+from firstread.cli.terminal import complain, harmless, print_json
+from firstread.errors import InputError
+from firstread.server.accounts.names import SHELL
+
+person = typer.Typer(
+    help="Export or erase all that is stored about one person.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+Who = Annotated[str, typer.Argument(metavar="ADDRESS_OR_CUSTOMER_ID")]
+_NOTHING = "Nothing is stored under that address or customer id."
+_NEVER_REACHED = (
+    "Erasure never reaches: backups and exports; the files and mailboxes that you imported;"
+    " messages that speak of them only by name; the desk folder's git history and its tuned"
+    " encoder; or what was sent to an LLM provider."
+)
+
+
+@person.command()
+def export(who: Who) -> None:
+    """Print their messages, decisions and customer rows, as JSON."""
+    require_store()
+    with opened_store():
+        from firstread.server.privacy.export import disclose
+        from firstread.server.privacy.holdings import holdings_of
+
+        print_json(disclose(held := holdings_of(who), SHELL))
+    if not held:
+        complain(_NOTHING)
+        raise typer.Exit(1)
+
+
+@person.command()
+def erase(
+    who: Who, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False
+) -> None:
+    """Delete them from the store, the caches, the learned readers and the desk's examples."""
+    require_store()
+    with opened_store():
+        from firstread.server.db import is_postgresql
+        from firstread.server.db.scrub import UNREACHED
+        from firstread.server.privacy import erasure
+        from firstread.server.privacy.holdings import holdings_of
+
+        held = holdings_of(who)
+        if not yes:
+            found = (
+                f"Found: tickets {len(held.tickets):,}, messages {len(held.messages):,},"
+                f" customer rows {len(held.customer_rows):,}, findings {len(held.findings):,}."
+            )
+            if not sys.stdin.isatty():
+                raise InputError(f"{found} Erasure cannot be undone; pass --yes to go ahead")
+            typer.confirm(f"{found} Erase them for good?", abort=True)
+        erased = erasure.erase(who, SHELL)
+    counts = [f"{name.replace('_', ' ')} {n:,}" for name, n in erased.counts.items() if n]
+    print(f"Erased: {', '.join(counts)}." if counts else _NOTHING)
+    for place in erased.unreached:
+        print(f"Not erased: {harmless(place)}.")
+    print(_NEVER_REACHED, *[UNREACHED] * is_postgresql())
+    raise typer.Exit(1 if erased.unreached or not counts else 0)

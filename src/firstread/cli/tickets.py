@@ -1,0 +1,146 @@
+"""firstread import"""
+
+import enum
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from firstread.cli import options
+from firstread.cli.options import Inputs, ticket_argument
+from firstread.cli.store import ServedDesk, opened_store, require_store
+from firstread.cli.terminal import TerminalProgress, printing
+from firstread.errors import FirstreadError
+from firstread.util.progress import Progress
+
+if TYPE_CHECKING:
+    from firstread.server.sync.history import Past
+    from firstread.tables.table import TableOptions
+
+
+def import_(
+    inputs: Inputs = None,
+    desk: ServedDesk = None,
+    reader: options.ReaderName = None,
+    customers: options.Customers = None,
+    history: Annotated[
+        bool, typer.Option("--history", help="These are past tickets: no clocks, and no alerts.")
+    ] = False,
+    renames: options.Renames = None,
+    date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
+    helpdesk: Annotated[
+        str | None,
+        typer.Option("--from", metavar="NAME", help="Pull this helpdesk's past, as history."),
+    ] = None,
+    table: Annotated[
+        Path | None,
+        typer.Option(
+            "--to",
+            metavar="FILE",
+            dir_okay=False,
+            help="With --from: store nothing, but write a .jsonl or .csv for init and eval.",
+        ),
+    ] = None,
+) -> None:
+    """Store tickets and route them. Running it again adds nothing twice."""
+    from firstread.intake.inputs import Intake
+
+    if table and (not helpdesk or customers):
+        raise typer.BadParameter("it needs --from, and takes no --customers", param_hint="--to")
+    if helpdesk and inputs:
+        raise typer.BadParameter("name files or a helpdesk, not both", param_hint="--from")
+    if helpdesk:
+        tables = options.table_options(renames, date_order, encoding)
+        with TerminalProgress() as progress:
+            if table:
+                summary = _write_past(helpdesk, table, progress)
+            else:
+                with opened_store(desk, reader, progress):
+                    if customers:
+                        _load_customers(customers, tables, progress)
+                    summary = _store_past(helpdesk, progress)
+        print(summary)
+        raise typer.Exit(1 if progress.skipped_rows else 0)
+    tickets = [ticket_argument(argument) for argument in inputs or ()]
+    if not tickets and sys.stdin.isatty():
+        raise typer.BadParameter("name a file or folder", param_hint="INPUT")
+    tables = options.table_options(renames, date_order, encoding)
+    with TerminalProgress() as progress, opened_store(desk, reader, progress):
+        from firstread.server.desks.live import live
+        from firstread.server.tickets.imports import import_tickets
+
+        spec, now = live.current.spec, datetime.now(UTC).replace(microsecond=0)
+        tables = replace(tables, date_order=tables.date_order or spec.date_order)
+        if customers:
+            _load_customers(customers, tables, progress)
+        done = import_tickets(
+            Intake(spec, now, tables, history), tickets or [sys.stdin.buffer], progress
+        )
+    parts = [f"{count:,} {status}" for status, count in done.statuses.most_common()]
+    parts += [f"{done.already_stored:,} already stored"] * bool(done.already_stored)
+    print(
+        f"{done.statuses.total() + done.already_stored:,} messages: {', '.join(parts) or 'none'}."
+    )
+    raise typer.Exit(1 if progress.skipped_rows else 0)
+
+
+def _load_customers(file: Path, tables: "TableOptions", progress: Progress) -> None:
+    """As for `route`, one --map serves both the tickets and the customer list."""
+    from firstread.cli.customers import load
+    from firstread.intake.customers.table import CUSTOMER_COLUMNS
+    from firstread.tables.table import mapped_headings_in
+
+    theirs = {name: heading for name, heading in tables.renames.items() if name in CUSTOMER_COLUMNS}
+    load(file, replace(tables, renames=theirs), progress)
+    tables.found_in_records.update(mapped_headings_in(file, tables))
+
+
+def _store_past(helpdesk: str, progress: Progress) -> str:
+    from firstread.server.sync.history_import import store_past
+
+    with _past_of(helpdesk, progress) as past:
+        return f"{store_past(past):,} past tickets stored as history."
+
+
+def _write_past(helpdesk: str, table: Path, progress: Progress) -> str:
+    from firstread.server.sync.history_file import write_past
+
+    with _past_of(helpdesk, progress) as past:
+        done = write_past(past, table)
+    left = f" {done.without_a_queue:,} were left out, since their group stands for no one queue."
+    return f"{done.rows:,} tickets written to {table}." + left * bool(done.without_a_queue)
+
+
+@contextmanager
+def _past_of(helpdesk: str, progress: Progress) -> Iterator["Past"]:
+    from firstread.failures.errors import CallError, NotCalledError
+    from firstread.server.sync.history import Past
+    from firstread.server.sync.registry import load, named
+
+    try:
+        yield Past(named(load(), helpdesk), progress)
+    except (CallError, NotCalledError) as error:
+        raise FirstreadError(f"{helpdesk}: {error}. Run this again to go on from here.") from None
+
+
+class Format(enum.StrEnum):
+    jsonl = "jsonl"
+
+
+def export(desk: ServedDesk = None, format: Format = Format.jsonl) -> None:
+    """Print every stored message as `route` would, with confirmations and outcomes."""
+    require_store()
+    with opened_store(desk):
+        from firstread.server.tickets.export import lines_of
+        from firstread.server.tickets.models import StoredMessage
+        from firstread.tickets import output
+
+        lines = lines_of(StoredMessage.objects.order_by("pk"))
+        with printing():
+            output.write_lines(lines, sys.stdout)

@@ -1,0 +1,1 @@
+"""Results as tables for a terminal. Commands import these only when they print."""

@@ -1,0 +1,137 @@
+"""Reading a customers file into the directory."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from firstread.desk.schema import DeskSpec
+from firstread.errors import InputError
+from firstread.intake.customers.directory import Directory, is_big_provider
+from firstread.intake.mail.headers import ADDRESS
+from firstread.intake.rows import record_of
+from firstread.masking import mask
+from firstread.message import Device
+from firstread.tables.columns import SYNONYMS, Columns, usual
+from firstread.tables.rows import Row
+from firstread.tables.table import Table, TableOptions
+from firstread.util.progress import Progress
+from firstread.util.text import fold
+
+CUSTOMER_COLUMNS: dict[str, Sequence[str]] = {
+    **usual("plan", "device_family", "serial"),
+    "customer_id": (*SYNONYMS["customer_id"], "id"),
+    "email": (
+        *("email address", "contact email", "customer email", "emails", "email addresses"),
+        *("contact address", "mail", "contact"),
+    ),
+    "company_domain": (),
+    "site": ("location", "branch", "store"),
+    "nickname": ("device name", "alias"),
+}
+_WITHOUT = {
+    "email": "no sender will be matched",
+    "serial": "no repeats will be counted",
+    "device_family": "no rule about devices will apply",
+}
+_DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)+")
+
+
+def load_customers(
+    spec: DeskSpec,
+    directory: Directory,
+    source: Path | bytes,
+    options: TableOptions,
+    progress: Progress,
+    keep: Callable[[Row], None] | None = None,
+) -> None:
+    """`keep` is given each row that was added."""
+    name = str(source) if isinstance(source, Path) else "the list"
+    required = ("customer_id", "plan") if len(spec.plans) > 1 else ("customer_id",)
+    table = Table(source, Columns(CUSTOMER_COLUMNS, required, options.renames), options)
+    seen: set[str] = set()
+
+    def rows() -> Iterator[Row]:
+        for row in table:
+            seen.update(row.cells)
+            yield row
+
+    try:
+        faults = add_rows(spec, directory, rows(), keep)
+        # JSON has no header, so only now is it known what every row lacks.
+        if seen and (missing := [column for column in required if column not in seen]):
+            raise InputError(f"no {missing[0]} column; name it with --map {missing[0]}=HEADING")
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    for fault in faults:
+        progress.skipped(f"{name}:{fault}")
+    if not (seen or faults):
+        progress.note(f"{name} lists no customers.")
+    for column in _WITHOUT if spec.devices else ("email",):
+        if seen and column not in seen:
+            cure = f"If it has another heading, use --map {column}=HEADING."
+            progress.note(f"{name} has no {column} column, so {_WITHOUT[column]}. {cure}")
+
+
+def add_rows(
+    spec: DeskSpec,
+    directory: Directory,
+    rows: Iterable[Row],
+    keep: Callable[[Row], None] | None = None,
+) -> list[str]:
+    """Returns the place and the cause of each row that could not be added."""
+    faults: list[str] = []
+    planless: list[Row] = []
+    for row in rows:
+        with _noting(faults.append, row):
+            row.check()
+            if len(spec.plans) > 1 and not row.name("plan"):
+                planless.append(row)
+                continue
+            _add_device(spec, directory, row)
+            if keep:
+                keep(row)
+    for row in planless:
+        with _noting(faults.append, row):
+            _add_contact(spec, directory, row)
+            if keep:
+                keep(row)
+    return faults
+
+
+@contextmanager
+def _noting(note: Callable[[str], None], row: Row) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        note(f"{row.place}: {mask(str(error))}")
+
+
+def _add_device(spec: DeskSpec, directory: Directory, row: Row) -> None:
+    record, contacts = record_of(spec, row), _contacts(row)
+    if not record.customer_id or not fold(record.customer_id):
+        raise InputError("the row has no customer_id")
+    name = ", ".join(filter(None, (row.name("nickname"), row.name("site"))))
+    device = Device(record.serial, record.device_family, record.plan or spec.default_plan, name)
+    directory.add_contacts(directory.add_device(record.customer_id, device), *contacts)
+
+
+def _add_contact(spec: DeskSpec, directory: Directory, row: Row) -> None:
+    """A row that only adds an address to a listed customer needs no plan."""
+    record = record_of(spec, row)
+    customer = directory.by_id.get(fold(record.customer_id or ""))
+    if not customer or record.serial or record.families:
+        raise InputError(f"the row has no plan; expected one of: {', '.join(spec.plans)}")
+    directory.add_contacts(customer, *_contacts(row))
+
+
+def _contacts(row: Row) -> tuple[list[str], list[str] | None]:
+    written = row.name("email") or ""
+    addresses = [address.strip("'").lower() for address in ADDRESS.findall(written)]
+    if written and not addresses and written.lower() != "none":
+        raise InputError(f"{written[:60]!r} is not a mail address")
+    if not (stated := (row.name("company_domain") or "").lower()):
+        return addresses, None
+    if not (domains := _DOMAIN.findall(stated)) and stated != "none":
+        raise InputError(f"{stated[:60]!r} is not a domain; write one like example.com, or none")
+    return addresses, [domain for domain in domains if not is_big_provider(domain)]

@@ -1,0 +1,89 @@
+"""One mail's bytes in, one Mail out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from firstread.errors import InputError
+from firstread.intake.mail.body import Letter, open_letter
+from firstread.intake.mail.forwards import as_written, unwrapped
+from firstread.intake.mail.headers import (
+    Domains,
+    arrival,
+    dmarc_failed,
+    message_ids,
+    moment,
+    references,
+)
+from firstread.intake.mail.markers import FORWARD_SUBJECT, REPLY_SUBJECT
+from firstread.intake.mail.mime import Part
+from firstread.intake.mail.quotes import trim_quotes
+from firstread.intake.mail.robots import robot_reason
+from firstread.message import Attachment
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mail:
+    subject: str
+    body: str
+    """The new text, without quoted history."""
+    full_body: str
+    """All the text, quoted history included."""
+    sender: str | None
+    """The customer's address, in lower case, behind any trusted forward, form or relay."""
+    received: datetime | None = None
+    sent: datetime | None = None
+    """By the sender's clock, which a redelivery keeps."""
+    message_id: str | None = None
+    references: tuple[str, ...] = ()
+    """The ids of the mails that this one answers, nearest first."""
+    attachments: tuple[Attachment, ...] = ()
+    robot: str | None = None
+    """Why this is a robot's mail and no ticket, such as "an out-of-office reply"."""
+    dmarc_failed: bool = False
+
+
+def read_mail(data: bytes, own_domains: Sequence[str]) -> Mail:
+    """Read a mail, however malformed. Only `own_domains` may speak for someone else.
+
+    Raises InputError if the mail is past a limit, defeats the parser, or is not mail at all.
+    """
+    try:
+        return _read(data, Domains(own_domains))
+    except InputError:
+        raise
+    except Exception as error:  # One strange mail must not stop the rest of the mailbox.
+        # Only the type is named, because the error's own words may quote the mail.
+        raise InputError(f"the mail could not be parsed ({type(error).__name__})") from error
+
+
+def _read(data: bytes, own: Domains) -> Mail:
+    letter = open_letter(data)
+    headers = letter.headers
+    is_forged = dmarc_failed(headers, own)
+    origin = as_written(letter) if is_forged else unwrapped(letter, own)
+    return Mail(
+        subject=letter.subject,
+        body=origin.body,
+        full_body=letter.whole_text,
+        sender=origin.sender,
+        received=arrival(headers, own),
+        sent=moment(headers.get("date", "")),
+        message_id=next(iter(message_ids(headers.get("message-id", ""))), None),
+        references=references(headers),
+        attachments=origin.attachments,
+        robot=origin.robot,
+        dmarc_failed=is_forged,
+    )
+
+
+_NO_HEADERS = Part()
+
+
+def robot_in_row(subject: str, body: str, sender: str | None) -> str | None:
+    return robot_reason(Letter(_NO_HEADERS, subject, sender, body))
+
+
+def new_words_in_row(subject: str, body: str, *, has_parent: bool) -> str:
+    is_reply = has_parent or REPLY_SUBJECT.match(subject)
+    return trim_quotes(body) if is_reply and not FORWARD_SUBJECT.match(subject) else body

@@ -1,0 +1,1 @@
+"""The spam filter, its model and its training."""

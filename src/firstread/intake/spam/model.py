@@ -1,0 +1,49 @@
+"""A desk's spam model: how text is put to it, and its place in the cache.
+
+It has a head for spam, and one for each watched value with enough examples. Each head's threshold
+is in its bias, so a score above zero is a yes.
+"""
+
+import re
+from pathlib import Path
+
+from firstread.desk.folder import DeskFolder
+from firstread.readers.local.model import Model
+from firstread.readers.local.training.cache import DeskCache, superseding
+from firstread.util.files import DAMAGED_ARRAYS, digest_of
+from firstread.util.progress import Progress
+
+# ASCII only, or an address would take with it a whole line of a script that has no spaces.
+_ADDRESS = re.compile(r"(?<![!-~])[!-~]*?(?:@\w|://|www\.|\.invalid\b)[!-~]*", re.ASCII)
+_FEW_WORDS, _ENOUGH_WORDS = 8, 22
+_DOUBT_OF_FEW_WORDS = 0.6
+
+
+def without_addresses(text: str) -> str:
+    """Examples seldom have links or addresses, so a model would take any as a sign of spam."""
+    return _ADDRESS.sub(" ", text)
+
+
+def doubt_of(words: int) -> float:
+    """Taken off a text's spam score: one odd word can sway a terse ticket, and pitches run on."""
+    lacking = (_ENOUGH_WORDS - words) / (_ENOUGH_WORDS - _FEW_WORDS)
+    return _DOUBT_OF_FEW_WORDS * min(max(lacking, 0), 1)
+
+
+def spam_model_path(desk: DeskFolder) -> Path:
+    return DeskCache(desk).model_path("spam", digest_of(desk.tables("junk")))
+
+
+def open_spam_model(desk: DeskFolder, progress: Progress) -> Model | None:
+    """None if the desk has no examples, without which nothing can be called spam."""
+    path = spam_model_path(desk)
+    try:
+        return Model.load(path)
+    except DAMAGED_ARRAYS:
+        from firstread.intake.spam.training import fit_spam_model
+
+        model = fit_spam_model(desk, progress)
+    if model:
+        with superseding(path) as out:
+            model.save(out)
+    return model

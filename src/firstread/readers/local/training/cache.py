@@ -1,0 +1,49 @@
+"""What was trained for a desk, under FIRSTREAD_HOME, keyed by all that it was trained from."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from firstread.desk.folder import DeskFolder
+from firstread.settings import home
+from firstread.util.files import digest_of, replacing
+
+# Part of every model's key. Change it only when models trained before can no longer be used:
+# each served desk then loses its learned reader until it has been trained again.
+_MODEL_FORMAT = "dda8cb485ca81a8339e843719f0b20385c0aa58e0071f19df6e74138c1a9f093"
+
+
+class DeskCache:
+    def __init__(self, desk: DeskFolder) -> None:
+        self._desk = desk
+        self.folder = home() / "trained" / _short_hash(str(desk.path.resolve()))
+
+    def path(self, kind: str, *inputs: object) -> Path:
+        return self.folder / f"{kind}-{_short_hash(inputs)}.npz"
+
+    def model_path(self, kind: str, *inputs: object) -> Path:
+        return self.path(
+            kind,
+            _MODEL_FORMAT,
+            digest_of(self._desk.tables("examples")),
+            self._desk.spec.model_dump(mode="json", include={"main_fact", "facts", "watched"}),
+            *inputs,
+        )
+
+
+@contextmanager
+def superseding(path: Path) -> Iterator[BinaryIO]:
+    """Writes a file of the cache, and removes the older ones of its kind."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with replacing(path) as out:
+        yield out
+    for older in path.parent.glob(path.name.partition("-")[0] + "-*"):
+        if older != path:
+            older.unlink(missing_ok=True)
+
+
+def _short_hash(inputs: object) -> str:
+    return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:16]

@@ -1,0 +1,116 @@
+"""The training loop, for a network that learns from labels and perhaps from a teacher."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from firstread.readers.local.heads import Heads
+from firstread.readers.local.training.examples import (
+    UNLABELLED,
+    TrainingExample,
+    targets_of,
+)
+from firstread.readers.local.training.tuning.network import Batch, Network, Output
+from firstread.util.progress import Progress
+
+_BATCH_ROWS = 24
+_BATCH_TOKENS = 2_400
+_HEAD_LEARNING_RATE = 3e-3
+_WARM_UP = 0.06
+_SMOOTHING = 0.02
+_SOFTENING = 2.0
+
+
+@dataclass(frozen=True)
+class Trainer:
+    tokenizer: Tokenizer
+    heads: Heads
+    progress: Progress
+
+    def train(
+        self,
+        network: Network,
+        draw_lessons: Callable[[], Sequence[TrainingExample]],
+        epochs: int,
+        learning_rate: float,
+        teacher: Network | None = None,
+    ) -> None:
+        batches = [batch for n in range(epochs) for batch in self.batches(draw_lessons(), seed=n)]
+        added = [*network.attention.parameters(), *network.classifiers.parameters()]
+        unfrozen = [each for each in network.encoder.parameters() if each.requires_grad]
+        optimiser = torch.optim.AdamW(unfrozen, lr=learning_rate, fused=True)
+        optimiser.add_param_group({"params": added, "lr": _HEAD_LEARNING_RATE})
+        steps = len(batches)
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
+        )
+        self.progress.start("Distilling" if teacher else "Tuning", steps)
+        network.train()
+        for batch in batches:
+            with fastest_precision():
+                output = network(batch.ids, batch.mask)
+                with torch.no_grad():
+                    taught = teacher(batch.ids, batch.mask) if teacher else None
+            loss = _label_loss(output, batch.targets)
+            if taught:
+                loss = loss / 2 + _imitation_loss(output, taught, batch.mask)
+            torch.autograd.backward(loss)
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
+            self.progress.advance()
+        network.eval()
+
+    def batches(self, lessons: Sequence[TrainingExample], seed: int = 0) -> list[Batch]:
+        """Of like lengths, so that little of each is padding."""
+        dice = random.Random(seed)
+        ids = [each.ids for each in self.tokenizer.encode_batch([each.text for each in lessons])]
+        targets = torch.from_numpy(targets_of(self.heads, lessons))
+        order = sorted(range(len(ids)), key=lambda row: len(ids[row]) * dice.uniform(0.92, 1.08))
+        batches = []
+        for rows in _chunks(order, ids):
+            padded = pad_sequence([torch.tensor(ids[row]) for row in rows], True, -1)
+            batches.append(Batch(padded.clamp(min=0), (padded >= 0).long(), targets[rows]))
+        dice.shuffle(batches)
+        return batches
+
+
+def _chunks(order: list[int], ids: list[list[int]]) -> Iterator[list[int]]:
+    start = 0
+    while start < len(order):
+        size = max(1, min(_BATCH_ROWS, _BATCH_TOKENS // len(ids[order[start]])))
+        yield order[start : start + size]
+        start += size
+
+
+def fastest_precision() -> torch.autocast:
+    """bfloat16 is much faster where the processor has it, and much slower where it has not."""
+    is_fast = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    # Cached copies of the weights would go stale if this spanned several steps.
+    return torch.autocast("cpu", enabled=is_fast, cache_enabled=False)
+
+
+def _label_loss(output: Output, targets: Tensor) -> Tensor:
+    losses = [
+        functional.cross_entropy(
+            scores, wanted, ignore_index=UNLABELLED, label_smoothing=_SMOOTHING, reduction="sum"
+        )
+        for scores, wanted in zip(output.scores, targets.T, strict=True)
+    ]
+    return torch.stack(losses).sum() / _BATCH_ROWS
+
+
+def _imitation_loss(output: Output, taught: Output, mask: Tensor) -> Tensor:
+    answers = [
+        functional.cross_entropy(ours / _SOFTENING, (theirs / _SOFTENING).softmax(dim=-1))
+        for ours, theirs in zip(output.scores, taught.scores, strict=True)
+    ]
+    gaps = (output.states.float() - taught.states.float()).square().mean(dim=-1)
+    return torch.stack(answers).sum() * _SOFTENING + 10 * (gaps * mask).sum() / mask.sum()

@@ -1,0 +1,80 @@
+"""An encoder with an attention-pooled head for each fact."""
+
+import copy
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModel
+
+from firstread.desk.sections import Shrink
+from firstread.readers.local.heads import Heads
+
+
+class Batch(NamedTuple):
+    ids: Tensor
+    mask: Tensor
+    targets: Tensor
+
+
+class Output(NamedTuple):
+    states: Tensor
+    pooled: Tensor
+    scores: list[Tensor]
+
+
+class Network(nn.Module):
+    def __init__(self, base: str, heads: Heads) -> None:
+        super().__init__()
+        # Dropout takes a third of a step on a processor, and the variations do its work.
+        self.encoder = AutoModel.from_pretrained(
+            base, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0
+        )
+        self.encoder.pooler = None
+        # Frozen, so that words which the examples lack keep their place beside those they have.
+        self.encoder.get_input_embeddings().weight.requires_grad_(False)
+        size = self.encoder.config.hidden_size
+        self.classifiers = nn.ModuleList(nn.Linear(size, len(head.values)) for head in heads)
+        self.attention = nn.Linear(size, len(self.classifiers), bias=False)
+
+    def forward(self, ids: Tensor, mask: Tensor | None = None) -> Output:
+        states = self.encoder(ids, attention_mask=mask).last_hidden_state
+        attention = self.attention(states).transpose(1, 2)
+        if mask is not None:
+            attention = attention.masked_fill(mask[:, None] == 0, -torch.inf)
+        pooled = attention.softmax(dim=-1) @ states
+        scores = [head(pooled[:, n]).float() for n, head in enumerate(self.classifiers)]
+        return Output(states, pooled, scores)
+
+
+@torch.no_grad()
+def shrunk(teacher: Network, size: Shrink, sample: Sequence[Batch]) -> Network:
+    """Keeps evenly spaced layers, and in each the feed-forward units that do the most."""
+    student = copy.deepcopy(teacher)
+    layers = student.encoder.encoder.layer
+    for layer, activity in zip(layers, _activity(student, sample), strict=True):
+        widen, narrow = layer.intermediate.dense, layer.output.dense
+        effect = activity * narrow.weight.norm(dim=0)
+        kept = effect.topk(min(size.width, len(effect))).indices
+        widen.weight, widen.bias = nn.Parameter(widen.weight[kept]), nn.Parameter(widen.bias[kept])
+        narrow.weight = nn.Parameter(narrow.weight[:, kept].contiguous())
+    places = torch.linspace(0, len(layers) - 1, min(size.layers, len(layers))).round().int()
+    student.encoder.encoder.layer = nn.ModuleList(layers[place] for place in places.tolist())
+    student.encoder.config.num_hidden_layers = len(places)
+    return student
+
+
+def _activity(network: Network, sample: Sequence[Batch]) -> list[Tensor]:
+    layers = [layer.intermediate for layer in network.encoder.encoder.layer]
+    seen: dict[nn.Module, list[Tensor]] = {layer: [] for layer in layers}
+
+    def record(layer: nn.Module, _: object, output: Tensor) -> None:
+        seen[layer].append(output.std(dim=(0, 1)))
+
+    hooks = [layer.register_forward_hook(record) for layer in layers]
+    for batch in sample:
+        network(batch.ids, batch.mask)
+    for hook in hooks:
+        hook.remove()
+    return [torch.stack(seen[layer]).mean(dim=0) for layer in layers]

@@ -1,0 +1,212 @@
+"""Deciding what becomes of each proposal, and carrying that out."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import count
+from os import PathLike
+from typing import Any
+
+from firstread.desk.editor import edited
+from firstread.desk.examples import read_examples
+from firstread.desk.folder import DeskFolder, read_desk
+from firstread.desk.source import Source
+from firstread.errors import DeskError, InputError, spell, unknown
+from firstread.review.changes import Change, Status
+from firstread.review.checks import objections, put_to_the_judge, replayed, require_concur
+from firstread.review.drafts import Draft, revise
+from firstread.review.log import (
+    ChangeLog,
+    commit,
+    digest,
+    examples_aside,
+    examples_in_use,
+    locked,
+    write_rows,
+)
+from firstread.review.periods import Month
+from firstread.review.verdicts import Proposal
+from firstread.util.serialization import plain
+
+
+@dataclass
+class Settler:
+    draft: Draft
+    months: Sequence[Month]
+    history: Sequence[Change]
+    """The log as it was when this run began."""
+    edited: Collection[str]
+    now: datetime
+    writes: bool
+    lead_decides: bool
+    hold_all: str | None
+    _ids: set[str | None] = field(default_factory=set)
+
+    def settle(self, proposal: Proposal) -> Change:
+        change, revised = self._vetted(proposal)
+        if revised is None:
+            return change
+        why = self._needs_a_lead(change)
+        status = "waiting" if why else "applied" if self.writes else "would apply"
+        change = change.model_copy(update={"id": self._new_id(), "status": status, "why": why})
+        if self.writes:
+            change = self._written(change, proposal, revised)
+        if not why:
+            self.draft = revised
+        return change
+
+    def _vetted(self, proposal: Proposal) -> tuple[Change, Draft | None]:
+        """The change, as yet held, and the desk that it would leave if nothing is against it."""
+        draft, window = self.draft, self.months[0].window
+        found: dict[str, Any] = {
+            key: getattr(proposal, key) for key in ("kind", "theme", "rule", "others", "summary")
+        }
+        found |= {"month": window.month, "status": "held", "at": self.now}
+        found |= {"evidence": plain(dict(proposal.evidence)), "examples": len(proposal.examples)}
+        found["judge"] = put_to_the_judge(draft.spec, proposal, window)
+        try:
+            # Asked twice, so that a lock is the reason given even if no edit can be drafted.
+            objection = self._objection(Change(**found))
+            revision = revise(draft, proposal.plan(draft.spec))
+            found |= {"edits": revision.edits, "undo": revision.undo, "previous": revision.touched}
+            if objection := self._objection(Change(**found)):
+                raise InputError(objection)
+            require_concur(found["judge"])
+            found["replay"] = replayed(draft, revision.draft.checked(), proposal, self.months)
+        except InputError as error:
+            return Change(**found, why=objection or str(error)), None
+        if self.hold_all:
+            return Change(**found, why=self.hold_all), None
+        return Change(**found), revision.draft
+
+    def _objection(self, change: Change) -> str | None:
+        for earlier in self.history:
+            if earlier.subject == change.subject and earlier.month >= change.month:
+                return f"{earlier.id} has dealt with this, and is {earlier.status}"
+        return next(objections(self.draft.spec, change, self.edited), None)
+
+    def _needs_a_lead(self, change: Change) -> str | None:
+        if self.lead_decides and (change.replay["lowered"] or change.evidence.get("steps", 0) < 0):
+            return "it lowers a priority"
+        if self.lead_decides and change.replay["costly_added"]:
+            return "it adds costly dispatches"
+        return None
+
+    def _new_id(self) -> str:
+        self._ids |= {change.id for change in self.history}
+        ids = (f"{self.months[0].window.month}-c{number}" for number in count(1))
+        self._ids.add(id := next(id for id in ids if id not in self._ids))
+        return id
+
+    def _written(self, change: Change, proposal: Proposal, revised: Draft) -> Change:
+        desk = self.draft.folder.path
+        rows, log = examples_aside(desk, change.id), ChangeLog(desk)
+        # An interrupted run may have left rows under this id.
+        rows.unlink(missing_ok=True)
+        if proposal.examples:
+            write_rows(rows, proposal.examples)
+        if change.status == "waiting":
+            log.add(change)
+        else:
+            change = commit(self.draft.folder.source, revised.text, change)
+        for old in log.changes():
+            if (
+                old.status == "waiting"
+                and old.subject == change.subject
+                and old.month < change.month
+            ):
+                log.add(old.model_copy(update={"status": "superseded", "at": self.now}))
+                examples_aside(desk, old.id).unlink(missing_ok=True)
+        return change
+
+
+FilePath = str | PathLike[str]
+
+
+def approve(desk: FilePath, id: str, *, by: str, now: datetime) -> Change:
+    """Applies a change that waited, if what it was to change is still as it was."""
+    with locked(read_desk(desk)) as folder:
+        change, draft = _find(folder, id, "waiting"), Draft(folder)
+        try:
+            if objection := next(objections(folder.spec, change), None):
+                raise InputError(objection)
+            _require_unchanged(draft, change, "previous")
+            revision = revise(draft, [edit for edit in change.edits if not _follows(edit.path)])
+            revision.draft.checked()
+        except InputError as error:
+            raise InputError(f"cannot apply {id}: {error}") from None
+        update = {"edits": revision.edits, "undo": revision.undo, "previous": revision.touched}
+        change = _now(change, "applied", by, now).model_copy(update=update)
+        return commit(folder.source, revision.draft.text, change)
+
+
+def decline(desk: FilePath, id: str, *, by: str, now: datetime) -> Change:
+    with locked(read_desk(desk)) as folder:
+        change = _now(_find(folder, id, "waiting"), "declined", by, now)
+        ChangeLog(folder.path).add(change)
+        examples_aside(folder.path, id).unlink(missing_ok=True)
+        return change
+
+
+def revert(desk: FilePath, id: str, *, by: str, now: datetime) -> Change:
+    """Undoes one change, and keeps all that came after it."""
+    with locked(read_desk(desk)) as folder:
+        change, draft = _find(folder, id, "applied"), Draft(folder)
+        backup = folder.path / str(change.backup)
+        try:
+            if digest(draft.text) == change.digest and backup.is_file():
+                text = Source.read(backup).text
+            else:
+                _require_unchanged(draft, change, "value")
+                text, _ = edited(draft.text, change.undo)
+            if mistake := next(_new_mistakes(draft, draft.with_text(text), change), None):
+                raise InputError(f"the desk would fail its check: {mistake}")
+        except InputError as error:
+            raise InputError(f"cannot revert {id}: {error}; {_way_out(folder, change)}") from None
+        return commit(folder.source, text, _now(change, "reverted", by, now))
+
+
+def _new_mistakes(old: Draft, new: Draft, change: Change) -> Iterator[str]:
+    yield from (mistake for mistake in new.mistakes if mistake not in old.mistakes)
+    if old.spec.main.values.keys() != new.spec.main.values.keys():
+        own = str(examples_in_use(old.folder.path, change.id))
+        try:
+            read_examples(new.folder)
+        except DeskError as error:
+            yield from (str(each) for each in error.problems if not each.file.startswith(own))
+
+
+def _follows(path: tuple[object, ...]) -> bool:
+    """Whether `revise` adds such an edit by itself, for the desk as it then is."""
+    return path[0] == "cases" or path[2:] == ("confirmed",)
+
+
+def _find(folder: DeskFolder, id: str, status: Status) -> Change:
+    changes = {change.id: change for change in ChangeLog(folder.path).changes()}
+    if id not in changes:
+        raise InputError(unknown("change", id, reversed(changes)))
+    if changes[id].status != status:
+        raise InputError(f"the change {id} is {changes[id].status}, not {status}")
+    return changes[id]
+
+
+def _now(change: Change, status: Status, by: str, now: datetime) -> Change:
+    return change.model_copy(update={"status": status, "why": None, "by": by, "at": now})
+
+
+def _require_unchanged(draft: Draft, change: Change, side: str) -> None:
+    for touched in change.previous:
+        is_redone = side == "previous" and _follows(touched.path)
+        if not is_redone and draft.written_at(touched.path) != getattr(touched, side):
+            raise InputError(f"{'.'.join(map(spell, touched.path))} has been changed since")
+    if side == "previous" and "from" in change.evidence:
+        grade = next((r.priority for r in draft.spec.priority_rules if r.id == change.rule), None)
+        if grade != change.evidence["from"]:
+            raise InputError(f"rule {change.rule} has been changed since")
+
+
+def _way_out(folder: DeskFolder, change: Change) -> str:
+    applied = [each.id for each in ChangeLog(folder.path).changes() if each.status == "applied"]
+    later = ", ".join(map(str, reversed(applied[applied.index(change.id) + 1 :])))
+    by_hand = f"edit the desk by hand, with {change.backup} to go by"
+    return f"first revert what builds on it, among {later}, or {by_hand}" if later else by_hand

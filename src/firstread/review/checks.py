@@ -1,0 +1,96 @@
+"""What stands between a proposal and the desk: locks, the judge and a replay."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from firstread.desk.schema import DeskSpec
+from firstread.errors import InputError
+from firstread.judge.finding import Finding
+from firstread.judge.judge import judge_finding
+from firstread.judge.verdict import Outcome
+from firstread.review.changes import (
+    RULE_SECTIONS,
+    Change,
+    rule_block,
+    rules_edited,
+    theme_block,
+    themes_edited,
+)
+from firstread.review.drafts import Draft
+from firstread.review.periods import Month, Window
+from firstread.review.tickets import PastTicket
+from firstread.review.verdicts import Proposal
+from firstread.tickets.replay.decided import DecidedTicket
+from firstread.tickets.replay.engine import replay
+
+# Of the tickets that a change should leave alone, this many are replayed to see that it does.
+BYSTANDERS = 300
+
+
+def objections(spec: DeskSpec, change: Change, edited: Collection[str] = ()) -> Iterator[str]:
+    """Why the review must leave this to a person. `edited` names the blocks that one has."""
+    rules = [("priority_rules", change.rule)] if change.rule else []
+    rules += rules_edited(change.edits)
+    locked = {
+        (part, rule.id) for part in RULE_SECTIONS for rule in getattr(spec, part) if rule.locked
+    }
+    yield from (f"rule {id} is locked" for part, id in rules if (part, id) in locked)
+    themes = [change.theme, *change.others, *themes_edited(change.edits)]
+    yield from (f"{theme} is watched" for theme in themes if theme in spec.watched)
+    blocks = [rule_block(*rule) for rule in rules]
+    blocks += [rule_block("priority_rules", id) for id in change.added_ids()]
+    blocks += map(theme_block, themes)
+    yield from (f"a person edited {b} since the last review" for b in blocks if b in edited)
+
+
+def put_to_the_judge(spec: DeskSpec, proposal: Proposal, window: Window) -> dict[str, str]:
+    """Dated at the window's end, so that a review which catches up is not judged stale."""
+    measure, subject = proposal.measure, proposal.theme[:100]
+    counts = {"numerator": measure.count, "denominator": measure.of}
+    finding = {
+        "id": f"review-{window.month}",
+        "subject": subject,
+        "stance": "holds",
+        "claim": {"metric": measure.metric, "op": measure.op, "threshold": measure.threshold},
+        "evidence": {"subject": subject, "observed_at": window.end, "metric": measure.metric}
+        | counts,
+    }
+    verdict = judge_finding(Finding.model_validate(finding), window.end, spec.judge, spec.zone)
+    return {key: str(getattr(verdict, key)) for key in ("outcome", "reason", "basis", "detail")}
+
+
+def require_concur(judged: dict[str, str]) -> None:
+    if judged["outcome"] != Outcome.CONCUR:
+        raise InputError(f"the judge did not concur: {judged['outcome']}, {judged['reason']}")
+
+
+def replayed(old: Draft, new: Draft, proposal: Proposal, months: Sequence[Month]) -> dict[str, int]:
+    """What would move in the months that are its evidence. Raises if more would than was meant."""
+    spec, themes = old.spec, {proposal.theme, *proposal.others}
+    locks = [
+        {rule.id for rule in rules if rule.locked}
+        for rules in (spec.queue_rules, spec.priority_rules)
+    ]
+    meant, guarded, others = list[DecidedTicket](), list[DecidedTicket](), list[PastTicket]()
+    earlier = (t for month in months[1:] for t in month.tickets if t.id in proposal.becomes)
+    for ticket in (*months[0].tickets, *(earlier if proposal.becomes else ())):
+        if ticket.id not in proposal.becomes and spec.theme_now(ticket.theme) not in themes:
+            others.append(ticket)
+            continue
+        again = ticket.for_replay()
+        if theme := proposal.becomes.get(ticket.id):
+            again = again.read_as({spec.main_fact: theme}, confidence=1)
+        is_locked = ticket.priority_rule in locks[1] or (
+            ticket.rule in locks[0] and not proposal.rule
+        )
+        (guarded if is_locked else meant).append(again)
+    sample = [ticket.for_replay() for ticket in others[:: len(others) // BYSTANDERS + 1]]
+    if replay(sample, new.rulebook, old.rulebook).counts["moved"]:
+        raise InputError("a replay shows that it would move other themes' tickets too")
+    kept = replay(guarded, new.rulebook, old.rulebook).counts
+    if kept["priorities"] or (kept["queues"] and any(t.recorded.rule in locks[0] for t in guarded)):
+        raise InputError("a replay shows that it would move tickets that a locked rule decides")
+    counts = replay(meant, new.rulebook, old.rulebook).counts
+    counts.update(kept)
+    if counts["newly_refused"]:
+        raise InputError(f"a replay shows that {counts['newly_refused']:,} more would be refused")
+    return dict(counts)

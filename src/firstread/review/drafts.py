@@ -1,0 +1,113 @@
+"""A desk with some edits made to it, in memory."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from firstread.desk.editor import (
+    ABSENT,
+    Edit,
+    Insert,
+    Put,
+    Remove,
+    Route,
+    as_loaded,
+    document_of,
+    edited,
+    step_to,
+    value_at,
+)
+from firstread.desk.folder import DeskFolder, parse_desk
+from firstread.desk.layout import inline
+from firstread.desk.schema import DeskSpec
+from firstread.desk.source import Source
+from firstread.errors import DeskError, InputError
+from firstread.review.changes import Touched, rules_edited
+from firstread.rules.checks import decision_in, find_dead_rules, find_failing_cases, find_gaps
+from firstread.rules.rulebook import Rulebook, UncoveredError
+
+
+@dataclass(frozen=True)
+class Draft:
+    folder: DeskFolder
+
+    @property
+    def spec(self) -> DeskSpec:
+        return self.folder.spec
+
+    @property
+    def text(self) -> str:
+        return self.folder.source.text
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        return Rulebook(self.spec)
+
+    @cached_property
+    def mistakes(self) -> list[str]:
+        """What `check` finds in the rules."""
+        audits = (find_gaps, find_dead_rules, find_failing_cases)
+        return [mistake.cause for find in audits for mistake in find(self.rulebook)]
+
+    def written_at(self, path: Route) -> str | None:
+        value = value_at(document_of(self.text), path)
+        return None if value is ABSENT else inline(value)
+
+    def with_text(self, text: str) -> "Draft":
+        try:
+            return Draft(parse_desk(Source(self.folder.source.path, text)))
+        except DeskError as error:
+            raise InputError(f"the desk would fail its check: {error.problems[0].cause}") from None
+
+    def checked(self) -> "Draft":
+        if self.mistakes:
+            raise InputError(f"the desk would fail its check: {self.mistakes[0]}")
+        return self
+
+
+@dataclass(frozen=True)
+class Revision:
+    draft: Draft
+    edits: list[Edit]
+    undo: list[Edit]
+    touched: list[Touched]
+
+
+def revise(draft: Draft, planned: Sequence[Edit]) -> Revision:
+    """Makes the edits, and those that follow from them. Raises InputError if it cannot."""
+    dates = dict.fromkeys((*rule, "confirmed") for rule in rules_edited(planned))
+    edits: list[Edit] = [Remove(path) for path in dates if draft.written_at(path) is not None]
+    edits += planned
+    text, undo = edited(draft.text, edits)
+    revised = draft.with_text(text)
+    if cases := list(_case_edits(draft, revised)):
+        text, undo_cases = edited(text, cases)
+        revised, edits, undo = revised.with_text(text), edits + cases, undo_cases + undo
+    paths = {repr(path): path for path in map(_place, edits)}.values()
+    touched = [
+        Touched(path=path, previous=draft.written_at(path), value=revised.written_at(path))
+        for path in paths
+    ]
+    return Revision(revised, edits, undo, touched)
+
+
+def _place(edit: Edit) -> Route:
+    if not isinstance(edit, Insert):
+        return edit.path
+    return (*edit.path, step_to([as_loaded(edit.value)], 0))
+
+
+def _case_edits(old: Draft, new: Draft) -> Iterator[Edit]:
+    """Only for a case that passed before, so that a mistake of the author's is not hidden."""
+    names = [case.name for case in new.spec.cases]
+    for number, case in enumerate(new.spec.cases):
+        if not case.revisable:
+            continue
+        try:
+            was, now = decision_in(old.rulebook, case), decision_in(new.rulebook, case)
+        except UncoveredError:
+            continue
+        step = case.name if names.count(case.name) == 1 else number
+        for key in sorted(case.expect.model_fields_set - {"flags"}):
+            if getattr(case.expect, key) == getattr(was, key) != getattr(now, key):
+                yield Put(("cases", step, "expect", key), getattr(now, key))

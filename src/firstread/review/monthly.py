@@ -1,0 +1,122 @@
+"""The monthly review: theme by theme and rule by rule, to a corrected desk."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from datetime import datetime
+from os import PathLike
+
+from firstread.desk.folder import read_desk
+from firstread.review.apply import Settler
+from firstread.review.changes import Change, used_ids
+from firstread.review.drafts import Draft
+from firstread.review.ledger import LedgerProblems
+from firstread.review.log import Baseline, ChangeLog, copy_aside, locked, read_only
+from firstread.review.periods import Month, Period
+from firstread.review.report import Report
+from firstread.review.severity import assess_severity
+from firstread.review.tallies import keep_tally, recalled
+from firstread.review.themes.review import ThemeReview
+from firstread.review.verdicts import Assessment, Kind, Verdict, under_floor
+
+_UNCLASSIFIED = ""
+_THEMES_NAMED = 10
+
+
+def run_review(
+    desk: str | PathLike[str],
+    periods: Sequence[Period],
+    *,
+    now: datetime,
+    dry_run: bool = False,
+    lead_decides: bool = False,
+    resume_at: str | None = None,
+    out_of_time: Callable[[], bool] = lambda: False,
+    problems: LedgerProblems | None = None,
+) -> Report:
+    """Reviews the first of `periods`, which are newest first.
+
+    With `lead_decides`, a change that lowers a priority or adds costly dispatches waits.
+    `problems` come with a ledger, which unlike the store may lack the earlier months.
+    """
+    found = read_desk(desk)
+    writes = not (dry_run or found.is_built_in)
+    with locked(found) if writes else nullcontext(found) as folder:
+        history = ChangeLog(folder.path).changes()
+        if problems:
+            earlier = (recalled(folder.path, folder.spec, each, history) for each in periods[1:])
+            periods = [periods[0], *earlier]
+        draft, months = Draft(folder), [Month(folder.spec, period) for period in periods]
+        report = _begun(draft, months[0], problems or LedgerProblems(), dry_run)
+        baseline = Baseline.read(folder.path).for_review(report.month, draft.text)
+        if writes and not report.blocked:
+            baseline.write(folder.path)
+            if problems:
+                keep_tally(folder.path, periods[0], months[0])
+        if writes and problems and problems.bad_lines:
+            copy = copy_aside(folder.path, report.month, problems)
+            report.notes.append(f"The bad lines are copied to {copy}.")
+        hold_all = report.blocked or (read_only(folder) if folder.is_built_in else None)
+        settler = Settler(
+            draft, months, history, baseline.edited, now, writes, lead_decides, hold_all
+        )
+        themes = ThemeReview(folder, months, used_ids(history))
+        steps = [*folder.spec.themes, _UNCLASSIFIED]
+        # A theme that is gone has no place to resume at, and a repeat changes nothing twice.
+        first = steps.index(resume_at) if resume_at in steps else 0
+        assessments: list[Assessment] = []
+        for number, step in enumerate(steps[first:]):
+            # Every run takes one step, so that even the shortest allowance ends some day.
+            if number and out_of_time():
+                report.resume_at = step
+                break
+            assessments += _assessed(draft, months, history, themes, step)
+        # Nothing is written until now, so that every theme was assessed against one desk.
+        for assessment in assessments:
+            report.verdicts += assessment.verdicts
+            for change in map(settler.settle, assessment.proposals):
+                is_made = change.status in ("applied", "would apply")
+                (report.changes if is_made else report.proposals).append(change)
+        return report
+
+
+def _begun(draft: Draft, month: Month, problems: LedgerProblems, dry_run: bool) -> Report:
+    spec, bad = draft.spec, problems.bad_lines
+    outcomes = sum(ticket.outcome is not None for ticket in month.tickets)
+    report = Report(spec.name, month.window, len(month.tickets), outcomes, dry_run)
+    report.unknown_themes = dict(month.unknown_themes)
+    report.bad_lines = [(line.number, line.cause) for line in bad]
+    if len(bad) > spec.review.bad_lines:
+        report.blocked = (
+            f"the ledger has {len(bad):,} bad lines, and {spec.review.bad_lines} are allowed"
+        )
+    for theme, tickets in month.unknown_themes.most_common(_THEMES_NAMED):
+        reason = f"the desk does not know this theme, so its {tickets:,} tickets stay as they are"
+        report.verdicts.append(Verdict(theme=theme, verdict=Kind.NOT_APPLICABLE, reason=reason))
+    if not month.intake_worked:
+        report.notes.append(
+            f"Intake worked on {month.intake.count} of {month.intake.of} working days,"
+            " so nothing is retired, merged or split."
+        )
+    return report
+
+
+def _assessed(
+    draft: Draft, months: Sequence[Month], history: Sequence[Change], themes: ThemeReview, step: str
+) -> Iterator[Assessment]:
+    """Severity comes first, so that a theme which is split hands on its corrected rules."""
+    if step == _UNCLASSIFIED:
+        yield themes.unclassified()
+        return
+    tickets, floor = len(months[0].by_theme[step]), draft.spec.review.floors.theme_tickets
+    retired = draft.spec.main.values[step].retired
+    shape = Assessment() if retired else themes.of(step)
+    if retired:
+        reason = f"it was retired on {retired}, and had {tickets:,} tickets"
+        yield Assessment([Verdict(theme=step, verdict=Kind.NOT_APPLICABLE, reason=reason)])
+    if tickets >= floor:
+        yield from assess_severity(draft.rulebook, months, step, history)
+    elif tickets and not retired:
+        yield Assessment([under_floor(step, tickets, floor, "tickets needed to judge a theme")])
+    elif not retired and not {v.verdict for v in shape.verdicts} & {Kind.RETIRE, Kind.NO_VOLUME}:
+        yield Assessment([Verdict(theme=step, verdict=Kind.NO_VOLUME, reason="it had no tickets")])
+    yield shape

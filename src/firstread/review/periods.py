@@ -1,0 +1,91 @@
+"""The stretch of time that a review covers, and what came in during it."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta, tzinfo
+
+from firstread.desk.schema import DeskSpec
+from firstread.errors import InputError, spell
+from firstread.review.grades import Grader
+from firstread.review.tickets import PastTicket
+from firstread.util.statistics import Rate
+
+_WEEKDAYS = range(5)
+# Misses are pooled over at most this many months.
+MONTHS_POOLED = 3
+
+
+@dataclass(frozen=True)
+class Window:
+    month: str
+    """Its name, as YYYY-MM."""
+    start: datetime
+    end: datetime
+    """The first moment that is outside it."""
+
+    @classmethod
+    def of_month(cls, month: str, zone: tzinfo) -> "Window":
+        if not (found := re.fullmatch(r"((?:19|2[01])\d\d)-(0?[1-9]|1[0-2])", month.strip())):
+            raise InputError(f"cannot read the month {month[:40]!r}; write it like 2026-09")
+        start = datetime(int(found[1]), int(found[2]), 1, tzinfo=zone)
+        return cls(f"{start:%Y-%m}", start, (start + timedelta(days=31)).replace(day=1))
+
+    def __contains__(self, moment: datetime) -> bool:
+        return self.start <= moment < self.end
+
+    def working_days(self, spec: DeskSpec) -> list[date]:
+        """By the default plan's calendar, or else Monday to Friday."""
+        first = self.start.astimezone(spec.zone).date()
+        last = (self.end - timedelta(microseconds=1)).astimezone(spec.zone).date()
+        days = [first + timedelta(days=n) for n in range((last - first).days + 1)]
+        if calendar := spec.calendars.get(spec.plans[spec.default_plan].calendar or ""):
+            return [d for d in days if calendar.week[d.weekday()] and d not in calendar.holidays]
+        return [day for day in days if day.weekday() in _WEEKDAYS]
+
+
+@dataclass(frozen=True)
+class Period:
+    window: Window
+    tickets: Sequence[PastTicket]
+    intake_days: Collection[date]
+    """The days, in the desk's time zone, on which intake is known to have worked."""
+
+
+def months_needed(spec: DeskSpec) -> int:
+    """How many periods a review looks at, its own included."""
+    return max(MONTHS_POOLED, spec.review.floors.empty_months)
+
+
+def calendar_windows(spec: DeskSpec, month: str) -> list[Window]:
+    """That month and those before it that a review needs, newest first."""
+    windows = [Window.of_month(month, spec.zone)]
+    while len(windows) < months_needed(spec):
+        windows.append(Window.of_month(f"{windows[-1].start - timedelta(days=1):%Y-%m}", spec.zone))
+    return windows
+
+
+class Month:
+    def __init__(self, spec: DeskSpec, period: Period) -> None:
+        self.window, self.tickets = period.window, period.tickets
+        self.revealed = Grader(spec, period.tickets).revealed
+        working = period.window.working_days(spec)
+        self.intake = Rate.among(day in period.intake_days for day in working)
+        """On how many of the working days intake worked."""
+        self.by_theme: dict[str, list[PastTicket]] = {theme: [] for theme in spec.themes}
+        """Refusals are not here. A merged theme's tickets are under the theme that took them."""
+        self.unclassified: list[PastTicket] = []
+        self.unknown_themes: Counter[str] = Counter()
+        homes = {value: spec.theme_now(value) for value in spec.main.domain}
+        for ticket in period.tickets:
+            if ticket.theme not in homes and ticket.theme is not None:
+                self.unknown_themes[spell(ticket.theme)] += 1
+            elif ticket.queue == spec.refusal or (home := homes.get(ticket.theme)) is None:
+                self.unclassified.append(ticket)
+            else:
+                self.by_theme[home].append(ticket)
+
+    @property
+    def intake_worked(self) -> bool:
+        return self.intake.count > 0 and 2 * self.intake.count >= self.intake.of

@@ -1,0 +1,170 @@
+"""Merge: two themes that are one in practice."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, islice
+from math import sqrt
+
+import numpy as np
+
+from firstread.desk.editor import Put
+from firstread.desk.schema import DeskSpec
+from firstread.readers.local.word_model import Floats
+from firstread.review.periods import Month
+from firstread.review.themes import additions, signals
+from firstread.review.themes.signals import Reader, Signal, Terms, spread
+from firstread.review.tickets import PastTicket
+from firstread.review.verdicts import Assessment, Kind, Measure, Proposal, Verdict
+from firstread.util.phrases import pattern_of
+from firstread.util.statistics import Rate
+
+_SAMPLE = 60
+_LEAST_ROWS = 3
+_MOST_ROWS = 2_000
+_LEAST_OVERLAP = 0.75
+_STANDARD_ERRORS = 3
+
+
+class Overlap:
+    """Whether two themes' tickets are as like each other as their own, and unlike the rest.
+
+    The rest are the yardstick, since an answer or a greeting that every theme has shows nothing.
+    """
+
+    def __init__(self, themes: Mapping[str, Sequence[PastTicket]], read: Reader) -> None:
+        self._themes, self._read = themes, read
+
+    def holds(self, one: str, other: str) -> bool:
+        if one not in self._rows or other not in self._rows:
+            return False
+        a, b = (list(self._rows).index(theme) for theme in (one, other))
+        mine, theirs = self._rows[one], self._rows[other]
+        if mine[:, b].mean() < _LEAST_OVERLAP * min(mine[:, a].mean(), theirs[:, b].mean()):
+            return False
+        rest = [n for n in range(len(self._rows)) if n not in (a, b)]
+        both = np.concatenate([mine[:, rest], theirs[:, rest]])
+        # The median theme, so that three of a kind do not hide one another.
+        usual = float(np.median(both.mean(axis=0))) if rest else 0
+        across = np.concatenate([mine[:, b], theirs[:, a]]) - usual
+        within = max(mine[:, a].mean() + theirs[:, b].mean(), 0) / 2 - usual
+        doubt = _STANDARD_ERRORS * across.std() / sqrt(len(across) / 2)
+        return bool(across.mean() > max(doubt, _LEAST_OVERLAP * within, usual / 5, 0.005))
+
+    @cached_property
+    def _rows(self) -> dict[str, Floats]:
+        """For each theme's sampled tickets, the mean likeness to the tickets of every theme."""
+        most = max(_LEAST_ROWS, min(_SAMPLE, _MOST_ROWS // len(self._themes)))
+        read = {
+            theme: rows
+            for theme, tickets in self._themes.items()
+            if len(rows := _present(tickets, self._read, most)) >= _LEAST_ROWS
+        }
+        if not read:
+            return {}
+        likeness = signals.likeness([row for rows in read.values() for row in rows])
+        np.fill_diagonal(likeness, 0)
+        sizes = np.array([len(rows) for rows in read.values()])
+        starts, own = sizes.cumsum() - sizes, np.eye(len(read)).repeat(sizes, axis=0)
+        means = np.add.reduceat(likeness, starts, axis=1) / (sizes - own)
+        return dict(zip(read, np.split(means, starts[1:]), strict=True))
+
+
+def _present(tickets: Sequence[PastTicket], read: Reader, most: int) -> list[Terms]:
+    sample = spread(tickets, 5 * most)
+    mixed = (ticket for start in range(5) for ticket in sample[start::5])
+    return list(islice(filter(None, map(read, mixed)), most))
+
+
+_LEAST_RUNNER_UP = 0.6
+_LEAST_PHRASES_SHARED = 0.5
+
+
+@dataclass(frozen=True)
+class Pair:
+    leaving: str
+    staying: str
+    signals: tuple[Signal, ...]
+
+
+def find_pairs(spec: DeskSpec, month: Month) -> list[Pair]:
+    """The best supported first. A theme is in one at most, since a merge changes the evidence."""
+    floor = spec.review.floors.theme_tickets
+    themes = {
+        theme: tickets
+        for theme, tickets in month.by_theme.items()
+        if len(tickets) >= floor and not spec.main.values[theme].retired
+    }
+    if len(themes) < 2:
+        return []
+    seconds = {theme: _runners_up(spec, tickets) for theme, tickets in themes.items()}
+    answers, words = Overlap(themes, signals.answer), Overlap(themes, signals.words)
+    found = []
+    for one, other in combinations(themes, 2):
+        agreed = [Signal.ANSWERS] * answers.holds(one, other)
+        # With two themes, each is the other's runner-up for want of a third.
+        if len(spec.themes) > 2 and other in seconds[one] and one in seconds[other]:
+            agreed.append(Signal.RUNNER_UP)
+        if agreed and (_share_phrases(spec, one, other) or words.holds(one, other)):
+            agreed.append(Signal.PHRASES)
+        if len(agreed) >= 2:
+            leaving, staying = sorted((one, other), key=lambda t: _standing(spec, month, t))
+            found.append(Pair(leaving, staying, tuple(agreed)))
+    return list(_apart(sorted(found, key=lambda pair: -len(pair.signals))))
+
+
+def merge(month: Month, pair: Pair) -> Assessment:
+    leaving, staying = pair.leaving, pair.staying
+    sizes = [len(month.by_theme[theme]) for theme in (leaving, staying)]
+    evidence = {"signals": list(map(str, pair.signals)), "sizes": sizes}
+    reason = f"it and {staying} agree in {' and '.join(pair.signals)}"
+    proposal = Proposal(
+        kind="merge",
+        theme=leaving,
+        others=(staying,),
+        summary=f"Merge {leaving} into {staying}.",
+        plan=lambda spec: [Put((*additions.theme_path(spec, leaving), "merged_into"), staying)],
+        measure=Measure("share_of_merge_signals_that_agree", ">", 0.5, len(pair.signals), 3),
+        evidence=evidence,
+        becomes={ticket.id: staying for ticket in month.by_theme[leaving]},
+    )
+    verdict = Verdict(
+        theme=leaving, verdict=Kind.MERGE, into=staying, reason=reason, evidence=evidence
+    )
+    return Assessment([verdict], [proposal])
+
+
+def _runners_up(spec: DeskSpec, tickets: Sequence[PastTicket]) -> set[str | None]:
+    """The theme that comes second for most of the tickets, if that is more than chance."""
+    counts = Counter(ticket.runner_up for ticket in tickets if ticket.runner_up is not None)
+    chance = 1 / max(2, len(spec.themes) - 1)
+    return {
+        spec.theme_now(theme)
+        for theme, count in counts.most_common(1)
+        if count >= _LEAST_RUNNER_UP * counts.total()
+        and (bounds := Rate(count, counts.total()).interval)
+        and bounds[0] > chance
+    }
+
+
+def _share_phrases(spec: DeskSpec, *themes: str) -> bool:
+    one, other = (
+        {tuple(word for word, _ in pattern_of(phrase)) for phrase in spec.main.values[t].phrases}
+        for t in themes
+    )
+    return len(one & other) >= max(2, _LEAST_PHRASES_SHARED * min(len(one), len(other)))
+
+
+def _standing(spec: DeskSpec, month: Month, theme: str) -> tuple[bool, int, int]:
+    """The theme that stays is the one about which the rulebook has more to say."""
+    rules = len(list(additions.clauses_naming(spec, theme)))
+    return theme in spec.watched, rules, len(month.by_theme[theme])
+
+
+def _apart(pairs: Sequence[Pair]) -> Iterator[Pair]:
+    busy: set[str] = set()
+    for pair in pairs:
+        if busy.isdisjoint(themes := (pair.leaving, pair.staying)):
+            busy.update(themes)
+            yield pair

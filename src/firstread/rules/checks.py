@@ -1,0 +1,237 @@
+"""Mistakes that only show when the rules are run: gaps, dead rules and failing cases."""
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+from itertools import combinations
+from typing import Any, TypeVar
+
+from firstread.desk.conditions import ALWAYS, DECISION_KEYS, FREE_TEXT_KEYS
+from firstread.desk.schema import Case, PriorityRule
+from firstread.desk.source import Mistake
+from firstread.errors import FirstreadError, spell
+from firstread.message import Record
+from firstread.reading import Reading
+from firstread.rules.conditions import Mentions, Situation
+from firstread.rules.rulebook import Decision, QueueChoice, Rulebook, UncoveredError
+
+# Runs the real rules over every situation that they can tell apart.
+#
+# A situation starts empty. When a rule asks for something that it lacks, the search branches on
+# each answer that could matter, so only the paths through the rules are walked, not the product of
+# every fact.
+
+
+T = TypeVar("T")
+
+MOST_PATHS = 500_000
+_MOST_FAMILIES_PAIRED = 10
+_ANOTHER = "anything else"
+_ALSO_DESCRIBED = ("known_customer", "channel", "customer_id", "serial")
+
+
+class TooManyPathsError(FirstreadError):
+    def __init__(self) -> None:
+        super().__init__(f"the rules have more than {MOST_PATHS:,} paths, too many to check")
+
+
+class _UnaskedError(Exception):
+    def __init__(self, key: Hashable) -> None:
+        self.key = key
+
+
+class _Partial(Situation):
+    def __missing__(self, key: Hashable) -> Any:
+        raise _UnaskedError(key)
+
+
+def explore(
+    rulebook: Rulebook, run: Callable[[Situation], T], *, candidates: bool = False
+) -> Iterator[tuple[Situation, T]]:
+    """Each path that `run` can take: what was assumed on the way, and what it returned.
+
+    With `candidates`, also for records whose device may be of several families.
+    """
+    answers = _answers(rulebook)
+    if candidates and len(families := tuple(rulebook.spec.devices)) > 1:
+        pairs = combinations(families, 2) if len(families) <= _MOST_FAMILIES_PAIRED else ()
+        answers["device_family"] += dict.fromkeys([*pairs, families])
+    pending = [Situation()]
+    for _ in range(MOST_PATHS):
+        if not pending:
+            return
+        assumed = pending.pop()
+        try:
+            yield assumed, run(_Partial(assumed))
+        except _UnaskedError as unasked:
+            key = unasked.key
+            options = _mention_answers(key, assumed) if isinstance(key, Mentions) else answers[key]
+            branches = (Situation({**assumed, key: option}) for option in reversed(options))
+            pending += [branch for branch in branches if _can_happen(rulebook, branch)]
+    raise TooManyPathsError
+
+
+def _can_happen(rulebook: Rulebook, assumed: Situation) -> bool:
+    """An unknown customer is always on the default plan."""
+    default = rulebook.spec.default_plan
+    return bool(assumed.get("known_customer", True) or assumed.get("plan", default) == default)
+
+
+def describe(rulebook: Rulebook, assumed: Situation) -> str:
+    """The facts and record fields of a path, in the words of a rule."""
+    parts = [
+        f"{key}: {spell(value[0] if key == 'device_family' else value)}"
+        for key, value in assumed.items()
+        if key in rulebook.spec.vocabularies or key in _ALSO_DESCRIBED
+    ]
+    return "{" + ", ".join(parts) + "}"
+
+
+def _answers(rulebook: Rulebook) -> dict[Hashable, list[Any]]:
+    """For each key, one answer from every class that the rules treat alike."""
+    spec, clauses = rulebook.spec, rulebook.clauses
+    floors = {clause.confidence_below for clause in clauses} - {None}
+    answers: dict[Hashable, list[Any]] = {
+        "confidence": sorted({0, 1, *floors}, key=lambda floor: -(floor or 0)),
+        "repeat_count": sorted({1, *(clause.repeat_at_least or 1 for clause in clauses)}),
+        "unreadable": [False, True],
+        "known_customer": [True, False],
+        "plan": list(spec.plans),
+        "device_family": [(family,) for family in (None, *spec.devices)],
+    }
+    for key in FREE_TEXT_KEYS:
+        tests = [clause.choices[key].values for clause in clauses if key in clause.choices]
+        named = dict.fromkeys(value for values in tests for value in values)
+        classes = {tuple(value in values for values in tests): value for value in named}
+        answers[key] = [_ANOTHER, *classes.values()]
+    for name, fact in spec.facts.items():
+        answers[name] = list(fact.domain)
+    return answers
+
+
+def _mention_answers(asked: Mentions, assumed: Situation) -> list[bool]:
+    """A text cannot have a phrase that contains one which it is assumed to lack."""
+    absent = [key for key, found in assumed.items() if isinstance(key, Mentions) and not found]
+    possible = any(not any(key.covers(phrase) for key in absent) for phrase in asked.phrases)
+    return [False, True] if possible else [False]
+
+
+_GAPS_SHOWN = 10
+_NEVER = "can never match: its conditions cannot hold, or earlier rules take all its tickets"
+
+_Outcome = tuple[QueueChoice, PriorityRule | None] | UncoveredError
+
+
+def find_gaps(rulebook: Rulebook) -> list[Mistake]:
+    """Readings that no rule covers. A desk with one cannot be used.
+
+    Candidates of several families are no gap: where no rule covers them all, each is tried alone.
+    """
+    gaps: dict[Mistake, None] = {}
+    try:
+        for assumed, outcome in explore(rulebook, partial(_route, rulebook)):
+            if isinstance(outcome, UncoveredError) and len(gaps) < _GAPS_SHOWN:
+                kind = outcome.section.removesuffix("_rules")
+                cause = f"no {kind} rule covers the reading {describe(rulebook, assumed)}"
+                gaps[Mistake((outcome.section,), cause)] = None
+    except TooManyPathsError as error:
+        return [Mistake(("queue_rules",), str(error))]
+    return list(gaps)
+
+
+def find_dead_rules(rulebook: Rulebook) -> Iterator[Mistake]:
+    spec = rulebook.spec
+    try:
+        # By identity, since two rows of a table may be equal.
+        used = set()
+        for _, outcome in explore(rulebook, partial(_route, rulebook), candidates=True):
+            if not isinstance(outcome, UncoveredError):
+                choice, grade = outcome
+                used |= {id(choice.rule), id(choice.row), id(grade)}
+        for rule in spec.flag_rules:
+            paths = explore(rulebook, partial(_raises, rulebook, rule.id), candidates=True)
+            if any(on for _, on in paths):
+                used.add(id(rule))
+    except TooManyPathsError as error:
+        yield Mistake(("queue_rules",), str(error))
+        return
+    for section in ("queue_rules", "priority_rules", "flag_rules"):
+        never = _NEVER
+        for number, rule in enumerate(getattr(spec, section)):
+            if id(rule) not in used:
+                yield Mistake((section, number), f"rule {rule.id!r} {never}")
+                continue
+            if rule.when == ALWAYS and (section == "priority_rules" or getattr(rule, "queue", "")):
+                never = f"can never match: {rule.id!r} takes every ticket first; move it above that"
+            for row_number, row in enumerate(getattr(rule, "table", ())):
+                if id(row) not in used:
+                    place = (section, number, "table", row_number)
+                    yield Mistake(place, f"this row of {rule.id!r} {_NEVER}")
+
+
+def find_unused_calendars(rulebook: Rulebook) -> Iterator[Mistake]:
+    """A spare calendar is harmless, but with none in use every clock runs round the clock."""
+    if any(plan.calendar for plan in rulebook.spec.plans.values()):
+        return
+    for name in rulebook.spec.calendars:
+        cause = f"no clock keeps the hours of {name!r}; add `calendar: {name}` to a plan"
+        yield Mistake(("calendars", name), cause)
+
+
+def find_failing_cases(rulebook: Rulebook) -> Iterator[Mistake]:
+    for number, case in enumerate(rulebook.spec.cases):
+        for field, cause in _differences(rulebook, case):
+            yield Mistake(("cases", number, "expect", field), f"case {case.name!r} {cause}")
+
+
+def _route(rulebook: Rulebook, situation: Situation) -> _Outcome:
+    try:
+        return rulebook.route(situation)
+    except UncoveredError as error:
+        return error
+
+
+def _raises(rulebook: Rulebook, flag: str, situation: Situation) -> bool:
+    """Routes only for a flag that asks about the routing, which keeps the search small."""
+    needs_routing = rulebook.spec.keys_behind[flag] & set(DECISION_KEYS)
+    if needs_routing and isinstance(_route(rulebook, situation), UncoveredError):
+        return False
+    return rulebook.flag_tests[flag](situation)
+
+
+def decision_in(rulebook: Rulebook, case: Case) -> Decision:
+    given = case.record
+    families = (given.device_family,) if given.device_family else ()
+    return rulebook.decide(
+        Reading(rulebook.spec.unknown_facts | case.reading, case.confidence, "given"),
+        Record(given.customer_id, given.plan, families, given.serial),
+        text=case.text,
+        channel=case.channel,
+        repeat_count=case.repeat_count,
+    )
+
+
+def _differences(rulebook: Rulebook, case: Case) -> Iterator[tuple[str, str]]:
+    try:
+        decision = decision_in(rulebook, case)
+    except UncoveredError as error:
+        yield "queue", f"fails: {error}"
+        return
+    for field in sorted(case.expect.model_fields_set):
+        expected, got = getattr(case.expect, field), getattr(decision, field)
+        if field == "flags":
+            expected, got = sorted(expected), list(got)
+        if expected != got:
+            cause = f"expects {field} {_shown(expected)}, but {_source(decision, field)}"
+            yield field, f"{cause} {_shown(got)}"
+
+
+def _source(decision: Decision, field: str) -> str:
+    if field == "flags":
+        return "the flag rules give"
+    if field in ("queue", "rule") or decision.priority_rule is None:
+        return f"rule {decision.rule} gives"
+    return f"rule {decision.priority_rule} gives"
+
+
+def _shown(value: object) -> str:
+    return f"[{', '.join(value)}]" if isinstance(value, list) else spell(value)

@@ -1,1 +1,0 @@
-"""Telling people of what cannot wait: each thing once, and many in one message."""

@@ -1,0 +1,167 @@
+"""The list of tickets."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from firstread.desk.schema import DeskSpec
+from firstread.errors import FirstreadError, InputError, spell
+from firstread.message import Flag
+from firstread.server.accounts.permissions import EVERYONE, WORKERS, open_to, person_of
+from firstread.server.board import queries
+from firstread.server.board.filters import AWAITING, TABS, Filter
+from firstread.server.board.queries import PAGE
+from firstread.server.desks.live import live
+from firstread.server.tickets import actions
+from firstread.server.tickets.models import StoredTicket
+from firstread.util.text import counted
+
+_TICK = re.compile(r"([0-9]{1,18}):([0-9]{1,18})")
+_EXPLAINED = 5
+
+
+def may_be_bulk_confirmed(stored: StoredTicket) -> bool:
+    """Not a watched value, a refusal, a new reply, or a sample that checks auto-confirm."""
+    needs_reading = (
+        stored.urgency <= StoredTicket.Urgency.REFUSED
+        or stored.has_unread_reply
+        or stored.is_sampled
+    )
+    return stored.state == StoredTicket.State.OPEN and not needs_reading
+
+
+@open_to(WORKERS)
+@require_POST
+def confirm_ticked(request: HttpRequest) -> HttpResponse:
+    back = redirect(Filter.of(request.GET).list_url())
+    matches = filter(None, map(_TICK.fullmatch, request.POST.getlist("ticked")))
+    ticked = {int(match[1]): int(match[2]) for match in matches}
+    if not 0 < len(ticked) <= PAGE:
+        messages.error(request, f"Tick from 1 to {PAGE} tickets. Nothing was confirmed.")
+        return back
+    left = []
+    with transaction.atomic():
+        for number, revision in ticked.items():
+            try:
+                _confirm(number, revision, person_of(request).name)
+            except StoredTicket.DoesNotExist:
+                left.append(f"#{number} is no longer stored.")
+            except FirstreadError as error:
+                left.append(f"#{number} was left. {error}")
+    if done := len(ticked) - len(left):
+        messages.success(request, f"Confirmed {counted(done, 'ticket')}.")
+    for sentence in left[:_EXPLAINED]:
+        messages.warning(request, sentence)
+    if left[_EXPLAINED:]:
+        messages.warning(request, f"{len(left) - _EXPLAINED} more could not be confirmed.")
+    return back
+
+
+def _confirm(number: int, revision: int, by: str) -> None:
+    with actions.changing(number, revision) as stored:
+        if not may_be_bulk_confirmed(stored):
+            raise InputError("It must be opened and read by itself.")
+        actions.confirm(number, revision, by, StoredTicket.How.BULK)
+
+
+State = StoredTicket.State
+Urgency = StoredTicket.Urgency
+_NUMBER = re.compile(r"#([0-9]{1,18})")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    stored: StoredTicket
+    url: str
+    may_be_ticked: bool
+
+    @property
+    def subject(self) -> str:
+        return self.stored.title.partition(" · ")[0]
+
+    @property
+    def opening(self) -> str:
+        return self.stored.title.partition(" · ")[2]
+
+
+@open_to(EVERYONE)
+@require_safe
+def board(request: HttpRequest) -> HttpResponse:
+    wanted, after = Filter.of(request.GET), request.GET.get("after", "")
+    is_fragment = "HX-Request" in request.headers
+    found = queries.find(wanted, after, queries.PAGE)
+    numbers = [row.id for row in found.rows]
+    if named := _NUMBER.fullmatch(wanted.q):
+        if not is_fragment and StoredTicket.objects.filter(pk=named[1]).exists():
+            return redirect("ticket", named[1])
+        numbers = list(dict.fromkeys([int(named[1]), *numbers]))
+    is_plain = wanted.tab == State.OPEN and not (wanted.is_narrowed or after)
+    pinned = [number for number in queries.unsinkable() if number not in numbers]
+    context = {
+        "wanted": wanted,
+        "rows": _rows(wanted, numbers),
+        "pinned": _rows(wanted, pinned),
+        "is_plain": is_plain,
+        "tabs": _tabs(wanted),
+        "watched": queries.count_of(queries.open_with(Urgency.WATCHED)),
+        "refused": queries.count_of(queries.open_with(Urgency.REFUSED)),
+        "here": wanted.list_url(after=after),
+        "first_page": after and wanted.list_url(),
+        "next_page": found.next_cursor and wanted.list_url(after=found.next_cursor),
+        "gave_up_after": found.gave_up and queries.LOOKED_AT,
+        "has_ticks": wanted.tab == State.OPEN,
+    }
+    if is_fragment:
+        return render(request, "board/list_update.html", context)
+    return render(
+        request, "board/list.html", context | {"menus": _menus(live.current.spec, wanted)}
+    )
+
+
+def _rows(wanted: Filter, numbers: list[int]) -> list[Row]:
+    tickets = StoredTicket.objects.defer("standing", "words", "outcome").in_bulk(numbers)
+    return [
+        Row(stored, _url(wanted, stored), may_be_bulk_confirmed(stored))
+        for stored in filter(None, map(tickets.get, numbers))
+    ]
+
+
+def _url(wanted: Filter, stored: StoredTicket) -> str:
+    if wanted.admits(stored):
+        return wanted.ticket_url(stored)
+    return reverse("ticket", args=[stored.pk]) + wanted.query(at="top")
+
+
+def _tabs(wanted: Filter) -> list[dict[str, object]]:
+    tabs: list[dict[str, object]] = []
+    for name, label in TABS.items():
+        rows = StoredTicket.objects.filter(state=name)
+        count = queries.count_of(rows) if name in AWAITING else ""
+        if count or name != State.DISPATCH_HELD or name == wanted.tab:
+            url = wanted.list_url(show="" if name == State.OPEN and not wanted.q else name)
+            tabs.append({"label": label, "url": url, "count": count, "is_on": name == wanted.tab})
+    return tabs
+
+
+def _menus(spec: DeskSpec, wanted: Filter) -> list[tuple[str, str, list[str]]]:
+    flags = [rule.id for rule in spec.flag_rules] + [each.flag for each in spec.watched.values()]
+    menus: dict[str, Iterable[str]] = {
+        "queue": spec.queues_and_refusal,
+        "priority": spec.priorities,
+        "theme": map(spell, spec.main.domain),
+        "plan": spec.plans,
+        "flag": sorted([*flags, *map(str, Flag)]),
+    }
+    # A bookmark may name what the desk no longer has, and must still show what it filters by.
+    return [
+        (name, chosen, list(filter(None, dict.fromkeys([*values, chosen]))))
+        for name, values in menus.items()
+        for chosen in [getattr(wanted, name)]
+    ]

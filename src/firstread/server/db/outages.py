@@ -1,0 +1,41 @@
+"""What callers and agents are told when the store cannot be used. It names no file or host."""
+
+import logging
+
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
+
+from firstread.server.db.startup import explained
+
+RETRY = {"Retry-After": "5"}
+_CAUSES = {
+    "full": "its disk is full",
+    "I/O": "its disk is full, or failing",
+    "locked": "another program has it locked",
+    "lock timeout": "another program has it locked",
+}
+_log = logging.getLogger(__name__)
+
+
+def reported(request: HttpRequest, error: OperationalError) -> str:
+    """Logs the details, and returns a sentence for whoever asked."""
+    _log.error("%s %r failed. %s", request.method, request.path, explained(error))
+    cause = next((cause for sign, cause in _CAUSES.items() if sign in str(error)), "see the log")
+    return (
+        f"The store cannot be used just now: {cause}."
+        " What was stored before is safe. Try this again."
+    )
+
+
+class ExplainOutages(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, OperationalError):
+            return None
+        sentence = reported(request, error)
+        if request.get_preferred_type(["text/plain", "text/html"]) != "text/html":
+            return HttpResponse(f"{sentence}\n", "text/plain; charset=utf-8", 503, headers=RETRY)
+        # Without the request, since the page's frame would ask the store again.
+        page = render_to_string("503.html", {"sentence": sentence})
+        return HttpResponse(page, status=503, headers=RETRY)

@@ -1,0 +1,1 @@
+"""The desk that is served: its versions, readers and customer list."""

@@ -1,0 +1,21 @@
+"""A web process runs no jobs on a shared store, so it looks for a new desk with each request."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse
+
+from firstread.server.desks.live import live
+
+Respond = Callable[[HttpRequest], HttpResponse]
+
+
+def follow_the_active_desk(respond: Respond) -> Respond:
+    def followed(request: HttpRequest) -> HttpResponse:
+        # The view meets the outage too, and answers for it in its own way.
+        with suppress(DatabaseError):
+            live.follow()
+        return respond(request)
+
+    return followed

@@ -1,0 +1,108 @@
+"""Storing findings, and changing how they stand. Each change is a new revision of the store."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from firstread.judge.finding import MOST_CHARACTERS, Evidence, Finding
+from firstread.judge.tree import claim_key
+from firstread.judge.verdict import Outcome, Reason, Verdict
+from firstread.masking import mask
+from firstread.server.accounts.models import AuditEntry
+from firstread.server.db.models import Setting
+from firstread.server.db.queries import in_chunks
+from firstread.server.judge.models import JudgeLesson, StoredFinding
+from firstread.server.tickets.actions import ConflictError
+
+REVISION, UPDATED = "judge_revision", "judge_updated"
+
+
+def revise() -> None:
+    """Call it in the transaction that changes something."""
+    Setting.put(REVISION, str(int(Setting.get(REVISION) or 0) + 1))
+    Setting.put(UPDATED, timezone.now().isoformat())
+
+
+def finding_of(row: StoredFinding) -> Finding:
+    return Finding.model_validate_json(row.data)
+
+
+def submit(finding: Finding, submitter: str) -> tuple[StoredFinding, bool]:
+    """Also gives whether it is new. A verdict is on one text, so an id cannot take another."""
+    data = _masked(finding).model_dump_json(exclude_defaults=True)
+    with transaction.atomic():
+        row, is_new = StoredFinding.objects.get_or_create(
+            submitter=submitter, ref=finding.id, defaults={"data": data}
+        )
+        if row.data != data:
+            raise ConflictError("a different finding has this id; give the new one its own")
+        if is_new:
+            revise()
+    return row, is_new
+
+
+def record(row: StoredFinding, verdict: Verdict | None, now: datetime) -> None:
+    """None makes it wait again. What stood before is kept."""
+    if row.judged_at:
+        was = {"outcome": row.outcome, "reason": row.reason, "basis": row.basis}
+        row.earlier.append(was | {"judged_at": row.judged_at.isoformat()})
+    row.judged_at = now if verdict else None
+    for name in ("outcome", "reason", "basis", "detail"):
+        setattr(row, name, str(getattr(verdict, name, "")))
+    row.save()
+
+
+@transaction.atomic
+def mark_out_of_scope(number: int, lead: str) -> None:
+    row = StoredFinding.objects.get(pk=number)
+    if row.outcome == Outcome.OUT_OF_SCOPE:
+        raise ConflictError("It is already out of scope.")
+    AuditEntry.add(lead, "finding marked out of scope", finding=number, was=row.outcome)
+    reason, detail = Reason.MARKED_BY_A_LEAD, f"{lead} marked it out of scope."
+    record(row, Verdict(row.ref, reason.outcome, reason, f"lead:{lead}", detail), timezone.now())
+    revise()
+
+
+@transaction.atomic
+def put_back(number: int, lead: str) -> None:
+    row = StoredFinding.objects.get(pk=number)
+    if row.outcome != Outcome.OUT_OF_SCOPE:
+        raise ConflictError("Only a finding that is out of scope can be put back.")
+    AuditEntry.add(lead, "finding put back in scope", finding=number)
+    record(row, None, timezone.now())
+    revise()
+
+
+def words_of_findings() -> Iterator[tuple[int, str, str]]:
+    """Each one's number, subject and words. Not its figures, since a customer's id may be 31."""
+    for row in StoredFinding.objects.order_by("pk").iterator():
+        finding = finding_of(row)
+        items = [f"{e.subject} {e.text}" for e in finding.evidence if isinstance(e, Evidence)]
+        yield row.pk, finding.subject, " ".join([finding.subject, finding.claim.text, *items])
+
+
+def delete_findings(numbers: Sequence[int]) -> int:
+    """For erasure and retention. What the tree learnt of their claims goes too."""
+    for part in in_chunks(numbers):
+        with transaction.atomic():
+            rows = StoredFinding.objects.filter(pk__in=part)
+            for claim in {finding_of(row).claim.text for row in rows} - {""}:
+                JudgeLesson.objects.filter(key__startswith=claim_key(claim)).delete()
+            rows.delete()
+            revise()
+    return len(numbers)
+
+
+def _masked(finding: Finding) -> Finding:
+    def safe(text: str) -> dict[str, str]:
+        # A mask can be longer than what it hides.
+        return {"text": mask(text)[:MOST_CHARACTERS]}
+
+    evidence = tuple(
+        item.model_copy(update=safe(item.text)) if isinstance(item, Evidence) else item
+        for item in finding.evidence
+    )
+    claim = finding.claim.model_copy(update=safe(finding.claim.text))
+    return finding.model_copy(update={"claim": claim, "evidence": evidence})

@@ -1,9 +1,0 @@
-from django.urls import path
-
-from firstread.server.judging import views
-
-urlpatterns = [
-    path("findings", views.findings, name="findings"),
-    path("findings/judge", views.judge_now, name="findings-judge"),
-    path("findings/<int:pk>/scope", views.change_scope, name="finding-scope"),
-]

@@ -1,0 +1,18 @@
+"""Registers each feature's models. They share one Django app, and so one set of migrations."""
+
+from importlib import import_module
+
+_FEATURES = (
+    "db",
+    "accounts",
+    "desks",
+    "tickets",
+    "incidents",
+    "automation",
+    "sync",
+    "judge",
+    "review",
+)
+
+for _feature in _FEATURES:
+    import_module(f"firstread.server.{_feature}.models")

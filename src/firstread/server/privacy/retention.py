@@ -1,0 +1,69 @@
+"""The retention period. Nothing is deleted unless the operator sets one."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from firstread.server.accounts.models import AuditEntry
+from firstread.server.config import retention_period
+from firstread.server.db.queries import in_chunks
+from firstread.server.db.scrub import scrub
+from firstread.server.judge.findings import delete_findings
+from firstread.server.judge.models import StoredFinding
+from firstread.server.learning.services import forget
+from firstread.server.privacy.examples import forget_review_examples
+from firstread.server.sync.expiry import delete_leftovers
+from firstread.server.tickets.models import StoredMessage, StoredTicket
+
+Status = StoredMessage.Status
+_CHUNK = 200
+
+
+def delete_expired(now: datetime | None = None) -> None:
+    if not (period := retention_period()):
+        return
+    cutoff = (now or timezone.now()) - period
+    answered = StoredMessage.objects.filter(ticket=OuterRef("pk"), received__gte=cutoff)
+    tickets = (
+        StoredTicket.objects.filter(received__lt=cutoff)
+        .exclude(state__in=StoredTicket.AWAITING)
+        .exclude(confirmed_at__gte=cutoff)
+        .exclude(resolved_at__gte=cutoff)
+        .exclude(Exists(answered))
+    )
+    forget_review_examples([tickets])
+    others = StoredMessage.objects.filter(
+        status__in=(Status.HELD, Status.DUPLICATE, Status.FAILED), received__lt=cutoff, ticket=None
+    )
+    judged = StoredFinding.objects.filter(judged_at__lt=cutoff).values_list("pk", flat=True)
+    if findings := delete_findings(list(judged)):
+        AuditEntry.add("firstread", "retention", None, days=period.days, findings=findings)
+    if findings + _delete(tickets, "tickets", period) + _delete(others, "messages", period):
+        scrub(rewrite=False)
+    delete_leftovers(cutoff)
+
+
+def _delete(rows: QuerySet[Any], kind: str, period: timedelta) -> int:
+    """In short transactions, each of which looks again: a reply may have just reopened one."""
+    numbers, total = list(rows.values_list("pk", flat=True)), 0
+    for chunk in in_chunks(numbers, _CHUNK):
+        with transaction.atomic():
+            expired = rows.filter(pk__in=chunk)
+            _forget(expired)
+            _, counts = expired.delete()
+            if count := counts.get(rows.model._meta.label, 0):
+                AuditEntry.add("firstread", "retention", None, days=period.days, **{kind: count})
+        total += count
+    return total
+
+
+def _forget(expired: QuerySet[Any]) -> None:
+    numbers = list(expired.values_list("pk", flat=True))
+    if expired.model is StoredMessage:
+        forget([], numbers)
+    else:
+        threads = StoredMessage.objects.filter(ticket__in=numbers)
+        forget(numbers, threads.values_list("pk", flat=True))

@@ -1,0 +1,95 @@
+"""What a lead does with a review's change: accept it, decline it or revert it."""
+
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from django.db import transaction
+from django.utils import timezone
+
+from firstread.desk.editor import edited
+from firstread.desk.folder import read_desk
+from firstread.errors import FirstreadError, InputError
+from firstread.review.apply import approve, decline, revert
+from firstread.review.changes import Change
+from firstread.review.drafts import Draft
+from firstread.review.log import ChangeLog
+from firstread.server.accounts.models import AuditEntry
+from firstread.server.db.models import Setting
+from firstread.server.desks.live import live
+from firstread.server.review.ledger import MOST_FOR_A_PAGE, stored_tickets
+from firstread.server.review.models import ReviewRun
+from firstread.tickets.replay.engine import replay
+
+_ACTIONS = {"accept": approve, "decline": decline, "revert": revert}
+_HARMS = {
+    "lowered": "lower the priority of {:,} tickets",
+    "costly_added": "add {:,} costly dispatches",
+    "newly_refused": "refuse {:,} more tickets",
+}
+
+
+def logged_changes() -> list[Change]:
+    """The latest first. The log is in the desk's folder, so the commands' changes are in it too."""
+    log = ChangeLog(live.current.folder.path)
+    if not log.path.is_file():
+        return []
+    status = log.path.stat()
+    return _read(live.current.folder.path, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=1)
+def _read(desk: Path, size: int, changed: int) -> list[Change]:
+    return ChangeLog(desk).changes()[::-1]
+
+
+def count_waiting() -> int:
+    """For every page's frame, which a damaged log must not take down."""
+    with suppress(FirstreadError, OSError):
+        return sum(change.status == "waiting" for change in logged_changes())
+    return 0
+
+
+def decide(action: str, id: str, by: str) -> Change:
+    if action not in _ACTIONS:
+        raise InputError("Choose to accept, decline or revert a change.")
+    desk = live.current.folder.source.path
+    if action == "accept":
+        for change in logged_changes():
+            if (change.id, change.status) == (id, "waiting"):
+                _require_no_new_harm(Draft(read_desk(desk)), change)
+    change = _ACTIONS[action](desk, id, by=by, now=timezone.now())
+    AuditEntry.add(by, f"review change {change.status}", change=change.id)
+    return change
+
+
+def _require_no_new_harm(draft: Draft, change: Change) -> None:
+    """The lead agreed to what the review's replay showed, and the desk may have changed since."""
+    try:
+        changed = draft.with_text(edited(draft.text, change.edits)[0]).checked()
+    except InputError as error:
+        raise InputError(f"cannot apply {change.id}: {error}") from None
+    run = ReviewRun.objects.filter(month=change.month).first()
+    tickets = stored_tickets(run.start if run else None, MOST_FOR_A_PAGE)
+    counts = replay(tickets, changed.rulebook, draft.rulebook).counts
+    shown = change.replay | {"lowered": change.replay["lowered"] or change.kind == "lower"}
+    for harm, words in _HARMS.items():
+        if counts[harm] and not shown[harm]:
+            raise InputError(
+                f"cannot apply {change.id}: it would now {words.format(counts[harm])},"
+                " which the review did not find"
+            )
+
+
+_PAUSED_BY = "review_paused_by"
+
+
+def paused_by() -> str | None:
+    return Setting.get(_PAUSED_BY) or None
+
+
+def set_paused(by: str, *, paused: bool) -> None:
+    with transaction.atomic():
+        if paused != bool(paused_by()):
+            Setting.put(_PAUSED_BY, by if paused else "")
+            AuditEntry.add(by, "review paused" if paused else "review resumed")

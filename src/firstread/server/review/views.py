@@ -1,0 +1,129 @@
+"""The page of the monthly review."""
+
+from collections import Counter
+from datetime import timedelta
+from pathlib import Path
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from firstread import limits
+from firstread.desk.folder import DESK_FILE, parse_desk
+from firstread.desk.source import Source
+from firstread.errors import DeskError, FirstreadError, Problem
+from firstread.review.changes import Change
+from firstread.review.verdicts import Kind
+from firstread.rules.checks import find_dead_rules, find_failing_cases, find_gaps
+from firstread.rules.rulebook import Rulebook
+from firstread.server.accounts.permissions import LEADS, OVERSEERS, open_to, person_of
+from firstread.server.desks.live import live
+from firstread.server.review.ledger import MOST_FOR_A_PAGE, stored_tickets
+from firstread.server.review.models import ReviewRun
+from firstread.server.review.services import decide, logged_changes, paused_by, set_paused
+from firstread.server.review.tasks import next_due, run_owed
+from firstread.tickets.replay.engine import replay
+from firstread.tickets.replay.report import headline, sections
+
+# Only a theme that was judged and found sound is green.
+_TONES: dict[str, str] = {
+    **dict.fromkeys((Kind.SEVERITY_WRONG, Kind.SPLIT, Kind.MERGE, Kind.RETIRE), "warn"),
+    Kind.BEHAVING: "ok",
+}
+
+
+@open_to(OVERSEERS)
+@require_safe
+def review_page(request: HttpRequest) -> HttpResponse:
+    served, now = live.current, timezone.now()
+    try:
+        changes = logged_changes()
+    except (FirstreadError, OSError) as error:
+        changes = []
+        messages.error(request, str(error))
+    ran = set(ReviewRun.objects.values_list("month", flat=True))
+    months = sorted(ran | {change.month for change in changes}, reverse=True)
+    asked = request.GET.get("month")
+    month = asked if asked in months else next(iter(months), None)
+    run = ReviewRun.objects.filter(month=month).first() if month else None
+    context = {
+        "paused_by": paused_by(),
+        "is_built_in": served.folder.is_built_in,
+        "owed": run_owed(served.spec, now),
+        "next_due": next_due(now, served.spec.zone),
+        "waiting": [change for change in changes if change.status == "waiting"],
+        "months": months,
+        "month": month,
+        "changes": [c for c in reversed(changes) if c.month == month and c.status != "waiting"],
+        **(_of_run(run) if run else {}),
+    }
+    return render(request, "reviewing/review.html", context)
+
+
+def _of_run(run: ReviewRun) -> dict[str, object]:
+    verdicts = run.record.get("verdicts", [])
+    totals = Counter(run.record.get("totals"))
+    return {
+        "run": run,
+        "held": [Change.model_validate_json(row.change) for row in run.held.order_by("pk")],
+        "verdicts": [verdict | {"tone": _TONES.get(verdict["verdict"])} for verdict in verdicts],
+        "totals": [(kind, totals[kind], _TONES.get(kind)) for kind in Kind if totals[kind]],
+    }
+
+
+@open_to(LEADS)
+@require_POST
+def change(request: HttpRequest) -> HttpResponse:
+    by, action = person_of(request).name, request.POST.get("action", "")
+    if action in ("pause", "resume"):
+        set_paused(by, paused=action == "pause")
+        return redirect("review")
+    try:
+        decided = decide(action, request.POST.get("change", ""), by)
+    except (FirstreadError, OSError) as error:
+        messages.error(request, str(error))
+        return redirect("review")
+    messages.success(request, f"The change {decided.id} is {decided.status}.")
+    response = redirect("review")
+    response["Location"] += f"?month={decided.month}"
+    return response
+
+
+_PERIODS = {"30": "The last 30 days", "90": "The last 90 days", "365": "The last year", "": "All"}
+
+
+@open_to(OVERSEERS)
+@require_http_methods(["GET", "HEAD", "POST"])
+def replay_page(request: HttpRequest) -> HttpResponse:
+    draft = request.POST.get("draft", live.current.folder.source.text).replace("\r\n", "\n")
+    days = request.POST.get("days", "")
+    days = days if days in _PERIODS else ""
+    context: dict[str, object] = {"draft": draft, "days": days, "periods": _PERIODS.items()}
+    if request.method == "POST":
+        try:
+            context |= _tried(Source(Path(DESK_FILE), draft), days)
+        except DeskError as error:
+            context |= {"problems": error.problems, "is_broken": True}
+    return render(request, "reviewing/replay.html", context)
+
+
+def _tried(source: Source, days: str) -> dict[str, object]:
+    if len(source.text) > limits.DESK_BYTES:
+        cause = f"larger than the limit of {limits.DESK_BYTES:,} bytes"
+        raise DeskError([Problem(DESK_FILE, None, cause)])
+    changed = Rulebook(parse_desk(source).spec)
+    if gaps := find_gaps(changed):
+        raise DeskError(source.locate(gaps))
+    since = timezone.now() - timedelta(days=int(days)) if days else None
+    result = replay(stored_tickets(since, MOST_FOR_A_PAGE), changed, live.current.rulebook)
+    if result.counts["tickets"] == MOST_FOR_A_PAGE:
+        result.notes.append(f"Only the latest {MOST_FOR_A_PAGE:,}. `firstread replay` takes all.")
+    return {
+        "problems": source.locate([*find_dead_rules(changed), *find_failing_cases(changed)]),
+        "headline": headline(result),
+        "counts": dict(result.counts),
+        "sections": list(sections(result)),
+        "notes": result.notes,
+    }

@@ -1,0 +1,168 @@
+"""Finding what deserves an alert."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from django.db import Error as DatabaseError
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from firstread.errors import FirstreadError, InputError
+from firstread.failures.alerts import send_alert, targets
+from firstread.failures.errors import FailureReport
+from firstread.server.db.queries import in_chunks
+from firstread.server.links import board_url, ticket_url
+from firstread.server.sync.deliveries import stuck
+from firstread.server.sync.models import Alert, Channel
+from firstread.server.sync.poller import alarms
+from firstread.server.sync.registry import ALERTS
+from firstread.server.tickets.models import StoredMessage, StoredTicket
+from firstread.settings import Settings
+
+State = StoredTicket.State
+Urgency = StoredTicket.Urgency
+Lane = StoredMessage.Lane
+
+# What came or fell due before this is no longer news, even if the server was down meanwhile.
+_NEWS_FOR = timedelta(days=3)
+_IMPORTS_ARE_NEWS_FOR = timedelta(hours=1)
+_log = logging.getLogger(__name__)
+
+
+def minutes(name: str, default: float) -> timedelta:
+    return timedelta(minutes=min(Settings().number(f"ALERT_{name}_MINUTES", default), 10**6))
+
+
+def raise_alerts(channel: Channel, now: datetime) -> None:
+    if found := list(_new(channel.released_at, now)):
+        Alert.objects.bulk_create(found, ignore_conflicts=True)
+
+
+def would_be_raised(now: datetime) -> list[Alert]:
+    """The next message's alerts. While they are held, as if released a day ago."""
+    channel = Channel.objects.filter(name=ALERTS).first()
+    since = channel.released_at if channel else now - timedelta(days=1)
+    return [*Alert.objects.filter(is_waiting=True).order_by("pk"), *_new(since, now)]
+
+
+def raise_escalation(report: FailureReport) -> None:
+    """A failure that goes on is escalated every few calls, but raised once an hour."""
+    alert = Alert(key=f"{report.signal} {report.at:%F %H}", kind="failure", detail=str(report))
+    try:
+        with transaction.atomic():
+            if Channel.objects.filter(name=ALERTS).exists():
+                Alert.objects.bulk_create([alert], ignore_conflicts=True)
+    except DatabaseError:
+        _log.error("The alert for %s could not be stored.", report.signal)
+
+
+def _new(released: datetime, now: datetime) -> Iterator[Alert]:
+    for kind, tickets in _tickets(released, now).items():
+        raised = Alert.objects.filter(ticket=OuterRef("pk"), kind=kind)
+        numbers = tickets.exclude(Exists(raised)).order_by("due_at").values_list("pk", flat=True)
+        yield from (Alert(key=f"{kind} {n}", kind=kind, ticket_id=n) for n in numbers)
+    others = {
+        f"{alarm.kind} {alarm.name} {alarm.since.timestamp()}": alarm.sentence
+        for alarm in alarms(now)
+    }
+    for channel in stuck().values_list("channel", flat=True).distinct():
+        others[f"stuck {channel} {now:%F}"] = f"routings could not be handed on to {channel}"
+    known = set(Alert.objects.filter(key__in=others).values_list("key", flat=True))
+    for key in sorted(others.keys() - known):
+        yield Alert(key=key, kind="failure", detail=others[key])
+
+
+def _tickets(released: datetime, now: datetime) -> dict[str, QuerySet[StoredTicket]]:
+    since = max(released, now - _NEWS_FOR)
+    is_news = Q(lane=Lane.LIVE) | Q(lane=Lane.IMPORT, received__gte=now - _IMPORTS_ARE_NEWS_FOR)
+    messages = StoredMessage.objects.filter(ticket=OuterRef("pk"))
+    lately = messages.filter(is_news, stored_at__gte=since)
+    left = lately.filter(stored_at__lte=now - minutes("UNCONFIRMED", 15))
+    urgent = (Urgency.WATCHED, Urgency.TOP_PRIORITY)
+    # Every urgency is named, so that the index by due time serves.
+    running = StoredTicket.objects.filter(
+        state__in=(*StoredTicket.AWAITING, State.CONFIRMED),
+        urgency__in=Urgency.values,
+        due_at__gte=now - _NEWS_FOR,
+    )
+    return {
+        "watched": running.filter(Exists(lately), urgency=Urgency.WATCHED),
+        "top": running.filter(Exists(lately), urgency=Urgency.TOP_PRIORITY),
+        "unconfirmed": running.filter(
+            Exists(left), state__in=StoredTicket.AWAITING, urgency__in=urgent, confirmed_at=None
+        ),
+        "clock": running.filter(
+            # An import's tickets that were overdue as they came are not news.
+            Exists(messages.filter(Q(lane=Lane.LIVE) | Q(stored_at__lt=OuterRef("due_at")))),
+            due_at__range=(since, now + minutes("CLOCK", 15)),
+            first_response_at=None,
+        ),
+    }
+
+
+_HEADINGS = {
+    "watched": "watched ticket{s}",
+    "top": "top-priority ticket{s}",
+    "unconfirmed": "urgent ticket{s} left unconfirmed",
+    "clock": "clock{s} running out",
+    "judge": "run{s} of the judge with dissents or abstentions",
+    "failure": "failure{s}",
+}
+_LISTED = 5
+
+
+def message_for(alerts: Sequence[Alert]) -> tuple[str, str]:
+    """Its title and body."""
+    board, headings, lines = board_url(), [], []
+    for kind, words in _HEADINGS.items():
+        if not (some := [alert for alert in alerts if alert.kind == kind]):
+            continue
+        headings.append(f"{len(some):,} {words.format(s='s' * (len(some) > 1))}")
+        lines.append(f"{headings[-1]}:")
+        lines += [
+            ticket_url(alert.ticket_id, board) if alert.ticket_id else alert.detail
+            for alert in some[:_LISTED]
+        ]
+        if len(some) > _LISTED:
+            lines.append(f"and {len(some) - _LISTED:,} more: {board}/")
+        if kind == "failure":
+            lines.append(f"{board}/connectors")
+    return f"firstread: {', '.join(headings)}", "\n".join(lines)
+
+
+_RETRY_AFTER = timedelta(minutes=1)
+# The longest that a worker which died while sending keeps the others back.
+_SENDING = timedelta(minutes=5)
+
+
+def check_alert_settings() -> None:
+    if not targets(Settings()):
+        raise InputError("set FIRSTREAD_ALERT_URLS to where alerts should go")
+    for name in ("GROUP", "UNCONFIRMED", "CLOCK"):
+        minutes(name, 0)
+
+
+def alert_when_due() -> None:
+    """The first goes at once. Those that follow it gather for a few minutes."""
+    row, now = Channel.objects.filter(name=ALERTS), timezone.now()
+    if not (channel := row.first()):
+        return
+    raise_alerts(channel, now)
+    waiting = Alert.objects.filter(is_waiting=True)
+    if not waiting.exists() or not row.filter(quiet_until__lte=now).update(
+        quiet_until=now + _SENDING
+    ):
+        return
+    alerts = list(waiting.order_by("pk"))
+    try:
+        check_alert_settings()
+        if alerts:
+            send_alert(Settings(), *message_for(alerts))
+    except FirstreadError as error:
+        row.update(quiet_until=timezone.now() + _RETRY_AFTER, problem=str(error))
+        return
+    for numbers in in_chunks([alert.pk for alert in alerts]):
+        waiting.filter(pk__in=numbers).update(is_waiting=False)
+    row.update(quiet_until=timezone.now() + minutes("GROUP", 5), problem="")

@@ -1,0 +1,75 @@
+"""Checking a connector, and releasing or holding a way out."""
+
+from typing import cast
+
+from django.db import transaction
+
+from firstread.connectors.base import Helpdesk, Mailbox
+from firstread.connectors.settings import HelpdeskSettings
+from firstread.errors import InputError
+from firstread.server.accounts.models import AuditEntry
+from firstread.server.desks.live import live
+from firstread.server.sync.alerts import check_alert_settings
+from firstread.server.sync.mapping import Findings, check_mappings
+from firstread.server.sync.models import Alert, Channel, Delivery, Source
+from firstread.server.sync.poller import source_of
+from firstread.server.sync.registry import ALERTS, kind_of, registry
+from firstread.server.sync.retries import cause_of
+
+
+def channel_kind(name: str) -> str:
+    kind = Channel.Kind.ALERTS.value if name == ALERTS else kind_of(registry.named(name))
+    if kind == "mailbox":
+        raise InputError(f"{name} is a mailbox, and nothing is ever sent to one")
+    return kind
+
+
+def require_released(name: str) -> None:
+    channel_kind(name)
+    if not Channel.objects.filter(name=name).exists():
+        raise InputError(f"{name} is held; release it first")
+
+
+def check(name: str) -> Findings:
+    """Reads from the service, and sends it nothing."""
+    try:
+        if name == ALERTS:
+            check_alert_settings()
+            return Findings()
+        configured = registry.named(name)
+        connector = configured.connector
+        if isinstance(settings := configured.settings, HelpdeskSettings):
+            source_of(name)
+            return check_mappings(live.current.spec, settings, cast(Helpdesk, connector))
+        if kind_of(configured) == "mailbox":
+            cursor = Source.objects.filter(name=name).values_list("cursor", flat=True).first()
+            if problem := cast(Mailbox, connector).fetch_after(cursor or None).problem:
+                return Findings(mistakes=[problem])
+    except Exception as error:
+        return Findings(mistakes=[cause_of(error, name)])
+    return Findings()
+
+
+def release(name: str, by: str) -> list[str]:
+    """Returns the check's warnings."""
+    kind, found = channel_kind(name), check(name)
+    if found.mistakes:
+        raise InputError(f"{name} was not released: {'; '.join(found.mistakes)}")
+    with transaction.atomic():
+        released = {"kind": kind, "released_by": by}
+        if Channel.objects.get_or_create(name=name, defaults=released)[1]:
+            AuditEntry.add(by, "channel released", channel=name)
+    return found.warnings
+
+
+@transaction.atomic
+def hold(name: str, by: str) -> int:
+    """Returns how many deliveries it stopped. They stay in sight, to be sent again or given up."""
+    if not Channel.objects.filter(name=name).delete()[0]:
+        channel_kind(name)
+        return 0
+    AuditEntry.add(by, "channel held", channel=name)
+    if name == ALERTS:
+        Alert.objects.filter(is_waiting=True).update(is_waiting=False)
+    waiting = Delivery.objects.filter(channel=name, state=Delivery.State.WAITING)
+    return waiting.update(state=Delivery.State.FAILED, problem="its channel was held")

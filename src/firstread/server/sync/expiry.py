@@ -1,0 +1,19 @@
+"""What retention removes besides the rows that go with each ticket."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Q
+
+from firstread.server.db.queries import in_chunks
+from firstread.server.sync.models import Alert, Link
+
+
+def delete_leftovers(cutoff: datetime) -> None:
+    """Until now a bare link kept erased comments from coming back. From now their age does."""
+    is_old = Q(seen_at__lt=cutoff) | Q(seen_at=None)
+    bare = Link.objects.filter(is_old, parts=None, fetch_at=None)
+    for numbers in in_chunks(list(bare.values_list("pk", flat=True))):
+        with transaction.atomic():
+            bare.filter(pk__in=numbers).delete()
+    Alert.objects.filter(ticket=None, raised_at__lt=cutoff).delete()

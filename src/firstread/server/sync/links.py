@@ -1,0 +1,62 @@
+"""Between a helpdesk's ticket and ours."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from firstread.connectors.base import RemoteTicket
+from firstread.server.sync.models import Link, LinkedMessage
+from firstread.server.tickets.models import StoredMessage, StoredTicket
+
+# Each field of theirs that we may write, and the field of ours that it stands for.
+OUR_FIELD = {"group": "queue", "priority": "priority"}
+
+
+@transaction.atomic
+def note_changed(connector: str, remote_ids: Iterable[str]) -> None:
+    """They will be fetched. One that keeps failing keeps its own time."""
+    # In one order, so that two workers never wait for each other's rows.
+    for remote_id in sorted(set(remote_ids)):
+        name = {"connector": connector, "remote_id": remote_id, "is_history": False}
+        link = Link.objects.filter(**name)
+        while not link.update(hints=F("hints") + 1):
+            Link.objects.bulk_create([Link(**name)], ignore_conflicts=True)
+        link.filter(fetch_at=None).update(fetch_at=timezone.now())
+
+
+def attach(link: Link, keys: Iterable[str]) -> None:
+    numbers = StoredMessage.objects.filter(key__in=keys).values_list("pk", flat=True)
+    parts = [LinkedMessage(message_id=number, link=link) for number in numbers]
+    LinkedMessage.objects.bulk_create(parts, ignore_conflicts=True)
+
+
+def ticket_of(link: Link) -> StoredTicket | None:
+    """The latest, since a reply to a ticket that was resolved here opens another."""
+    tickets = link.parts.values_list("message__ticket", flat=True)
+    latest = max(filter(None, tickets), default=None)
+    return StoredTicket.objects.filter(pk=latest).first() if latest else None
+
+
+def notice_edits(link: Link, remote: RemoteTicket) -> list[str]:
+    """Any change that is not our own write is a person's. Returns the fields to save."""
+    now = timezone.now()
+    for field, ours in OUR_FIELD.items():
+        value = getattr(remote, field) or ""
+        if value == link.writing.get(field):
+            link.wrote_group |= field == "group"
+            del link.writing[field]
+            link.edits.pop(field, None)
+        elif link.seen_at and value != getattr(link, field):
+            stored = ticket_of(link)
+            link.edits[field] = {"at": now.timestamp(), "ours": stored and getattr(stored, ours)}
+            link.writing.pop(field, None)
+            if field == "group":
+                link.has_news = link.has_new_group = link.was_moved = True
+        setattr(link, field, value)
+    link.seen_at = now
+    return [
+        *(*OUR_FIELD, "seen_at", "edits", "writing", "wrote_group"),
+        *("has_news", "has_new_group", "was_moved"),
+    ]

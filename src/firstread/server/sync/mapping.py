@@ -1,0 +1,55 @@
+"""The desk's queues and priorities, by the helpdesk's names for them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from firstread.connectors.base import Helpdesk
+from firstread.connectors.settings import HelpdeskSettings
+from firstread.desk.schema import DeskSpec
+from firstread.errors import unknown
+from firstread.util.text import fold
+
+
+@dataclass
+class Findings:
+    mistakes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def their_name(
+    ours: str, mapped: Mapping[str, str], theirs: Callable[[], Sequence[str]]
+) -> str | None:
+    """What is not mapped goes by its own name, if the helpdesk has that."""
+    return mapped.get(ours) or next((name for name in theirs() if fold(name) == fold(ours)), None)
+
+
+def agrees(settings: HelpdeskSettings, queue: str, group: str) -> bool:
+    return their_name(queue, settings.queues, lambda: [group]) == group
+
+
+def check_mappings(spec: DeskSpec, settings: HelpdeskSettings, helpdesk: Helpdesk) -> Findings:
+    found, queues = Findings(), [queue for queue in spec.queues if queue != spec.refusal]
+    _check(found, ("queue", "group"), queues, settings.queues, helpdesk.groups(), [spec.refusal])
+    _check(found, ("priority",) * 2, spec.priorities, settings.priorities, helpdesk.priorities())
+    return found
+
+
+def _check(
+    found: Findings,
+    words: tuple[str, ...],
+    ours: Sequence[str],
+    mapped: Mapping[str, str],
+    theirs: Sequence[str],
+    harmless: Iterable[str] = (),
+) -> None:
+    our_word, their_word = words
+    for name, target in mapped.items():
+        if name not in (*ours, *harmless):
+            found.mistakes.append(unknown(our_word, name, ours))
+        if target not in theirs:
+            cause = unknown(their_word, target, theirs) if theirs else f"it has no {their_word}"
+            found.mistakes.append(f"{name}: in the helpdesk, {cause}")
+    if unmapped := [name for name in ours if not their_name(name, mapped, lambda: theirs)]:
+        found.warnings.append(
+            f"no {their_word} is mapped for {', '.join(unmapped)}, so none will be set for those"
+        )

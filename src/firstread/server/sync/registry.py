@@ -1,0 +1,64 @@
+"""The configured connectors. They are kept between rounds, since each holds its failure budget."""
+
+import logging
+import threading
+
+from firstread.connectors.config import Configured, load_connectors
+from firstread.connectors.settings import HelpdeskSettings, MailboxSettings
+from firstread.errors import FirstreadError, InputError
+from firstread.settings import home
+
+FILE = "connectors.yaml"
+ALERTS = "alerts"
+_log = logging.getLogger(__name__)
+
+
+class Registry:
+    """An edit takes effect by itself. After a broken one, the last good connectors go on."""
+
+    def __init__(self) -> None:
+        self.problem: str | None = None
+        self._lock = threading.Lock()
+        self._stamp: object = None
+        self._configured: dict[str, Configured] = {}
+
+    def all(self) -> dict[str, Configured]:
+        with self._lock:
+            if (stamp := _files_stamp()) != self._stamp:
+                try:
+                    self._configured, self.problem = load(), None
+                except (FirstreadError, OSError) as error:
+                    self.problem = str(error)
+                    _log.error("The connectors could not be loaded.\n%s", error)
+                self._stamp = stamp
+            return self._configured
+
+    def named(self, name: str) -> Configured:
+        return named(self.all(), name)
+
+
+def named(configured: dict[str, Configured], name: str) -> Configured:
+    if name not in configured:
+        known = ", ".join(configured) or "none"
+        raise InputError(f"there is no connector {name[:80]!r}; {FILE} has {known}")
+    return configured[name]
+
+
+def kind_of(configured: Configured) -> str:
+    if isinstance(configured.settings, MailboxSettings):
+        return "mailbox"
+    return "helpdesk" if isinstance(configured.settings, HelpdeskSettings) else "receiver"
+
+
+def load() -> dict[str, Configured]:
+    if ALERTS in (configured := load_connectors()):
+        raise InputError(f"{FILE}: the name {ALERTS!r} is kept for the alerts; choose another")
+    return configured
+
+
+def _files_stamp() -> object:
+    paths = [path for name in (FILE, ".env") if (path := home() / name).is_file()]
+    return [(path, (status := path.stat()).st_size, status.st_mtime_ns) for path in paths]
+
+
+registry = Registry()

@@ -1,0 +1,89 @@
+"""Committing messages, which is all that must happen before they are acknowledged."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from django.db import transaction
+
+from firstread import limits
+from firstread.masking import mask
+from firstread.message import Failure, Message
+from firstread.server.desks.live import live
+from firstread.server.tickets.history import OUTCOME
+from firstread.server.tickets.models import MESSAGE_JSON, StoredMessage
+from firstread.util.text import storable
+
+Lane = StoredMessage.Lane
+Status = StoredMessage.Status
+
+
+def accept(
+    items: Sequence[Message | Failure], lane: Lane, now: datetime, keys: Sequence[str] | None = None
+) -> int:
+    """Returns how many were new. `now` is what intake gave to messages with no time."""
+    keys = keys or [key_of(item, now) for item in items]
+    rows: dict[str, StoredMessage] = {}
+    for key, item in zip(keys, items, strict=True):
+        rows.setdefault(key, _row(item, key, lane, now))
+    with transaction.atomic():
+        for key in StoredMessage.objects.filter(key__in=rows).values_list("key", flat=True):
+            del rows[key]
+        StoredMessage.objects.bulk_create(rows.values())
+    return len(rows)
+
+
+def key_of(item: Message | Failure, now: datetime) -> str:
+    if isinstance(item, Failure):
+        return digest("failure", item.id, item.cause.partition("; ")[0])
+    if item.source:
+        return digest("source", item.source, item.id, item.text)
+    # With neither an id nor a time of its own, the same words tomorrow are a new message.
+    untimed = None if item.has_own_id else now.timestamp()
+    time = item.received.timestamp() if item.has_own_time else untimed
+    record = item.record
+    return digest(item.id, item.text, item.sender, record.customer_id, record.serial, time)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=16).hexdigest()
+
+
+def _row(item: Message | Failure, key: str, lane: Lane, now: datetime) -> StoredMessage:
+    row = StoredMessage(key=key, ref=storable(item.id), lane=lane, received=now)
+    row.desk_version = live.current.spec.version
+    if isinstance(item, Failure):
+        row.status, row.reason = Status.FAILED, storable(str(item))
+        return row
+    # A row's other columns are not masked, so only short values such as facts are kept.
+    labels = {
+        name: cell for name, cell in item.labels.items() if name == OUTCOME or _is_a_fact(cell)
+    }
+    message = replace(
+        item,
+        id=row.ref,
+        origin=storable(item.origin),
+        labels=labels,
+        # A row's attachment has no content, so its unmasked name stands as its digest.
+        attachments=tuple(replace(a, digest=digest(a.digest)) for a in item.attachments),
+        # Free text in a table, which a shifted column can fill with anything.
+        sender=item.sender and (item.sender if "@" in item.sender else mask(item.sender)),
+        channel=item.channel and mask(item.channel),
+    )
+    try:
+        row.received = item.received.astimezone(UTC)
+        row.data = MESSAGE_JSON.dump_json(message).decode()
+    except (OverflowError, ValueError) as error:
+        cause = f"it could not be stored ({type(error).__name__})"
+        return _row(Failure(item.id, item.origin, cause), key, lane, now)
+    row.status, row.sender = Status.WAITING, message.sender or ""
+    row.customer_id = item.record.customer_id or ""
+    return row
+
+
+def _is_a_fact(cell: object) -> bool:
+    if isinstance(cell, str):
+        return cell == storable(cell) == mask(cell) and len(cell) <= limits.FIELD_CHARACTERS
+    return cell is None or (isinstance(cell, int | float) and abs(cell) < 1e9)

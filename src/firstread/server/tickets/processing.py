@@ -1,0 +1,168 @@
+"""From a waiting message to a ticket, a reply, held, a duplicate or failed."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from operator import attrgetter
+from typing import cast
+
+from django.db import DataError, Error, IntegrityError, connection, transaction
+
+from firstread.errors import FirstreadError
+from firstread.intake.customers.matcher import Matcher
+from firstread.intake.gate import robots_only
+from firstread.message import Message
+from firstread.pipeline import Pipeline, Read
+from firstread.readers.base import Reader
+from firstread.rules.rulebook import UncoveredError
+from firstread.server.automation.services import confirm_where_earned
+from firstread.server.db import is_postgresql
+from firstread.server.desks.customers import directory_of
+from firstread.server.desks.live import live
+from firstread.server.desks.served import Served
+from firstread.server.incidents.services import absorb_new
+from firstread.server.tickets.history import HistoryReader
+from firstread.server.tickets.models import MATCH_JSON, StoredMessage, StoredTicket
+from firstread.server.tickets.recounting import recount
+from firstread.server.tickets.stored_past import StoredPast
+from firstread.server.tickets.turns import Decide, take_turn
+from firstread.tickets.routing import Routing
+
+Lane = StoredMessage.Lane
+Status = StoredMessage.Status
+Verdict = StoredMessage.Verdict
+
+_BATCH = 256
+# On a shared store, small enough that a short backlog is still spread over the workers.
+_SHARED_BATCH, _SLOW_BATCH = 128, 16
+SLOW_READERS = ("llm", "cascade")
+_log = logging.getLogger(__name__)
+
+
+def pipeline_of(served: Served, reader: Reader | None = None) -> Pipeline:
+    reader = reader or served.reader
+    gate = robots_only if reader.name in ("given", HistoryReader.name) else served.gate
+    return Pipeline(served.rulebook, Matcher(served.spec, directory_of(served)), gate, reader)
+
+
+def process_batch(lane: Lane) -> int:
+    """Takes the lane's oldest waiting messages, and returns how many there were."""
+    is_slow = lane != Lane.HISTORY and live.current.reader.name in SLOW_READERS
+    # With the write lock, waiting for another process's turn would be waiting for ever.
+    if is_postgresql() and not connection.in_atomic_block:
+        size = _SLOW_BATCH if is_slow else _SHARED_BATCH
+        return take_turn(lane, min(size, _BATCH), _read_ahead)
+    waiting = StoredMessage.objects.filter(status=Status.WAITING, lane=lane)
+    # A new message waits for the batch in hand, even if it overtakes the rest.
+    size = _SLOW_BATCH if is_slow and lane == Lane.LIVE else _BATCH
+    rows = list(waiting.order_by("received", "pk")[:size])
+    if rows:
+        process(rows)
+    return len(rows)
+
+
+def process(rows: Sequence[StoredMessage], already_read: Decide | None = None) -> None:
+    """Reading is slow and changes nothing, so the database is locked only for deciding."""
+    try:
+        decide = already_read or _read(rows)
+        while not decide(rows):
+            decide = _read(rows)
+    # One message that the code cannot cope with must not hold up all those behind it.
+    except Exception as error:
+        if _would_fail_any_message(error):
+            raise
+        if len(rows) > 1:
+            for row in StoredMessage.objects.filter(pk__in=[row.pk for row in rows]).order_by(
+                "received", "pk"
+            ):
+                process([row])
+            return
+        _log.exception("Message %s could not be routed.", rows[0].pk)
+        cause = f"it could not be routed ({type(error).__name__}); the log has the details"
+        waiting = StoredMessage.objects.filter(pk=rows[0].pk, status=Status.WAITING)
+        waiting.update(status=Status.FAILED, reason=cause)
+
+
+def _read(rows: Sequence[StoredMessage]) -> Decide:
+    """Gives what decides any of these rows. That returns False if they must be read again."""
+    served = live.follow()
+    is_history = rows[0].lane == Lane.HISTORY
+    pipeline = pipeline_of(served, HistoryReader(served) if is_history else None)
+    messages = [row.message for row in rows]
+    restored = {
+        id(m) for m, row in zip(messages, rows, strict=True) if row.verdict == Verdict.RESTORED
+    }
+
+    def gate(message: Message, is_known: bool) -> str | None:
+        return None if id(message) in restored else pipeline.gate(message, is_known)
+
+    results = replace(pipeline, gate=gate).read(messages)
+    reads = {row.pk: read for row, read in zip(rows, results, strict=True)}
+
+    @transaction.atomic
+    def decide(some: Sequence[StoredMessage]) -> bool:
+        if is_active := live.is_active(served):
+            _decide(served, pipeline, some, [reads[row.pk] for row in some])
+        return is_active
+
+    return decide
+
+
+def _read_ahead(rows: Sequence[StoredMessage]) -> Decide:
+    try:
+        return partial(process, already_read=_read(rows))
+    except Exception as error:
+        if _would_fail_any_message(error):
+            raise
+        # It finds the message at fault, when their turn comes.
+        return process
+
+
+def _would_fail_any_message(error: Exception) -> bool:
+    """A full disk or a missing model leaves messages waiting, to be routed once it is mended."""
+    if isinstance(error, UncoveredError | IntegrityError | DataError):
+        return False
+    return isinstance(error, Error | OSError | MemoryError | ImportError | FirstreadError)
+
+
+def _decide(
+    served: Served, pipeline: Pipeline, rows: Sequence[StoredMessage], reads: list[Read | Routing]
+) -> None:
+    # Another thread or process may have been reading the same messages.
+    same = StoredMessage.objects.filter(pk__in=[row.pk for row in rows])
+    waiting = {pk for pk, status in same.values_list("pk", "status") if status == Status.WAITING}
+    todo = [(row, read) for row, read in zip(rows, reads, strict=True) if row.pk in waiting]
+    messages = [read.message for _, read in todo if isinstance(read, Read)]
+    past = StoredPast(served.rulebook, messages, rows[0].lane) if messages else None
+    for row, read in todo:
+        if past and isinstance(read, Read):
+            past.row = row
+            routing = pipeline.decide(read, past)
+            record, flags = read.message.record, tuple(map(str, read.message.flags))
+            row.match = MATCH_JSON.dump_json((record, flags)).decode()
+            row.customer_id = record.customer_id or ""
+        else:
+            routing = cast(Routing, read)
+        row.status, row.reason = routing.status, routing.reason or ""
+        row.desk_version = served.spec.version
+        row.original_ref = (routing.parent_id or "") if routing.status == "duplicate" else ""
+    if past:
+        past.save()
+    _update([row for row, _ in todo])
+    if past:
+        recount(past.changed_since, already_right={ticket.pk for ticket in past.new_tickets})
+        fresh = [ticket for ticket in past.new_tickets if ticket.state == StoredTicket.State.OPEN]
+        absorb_new(served, fresh)
+        confirm_where_earned(served, fresh)
+
+
+def _update(rows: Sequence[StoredMessage]) -> None:
+    """bulk_update builds a CASE for every cell, which would take most of an import's time."""
+    columns = ("status", "reason", "original_ref", "match", "customer_id", "desk_version")
+    cells = ", ".join(f'"{column}" = %s' for column in (*columns, "ticket_id"))
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"UPDATE {StoredMessage._meta.db_table} SET {cells} WHERE id = %s",
+            [(*attrgetter(*columns)(r), r.ticket.pk if r.ticket else None, r.pk) for r in rows],
+        )

@@ -1,0 +1,94 @@
+"""The one process: a web server, and the background jobs beside it."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable
+from ipaddress import ip_address
+from typing import Any
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.utils import timezone
+from waitress.server import create_server
+
+from firstread import limits
+from firstread.errors import InputError
+from firstread.message import Message
+from firstread.server.db import is_postgresql
+from firstread.server.db.models import Setting
+from firstread.server.desks.live import live
+from firstread.server.jobs import start_jobs
+from firstread.server.tickets.processing import pipeline_of
+from firstread.settings import Settings
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_THREADS = 16
+_CONNECTIONS = 500
+_log = logging.getLogger(__name__)
+
+
+def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
+    """`announce` is given the board's address once it is listening."""
+    if host not in _LOOPBACK and not settings.PUBLIC_URL:
+        raise InputError(f"to listen on {host}, set FIRSTREAD_URL to the address people will use")
+    _warm_up()
+    proxy = _behind_proxy(host)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    try:
+        server = create_server(
+            get_wsgi_application(),
+            host="127.0.0.1" if host == "localhost" else host,
+            port=port,
+            threads=_THREADS,
+            # Waitress refuses a body of exactly this size.
+            max_request_body_size=limits.MESSAGE_BYTES + 1,
+            ident="firstread",
+            # Each open board keeps a few connections, and the default is 100.
+            connection_limit=_CONNECTIONS,
+            asyncore_use_poll=True,
+            **proxy,
+        )
+    except OSError as error:
+        raise InputError(f"cannot listen on {host}:{port}: {error.strerror}; try --port") from None
+    except ValueError:
+        raise InputError(f"cannot listen on {host}: it is no address of this machine") from None
+    shown = f"[{host}]" if ":" in host else host
+    own_url = f"http://{shown}:{getattr(server, 'effective_port', port)}"
+    _log.info("Listening on %s", own_url)
+    # For the links that other commands print.
+    Setting.put("url", own_url)
+    stop = threading.Event()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        announce(settings.PUBLIC_URL or own_url)
+        if is_postgresql():
+            _log.info("On PostgreSQL, `firstread worker` runs the jobs. Start at least one.")
+        else:
+            start_jobs(stop)
+        server.run()
+    finally:
+        stop.set()
+
+
+def _warm_up() -> None:
+    """Or every ticket would wait while the first stranger's message trains the spam filter."""
+    pipeline = pipeline_of(live.current)
+    pipeline.reader.read([])
+    pipeline.gate(Message("", "", timezone.now()), False)
+
+
+def _behind_proxy(host: str) -> dict[str, Any]:
+    """Only the proxy is believed about where a request came from, and only its own entry."""
+    if not settings.PUBLIC_URL:
+        return {}
+    written = Settings().text("PROXY") or ("::1" if ":" in host else "127.0.0.1")
+    try:
+        proxy = written if written == "*" else str(ip_address(written))
+    except ValueError:
+        raise InputError("FIRSTREAD_PROXY should be the proxy's IP address, or *") from None
+    return {
+        "url_scheme": settings.PUBLIC_URL.partition(":")[0],
+        "trusted_proxy": proxy,
+        "trusted_proxy_headers": {"x-forwarded-for"},
+    }

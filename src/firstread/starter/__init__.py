@@ -1,1 +1,0 @@
-"""Starting a desk: a copy of another, or a new one from a labelled file."""

@@ -1,0 +1,1 @@
+"""Tickets: their events, threads, duplicates and repeats, and replaying them."""

@@ -1,0 +1,196 @@
+"""A replay as JSON, and in the words that the terminal and the board share."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from firstread.desk.schema import DeskSpec
+from firstread.tickets.replay.decided import Ruling
+from firstread.tickets.ticket import Case
+from firstread.util.serialization import plain
+from firstread.util.text import counted
+
+EXAMPLES = 3
+_SHOWN_CHARACTERS = 100
+KINDS = ("queues", "priorities", "costly_dispatches", "clocks", "flags")
+_COUNTS = (
+    *("tickets", "moved", "queues", "newly_refused", "priorities", "raised", "lowered"),
+    *("costly_before", "costly_after", "costly_added", "costly_removed"),
+    *("clocks", "sooner", "later", "flags"),
+)
+Side = str | float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    id: str
+    received: datetime
+    text: str
+    before: Ruling
+    after: Ruling
+
+
+@dataclass(slots=True)
+class Move:
+    """The tickets that would go from one queue, priority or clock to another, or change a flag."""
+
+    before: Side
+    after: Side
+    count: int = 0
+    examples: list[Example] = field(default_factory=list)
+
+
+class Replay:
+    def __init__(self, changed: DeskSpec, against: DeskSpec | None) -> None:
+        self.changed, self.against = changed, against
+        self.counts = Counter(dict.fromkeys(_COUNTS, 0))
+        """Numbers alone, and so fit for a record that may hold no customer's words."""
+        self.notes: list[str] = []
+        """What the replay could not know."""
+        self._moves: dict[str, dict[tuple[Side, Side], Move]] = {kind: {} for kind in KINDS}
+
+    def moves(self, kind: str) -> list[Move]:
+        return sorted(self._moves[kind].values(), key=lambda move: -move.count)
+
+    def add(self, case: Case, before: Ruling, after: Ruling) -> None:
+        counts = self.counts
+        was_costly = (self.against or self.changed).is_costly(before.queue)
+        is_costly = self.changed.is_costly(after.queue)
+        counts["tickets"] += 1
+        counts["costly_before"] += was_costly
+        counts["costly_after"] += is_costly
+        found: list[tuple[str, Side, Side]] = []
+        if before.queue != after.queue:
+            counts["queues"] += 1
+            counts["newly_refused"] += bool(before.priority and not after.priority)
+            found.append(("queues", before.queue, after.queue))
+        if before.priority != after.priority:
+            counts["priorities"] += 1
+            if steps := self._steps_up(before.priority, after.priority):
+                counts["raised" if steps > 0 else "lowered"] += 1
+            found.append(("priorities", before.priority, after.priority))
+        if is_costly != was_costly or (is_costly and before.queue != after.queue):
+            counts["costly_added"] += is_costly
+            counts["costly_removed"] += was_costly
+            found.append(("costly_dispatches", before.queue, after.queue))
+        if delay := _delay(before, after):
+            counts["clocks"] += 1
+            counts["later" if delay > 0 else "sooner"] += 1
+            found.append(("clocks", before.sla_hours, after.sla_hours))
+        if before.flags is not None and after.flags is not None and before.flags != after.flags:
+            counts["flags"] += 1
+            found += [("flags", flag, None) for flag in sorted(before.flags - after.flags)]
+            found += [("flags", None, flag) for flag in sorted(after.flags - before.flags)]
+        counts["moved"] += bool(found)
+        for kind, was, now in found:
+            move = self._moves[kind].setdefault((was, now), Move(was, now))
+            move.count += 1
+            if len(move.examples) < EXAMPLES:
+                move.examples.append(Example(case.id, case.received, _opening(case), before, after))
+
+    def _steps_up(self, before: str | None, after: str | None) -> int:
+        """A refusal has no grade, so going to or from one is neither up nor down."""
+        if not (before and after):
+            return 0
+        new, old = self.changed.priorities, (self.against or self.changed).priorities
+        for order in (new, old):
+            if before in order and after in order:
+                return order.index(before) - order.index(after)
+        return old.index(before) - new.index(after) if before in old else 0
+
+
+def _delay(before: Ruling, after: Ruling) -> float:
+    """A new calendar moves the due time and not the hours."""
+    if before.due_at and after.due_at and (due := after.due_at - before.due_at):
+        return due.total_seconds()
+    return after.sla_hours - before.sla_hours if before.sla_hours and after.sla_hours else 0
+
+
+def _opening(case: Case) -> str:
+    text = " ".join(case.text[: _SHOWN_CHARACTERS * 2].split())
+    return text if len(text) <= _SHOWN_CHARACTERS else text[: _SHOWN_CHARACTERS - 1] + "…"
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    before: str
+    after: str
+    count: int
+    examples: list[Example]
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    title: str
+    summary: str
+    lines: list[Line]
+
+
+def as_json(replay: Replay) -> dict[str, object]:
+    counts = replay.counts
+    return {
+        "desk_version": replay.changed.version,
+        "against_version": replay.against.version if replay.against else None,
+        "tickets": counts["tickets"],
+        "moved": counts["moved"],
+        "counts": dict(counts),
+        **{kind: [_move(move) for move in replay.moves(kind)] for kind in KINDS},
+        "notes": replay.notes,
+    }
+
+
+def headline(replay: Replay) -> str:
+    total, moved = replay.counts["tickets"], replay.counts["moved"]
+    if not total:
+        return "There are no past tickets to replay."
+    tickets = counted(total, "ticket")
+    return f"{moved:,} of {tickets} would move." if moved else f"Nothing would move, of {tickets}."
+
+
+def sections(replay: Replay) -> Iterator[Section]:
+    """Only those in which something moves."""
+    summaries = {
+        "queues": "{queues:,} moved, {newly_refused:,} of them to a refusal",
+        "priorities": "{priorities:,} changed: {raised:,} raised, {lowered:,} lowered",
+        "costly_dispatches": "from {costly_before:,} to {costly_after:,}:"
+        " {costly_added:,} added, {costly_removed:,} saved",
+        "clocks": "{sooner:,} due sooner, {later:,} due later",
+        "flags": "{flags:,} changed",
+    }
+    for kind in KINDS:
+        if lines := [_line(kind, move) for move in replay.moves(kind)]:
+            title = kind.replace("_", " ").capitalize()
+            yield Section(title, summaries[kind].format_map(replay.counts), lines)
+
+
+def _line(kind: str, move: Move) -> Line:
+    before, after = _side(kind, move.before), _side(kind, move.after)
+    if before == after:
+        after += ", due at another time"
+    return Line(before, after, move.count, move.examples)
+
+
+def _side(kind: str, side: Side) -> str:
+    if side is None:
+        return "no flag" if kind == "flags" else "refused"
+    return side if isinstance(side, str) else f"{side:g} h"
+
+
+def _move(move: Move) -> dict[str, object]:
+    examples = [
+        {
+            "id": each.id,
+            "received": plain(each.received),
+            "text": each.text,
+            "before": _ruling(each.before),
+            "after": _ruling(each.after),
+        }
+        for each in move.examples
+    ]
+    return {"from": move.before, "to": move.after, "count": move.count, "examples": examples}
+
+
+def _ruling(ruling: Ruling) -> object:
+    flags = None if ruling.flags is None else sorted(ruling.flags)
+    return plain(ruling._asdict() | {"flags": flags})

@@ -1,0 +1,1 @@
+"""Text, files, statistics and progress. Nothing here knows about tickets."""

@@ -1,0 +1,93 @@
+"""Match phrases: whole words, in any case.
+
+A trailing `*` stands for any ending, and `...` for a few other words of the same sentence.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from firstread.util.text import split_words
+
+GAP = "..."
+GAP_WORDS = 4
+# Stands between sentences in a list of words.
+STOP = ""
+
+# A single line break is no stop, since mail is often wrapped in mid-sentence.
+_SENTENCE_END = re.compile(r"[.!?]\s|[。！？]|\n[ \t\r]*\n")
+
+# Each word of a phrase, and whether any ending may follow it.
+_Pattern = list[tuple[str, bool]]
+
+
+class Match(NamedTuple):
+    phrase: str
+    start: int
+    end: int
+
+
+def words_with_stops(text: str) -> list[str]:
+    return [word for part in _SENTENCE_END.split(text) for word in (*split_words(part), STOP)]
+
+
+def pattern_of(phrase: str) -> _Pattern:
+    pattern: _Pattern = []
+    for chunk in phrase.replace("…", GAP).replace(GAP, f" {GAP} ").split():
+        if chunk == GAP and pattern and pattern[-1][0] != GAP:
+            pattern.append((GAP, False))
+        words = split_words(chunk)
+        pattern += [(word, False) for word in words[:-1]]
+        pattern += [(word, chunk.endswith("*")) for word in words[-1:]]
+    return pattern[:-1] if pattern and pattern[-1][0] == GAP else pattern
+
+
+@dataclass(slots=True)
+class _Node:
+    exact: dict[str, "_Node"] = field(default_factory=dict)
+    stems: dict[str, "_Node"] = field(default_factory=dict)
+    stem_lengths: set[int] = field(default_factory=set)
+    phrases: list[str] = field(default_factory=list)
+
+    def after(self, word: str) -> list["_Node"]:
+        nodes = [self.exact[word]] if word in self.exact else []
+        for length in self.stem_lengths:
+            if length <= len(word) and word[:length] in self.stems:
+                nodes.append(self.stems[word[:length]])
+        return nodes
+
+
+class PhraseSet:
+    """Finds many phrases in one pass over a text's words."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        self._root = _Node()
+        for phrase in dict.fromkeys(phrases):
+            node = self._root
+            for word, is_stem in pattern_of(phrase):
+                if is_stem:
+                    node.stem_lengths.add(len(word))
+                node = (node.stems if is_stem else node.exact).setdefault(word, _Node())
+            node.phrases.append(phrase)
+
+    def find(self, words: Sequence[str]) -> Iterator[Match]:
+        # Each match under way: its start, its node, and, in a gap, how many words it may yet try.
+        begun: list[tuple[int, _Node, int]] = []
+        for position, word in enumerate(words):
+            if word == STOP:
+                begun = [(start, node, tries) for start, node, tries in begun if not tries]
+                continue
+            waiting, begun = [*begun, (position, self._root, 0)], []
+            for start, node, tries in waiting:
+                if tries > 1:
+                    begun.append((start, node, tries - 1))
+                for child in node.after(word):
+                    begun.append((start, child, 0))
+                    if GAP in child.exact:
+                        begun.append((start, child.exact[GAP], GAP_WORDS + 1))
+                    for phrase in child.phrases:
+                        yield Match(phrase, start, position + 1)
+
+    def occurs_in(self, words: Sequence[str]) -> bool:
+        return next(self.find(words), None) is not None

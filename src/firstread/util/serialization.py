@@ -1,0 +1,30 @@
+"""Reports as plain JSON values."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from datetime import datetime
+
+from pydantic import BaseModel, model_validator
+
+from firstread.util.statistics import Rate
+
+
+def plain(value: object) -> object:
+    if isinstance(value, Rate):
+        return value.to_dict()
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+class BlankIsAbsent(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_absent(cls, written: object) -> object:
+        if not isinstance(written, Mapping):
+            return written
+        return {key: value for key, value in written.items() if value not in (None, "")}

@@ -1,0 +1,80 @@
+import pytest
+
+from firstread.intake.mail.robots import BOUNCE, FEEDBACK_REPORT, OUT_OF_OFFICE, READ_RECEIPT
+from tests.intake.mail.build import ADA, HAL, multipart, part, raw, read, with_attached
+
+AUTOMATIC = {"Auto_Submitted": "auto-generated"}
+REPLY = {"In_Reply_To": "<1@desk.example>"}
+
+
+def report(kind):
+    return multipart(f"report; report-type={kind}", part("text/plain", "A report."))
+
+
+@pytest.mark.parametrize(
+    ("reason", "headers"),
+    [
+        (OUT_OF_OFFICE, {"Auto_Submitted": "Auto-Replied (vacation)"}),
+        (OUT_OF_OFFICE, {"X_Autoreply": "yes"}),
+        (OUT_OF_OFFICE, {"Precedence": "auto_reply"}),
+        (OUT_OF_OFFICE, {"Subject": "Automatische Antwort: Terminal", **REPLY}),
+        (OUT_OF_OFFICE, {"Subject": "Automatic reply: x", "body": "I am on annual leave."}),
+        (OUT_OF_OFFICE, {"Subject": "Automatic reply: x", "body": "Back on Monday."}),
+        (OUT_OF_OFFICE, {"Subject": "自動応答: x", **AUTOMATIC}),
+        (OUT_OF_OFFICE, {"Subject": "Out of Office: x", "Precedence": "bulk"}),
+        (OUT_OF_OFFICE, {"Subject": "Ada is out of the office", **AUTOMATIC}),
+        (
+            OUT_OF_OFFICE,
+            {"Subject": "Ateb awtomatig: x", "Return_Path": "<>", **AUTOMATIC, **REPLY},
+        ),
+        (OUT_OF_OFFICE, {"body": "Estoy de vacaciones.", **AUTOMATIC, **REPLY}),
+        (OUT_OF_OFFICE, {"From": HAL, "X_Original_From": ADA, "Auto_Submitted": "auto-replied"}),
+        (OUT_OF_OFFICE, {"From": HAL, "Reply_To": ADA, "Auto_Submitted": "auto-replied"}),
+        (BOUNCE, report("delivery-status")),
+        (BOUNCE, {"From": "MAILER-DAEMON <>"}),
+        (BOUNCE, {"From": "Mailer-Daemon@desk.example", "body": f"Email: {ADA}"}),
+        (BOUNCE, {"X_Failed_Recipients": ADA}),
+        (BOUNCE, {"Subject": "Unzustellbar: x", "Return_Path": "<>"}),
+        (
+            BOUNCE,
+            {"From": "postmaster@x.example", "Subject": "failure notice", "body": "550 5.1.1"},
+        ),
+        (READ_RECEIPT, report("disposition-notification")),
+        (READ_RECEIPT, {"Subject": "Gelesen: x", **AUTOMATIC}),
+        (READ_RECEIPT, {"Subject": "Read: x", "body": "Your message\n To: Ada\nwas read today."}),
+        (FEEDBACK_REPORT, report("feedback-report")),
+    ],
+)
+def test_a_robot_is_named(reason, headers):
+    assert read(**headers).robot == reason
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Subject": "Out of office: terminal broken", "body": "I am out of office.", **REPLY},
+        {"Subject": "Re: Automatic reply: Terminal", **REPLY},
+        {"Subject": "Auto reply not working"},
+        {"Subject": "Auto: settlement failed", "body": "I am away until Monday.", **REPLY},
+        {"Subject": "Read: error on every chip card"},
+        {"Subject": "Delivery failed", "body": "The paper did not reach us."},
+        {"From": "postmaster@village.example"},
+        {"From": "postmaster@village.example", "Subject": "Delivery failed", "body": "No paper."},
+        {"From": "mailer.daemonson@shop.example"},
+        {"Auto_Submitted": "no", "X_Auto_Response_Suppress": "DR, OOF, AutoReply"},
+        {"X_Auto_Response_Suppress": "All", **AUTOMATIC, **REPLY},
+        {"X_Auto_Response_Suppress": "All", "Subject": "Out of office and it is broken"},
+        {"Subject": "Out of office hours", "Reply_To": "bo@cafe.example", **AUTOMATIC},
+        {"Subject": "FW: x", "X_MS_Exchange_Inbox_Rules_Loop": ADA, **AUTOMATIC, **REPLY},
+        {"Disposition_Notification_To": ADA},
+        {"Subject": "Holiday takings missing", **AUTOMATIC},
+        {"From": "no-reply@forms.example", "Subject": "Out of office", **AUTOMATIC},
+        {
+            "Subject": "Undeliverable: x",
+            **with_attached("Why?", raw(From="mailer-daemon@x.example")),
+        },
+        {"From": HAL, **with_attached("Why?", raw(Auto_Submitted="auto-replied"))},
+    ],
+)
+def test_a_person_is_no_robot(headers):
+    assert read(**headers).robot is None

@@ -1,0 +1,104 @@
+"""Many callers at once, and new mail behind old."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from datetime import timedelta
+
+import pytest
+from django.db import OperationalError, connection, transaction
+from django.test import Client
+from django.utils import timezone
+
+from firstread.intake.inputs import Intake
+from firstread.readers.given import GivenReader
+from firstread.server.accounts.services import add_token
+from firstread.server.db.models import Setting
+from firstread.server.desks.live import live
+from firstread.server.jobs import route_waiting
+from firstread.server.tickets import processing
+from firstread.server.tickets.imports import import_tickets, is_abandoned
+from firstread.server.tickets.inbox import accept
+from firstread.server.tickets.live_lane import route_live
+from firstread.server.tickets.models import StoredMessage
+from firstread.util.progress import Progress
+
+ROW = {"from": "dee@example.invalid", "issue_category": "connectivity"}
+
+
+def rows(count, **more):
+    return [ROW | {"id": f"T-{n}", "body": f"Report {n}."} | more for n in range(count)]
+
+
+def wait(lane, *waiting):
+    intake = Intake(live.current.spec, timezone.now())
+    accept([intake.from_fields(row, "row") for row in waiting], lane, intake.now)
+
+
+def in_threads(work, items):
+    def one(item):
+        with closing(connection):
+            return work(item)
+
+    with ThreadPoolExecutor(8) as pool:
+        return list(pool.map(one, items))
+
+
+def test_callers_at_once_are_all_routed_and_nothing_is_read_twice(monkeypatch):
+    read, seen = GivenReader.read, []
+    monkeypatch.setattr(GivenReader, "read", lambda own, some: seen.extend(some) or read(own, some))
+    monkeypatch.setattr("firstread.server.api.tickets._check_own_facts", lambda message: None)
+    headers = {"host": "127.0.0.1", "authorization": f"Bearer {add_token('a', ['submit'], 'b')}"}
+
+    def send(row):
+        return Client(headers=headers).post("/api/v1/tickets", row, "application/json")
+
+    assert [answer.status_code for answer in in_threads(send, rows(24))] == [201] * 24
+    assert len(seen) == 24
+
+
+def test_new_mail_overtakes_a_backlog_but_a_reply_does_not():
+    new = ROW | {"body": "Still down."}
+    wait("live", *rows(40, received="2026-01-05"))
+    wait("live", new | {"id": "T-7"}, new | {"id": "R", "body": "Again.", "parent_id": "T-8"})
+    wait("live", ROW | {"id": "urgent", "body": "Nothing works."})
+    assert route_live() == 1
+    assert StoredMessage.objects.get(status="routed").ref == "urgent"
+    route_waiting()
+    assert StoredMessage.objects.filter(status="reply").count() == 2
+
+
+def test_an_import_is_left_to_itself_until_it_is_cut_off():
+    wait("import", *rows(3))
+    assert not is_abandoned("import")
+    StoredMessage.objects.update(stored_at=timezone.now() - timedelta(hours=1))
+    assert is_abandoned("import")
+    route_waiting()
+    assert not StoredMessage.objects.filter(status="waiting").exists()
+
+
+@pytest.mark.sqlite_only
+def test_a_long_import_is_not_taken_for_abandoned(monkeypatch):
+    class Watcher(Progress):
+        def advance(self, count=1):
+            seen.append(is_abandoned("import"))
+
+    seen = []
+    monkeypatch.setattr(processing, "_BATCH", 1)
+    wait("import", *rows(3))
+    StoredMessage.objects.update(stored_at=timezone.now() - timedelta(hours=1))
+    import_tickets(Intake(live.current.spec, timezone.now()), [], Watcher())
+    assert seen[1:] == [False, False]
+
+
+@pytest.mark.sqlite_only
+def test_a_writer_that_fails_gives_up_its_turn(locked):
+    with transaction.atomic():
+        connection.close()
+    with locked(), pytest.raises(OperationalError), transaction.atomic():
+        pass
+    with locked(), pytest.raises(OperationalError):
+        Setting.objects.update(value="")
+    with suppress(ValueError), transaction.atomic():
+        raise ValueError
+    in_threads(lambda name: Setting.put(name, "yes"), "ab")
+    assert Setting.objects.filter(value="yes").count() == 2
