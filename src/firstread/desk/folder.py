@@ -33,6 +33,12 @@ class DeskFolder:
     def is_built_in(self) -> bool:
         return self.path.resolve().parent == data.DESKS.resolve()
 
+    @property
+    def read_only_message(self) -> str:
+        """What to tell someone who tries to change a built-in desk."""
+        copy = f"firstread init DIR --from {self.spec.name}"
+        return f"a built-in desk is read-only; copy it with `{copy}`"
+
 
 def find_desk(desk: str | PathLike[str]) -> Path:
     """The desk file of a built-in name or a folder. `./payments` is a folder, `payments` is not."""
