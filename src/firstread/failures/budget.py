@@ -1,7 +1,6 @@
 """Making an outside call under the failure budget."""
 
 import logging
-import random
 import threading
 import time
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from typing import TypeVar
 
 from firstread.failures.errors import Action, CallError, FailureReport, NotCalledError, Tier
 from firstread.failures.state import Ledger, Pause, Tally
+from firstread.util.backoff import backoff_seconds
 
 ATTEMPTS = 3
 # A rest lasts this many times the call that led to it, so that waiting is a small part of a run.
@@ -118,9 +118,13 @@ class Budget:
         self._resting_until = max(until, self._resting_until or until)
 
     def _wait(self, error: CallError, attempts: int) -> float:
-        policy = self._policy
-        backoff = policy.first_backoff_seconds * 2 ** (attempts - 1) * random.uniform(1, 1.25)
-        return min(max(backoff, error.retry_after or 0), policy.longest_wait_seconds)
+        return backoff_seconds(
+            attempts,
+            first=self._policy.first_backoff_seconds,
+            longest=self._policy.longest_wait_seconds,
+            at_least=error.retry_after or 0,
+            jitter=0.25,
+        )
 
     def _account_for(self, error: CallError, attempts: int) -> None:
         # One at a time, so that eight calls that meet the same bad key raise one alarm.
