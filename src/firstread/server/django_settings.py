@@ -85,7 +85,7 @@ WHITENOISE_USE_FINDERS = True
 
 DATABASES: dict[str, dict[str, Any]] = {
     "default": {
-        "ENGINE": "firstread.server.db.sqlite",
+        "ENGINE": "django.db.backends.sqlite3",
         "NAME": Path(DATA_FOLDER, DATABASE),
         "CONN_MAX_AGE": None,
         "OPTIONS": {

@@ -5,13 +5,14 @@ from contextlib import closing, suppress
 from datetime import timedelta
 
 import pytest
-from django.db import OperationalError, connection, transaction
+from django.db import OperationalError, connection
 from django.test import Client
 from django.utils import timezone
 
 from firstread.intake.inputs import Intake
 from firstread.readers.given import GivenReader
 from firstread.server.accounts.services import add_token
+from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
 from firstread.server.desks.live import live
 from firstread.server.jobs import route_waiting
@@ -90,15 +91,27 @@ def test_a_long_import_is_not_taken_for_abandoned(monkeypatch):
     assert seen[1:] == [False, False]
 
 
+def test_steps_that_read_and_then_write_run_one_at_a_time():
+    @write_transaction()
+    def add_one(_):
+        with write_transaction():
+            count = int(Setting.get("count"))
+        Setting.objects.filter(name="count").update(value=count + 1)
+
+    Setting.put("count", "0")
+    in_threads(add_one, range(40))
+    assert Setting.get("count") == "40"
+
+
 @pytest.mark.sqlite_only
 def test_a_writer_that_fails_gives_up_its_turn(locked):
-    with transaction.atomic():
+    with write_transaction():
         connection.close()
-    with locked(), pytest.raises(OperationalError), transaction.atomic():
+    with locked(), pytest.raises(OperationalError), write_transaction():
         pass
     with locked(), pytest.raises(OperationalError):
         Setting.objects.update(value="")
-    with suppress(ValueError), transaction.atomic():
+    with suppress(ValueError), write_transaction():
         raise ValueError
-    in_threads(lambda name: Setting.put(name, "yes"), "ab")
+    in_threads(write_transaction()(lambda name: Setting.put(name, "yes")), "ab")
     assert Setting.objects.filter(value="yes").count() == 2

@@ -1,13 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import OperationalError, connection, transaction
+from django.db import OperationalError, connection
 from typer.testing import CliRunner
 
 from firstread.cli import app
 from firstread.errors import InputError
 from firstread.readers.given import GivenReader
-from firstread.server.db.models import Setting
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks import readers
 from firstread.server.desks.live import live
 from firstread.server.desks.shared import SharedDesk
@@ -16,15 +16,16 @@ from firstread.server.tickets.search import search
 pytestmark = pytest.mark.postgres_only
 
 
-def test_even_a_lone_update_waits_for_another_processs_transaction():
+def test_a_write_transaction_waits_for_another_processs():
     def update():
         try:
             connection.cursor().execute("SET lock_timeout = '10ms'")
-            Setting.objects.filter(name="none").update(value="")
+            with write_transaction():
+                pass
         finally:
             connection.close()
 
-    with transaction.atomic(), ThreadPoolExecutor() as other, pytest.raises(OperationalError):
+    with write_transaction(), ThreadPoolExecutor() as other, pytest.raises(OperationalError):
         other.submit(update).result()
 
 

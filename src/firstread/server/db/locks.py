@@ -1,57 +1,62 @@
-"""Work that only one process may do at a time, on either database."""
+"""Locks that work on either database: the store's write lock, and named locks for long work."""
 
+import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 from django.conf import settings
-from django.db import Error, connection
+from django.db import Error, OperationalError, connection, transaction
 from filelock import FileLock, Timeout
 
 from firstread.server.db import is_postgresql
 
-_OURS = int.from_bytes(b"1std")
+REVIEW = "review"
 
-
-def lock_key(name: str) -> tuple[int, int]:
-    return _OURS, zlib.crc32(name.encode()) >> 1
+_NAMESPACE = int.from_bytes(b"1std")
+_sqlite_writers = threading.RLock()
 
 
 @contextmanager
-def advisory_lock(name: str, *, wait: bool = True) -> Iterator[bool]:
-    """Gives whether this process has the lock, which is always so if it waits."""
-    function = "pg_advisory_lock" if wait else "pg_try_advisory_lock"
-    is_held = query_column(f"SELECT {function}(%s, %s)", *lock_key(name)) != [False]
+def write_transaction() -> Iterator[None]:
+    """Open a transaction that holds the store's one write lock until it ends.
+
+    Use it, or `@write_transaction()`, for any step that writes according to what it has read.
+    Such steps run one at a time across all processes, and may be nested. On PostgreSQL, a write
+    that is made outside one does not wait for the lock.
+    """
+    if is_postgresql():
+        with transaction.atomic():
+            query_column("SELECT pg_advisory_xact_lock(%s, %s)", *lock_key("writing"))
+            yield
+    elif connection.in_atomic_block:
+        # SQLite's transactions begin IMMEDIATE, so the outer one has the lock already.
+        with transaction.atomic():
+            yield
+    else:
+        with _sqlite_queue(), transaction.atomic():
+            yield
+
+
+@contextmanager
+def _sqlite_queue() -> Iterator[None]:
+    """Wait behind this process's other writers.
+
+    SQLite waits by sleeping and trying again, so in a burst its lock lies idle, and the writer
+    that has waited longest tries least often. Other processes are still waited for in that way.
+    """
+    if not _sqlite_writers.acquire(timeout=connection.settings_dict["OPTIONS"]["timeout"]):
+        raise OperationalError("database is locked")
     try:
-        yield is_held
+        yield
     finally:
-        if is_held:
-            release("SELECT pg_advisory_unlock(%s, %s)", *lock_key(name))
-
-
-def release(query: str, *values: Any) -> None:
-    """If that fails, closing the connection frees them."""
-    try:
-        if connection.connection is not None:
-            query_column(query, *values)
-    except Error:
-        with suppress(Error):
-            connection.close()
-
-
-def query_column(query: str, *values: Any) -> list[Any]:
-    with connection.cursor() as cursor:
-        cursor.execute(query, values or None)
-        return [row[0] for row in cursor.fetchall()] if cursor.description else []
-
-
-REVIEW = "review"
+        _sqlite_writers.release()
 
 
 @contextmanager
 def locked(name: str, *, wait: bool) -> Iterator[bool]:
-    """Gives whether the caller has the lock. The system frees it when its holder dies."""
+    """Take a named lock, and yield whether the caller has it. It is freed if its holder dies."""
     lock = FileLock(settings.DATA_FOLDER / f"{name}.lock", timeout=-1 if wait else 0)
     try:
         lock.acquire()
@@ -63,3 +68,37 @@ def locked(name: str, *, wait: bool) -> Iterator[bool]:
             yield is_held
     finally:
         lock.release()
+
+
+@contextmanager
+def advisory_lock(name: str, *, wait: bool = True) -> Iterator[bool]:
+    """Take a PostgreSQL session lock, and yield whether the caller has it."""
+    function = "pg_advisory_lock" if wait else "pg_try_advisory_lock"
+    is_held = query_column(f"SELECT {function}(%s, %s)", *lock_key(name)) != [False]
+    try:
+        yield is_held
+    finally:
+        if is_held:
+            release("SELECT pg_advisory_unlock(%s, %s)", *lock_key(name))
+
+
+def lock_key(name: str) -> tuple[int, int]:
+    """Return the two 32-bit numbers by which PostgreSQL knows a named advisory lock."""
+    return _NAMESPACE, zlib.crc32(name.encode()) >> 1
+
+
+def release(query: str, *values: Any) -> None:
+    """Run a query that frees session locks. If it fails, free them by closing the connection."""
+    try:
+        if connection.connection is not None:
+            query_column(query, *values)
+    except Error:
+        with suppress(Error):
+            connection.close()
+
+
+def query_column(query: str, *values: Any) -> list[Any]:
+    """Run raw SQL, and return the first column of its rows."""
+    with connection.cursor() as cursor:
+        cursor.execute(query, values or None)
+        return [row[0] for row in cursor.fetchall()] if cursor.description else []

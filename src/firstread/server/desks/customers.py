@@ -6,13 +6,12 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from django.db import transaction
-
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError, unknown
 from firstread.intake.customers.directory import Directory
 from firstread.intake.customers.table import CUSTOMER_COLUMNS, add_rows, load_customers
 from firstread.server.accounts.models import AuditEntry
+from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
 from firstread.server.desks.models import CustomerRow
 from firstread.server.desks.served import LoggedProgress, Served
@@ -49,7 +48,7 @@ def replace_customers(
     load_customers(spec, directory, path_or_bytes, options, progress, keep)
     if not rows:
         raise InputError("no row can be used, so the customer list is unchanged")
-    with transaction.atomic():
+    with write_transaction():
         CustomerRow.objects.all().delete()
         CustomerRow.objects.bulk_create(rows)
         customers_changed()
@@ -57,7 +56,7 @@ def replace_customers(
     return Loaded(len(directory.by_id), len(directory.by_serial), len(rows))
 
 
-@transaction.atomic
+@write_transaction()
 def clear_customers(by: str) -> None:
     CustomerRow.objects.all().delete()
     customers_changed()

@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import QuerySet
 
 from firstread.desk.folder import DeskFolder
@@ -23,7 +22,7 @@ from firstread.readers.local.training.trainer import ReaderStore
 from firstread.readers.registry import Readers
 from firstread.server.config import LEARNED
 from firstread.server.db import is_postgresql
-from firstread.server.db.locks import query_column
+from firstread.server.db.locks import query_column, write_transaction
 from firstread.server.desks.models import WANTED, LearnedReader
 from firstread.util.files import DAMAGED_ARRAYS, replacing
 from firstread.util.progress import QUIET, Progress
@@ -105,7 +104,7 @@ def sweep(*, vectors: bool = False) -> None:
     outcomes = LearnedReader.Outcome.TRAINING, LearnedReader.Outcome.ADOPTED
     usable = LearnedReader.objects.filter(outcome__in=outcomes, retired="").exclude(file="")
     if is_postgresql():
-        with transaction.atomic():
+        with write_transaction():
             keep_model_files(LEARNED_PREFIX, usable.values_list("file", flat=True))
     kept = tuple(usable.values_list("file", flat=True)) + (() if vectors else (VECTORS,))
     for path in paths:

@@ -5,8 +5,6 @@ import logging
 import threading
 from dataclasses import dataclass
 
-from django.db import transaction
-
 from firstread.api import load_desk
 from firstread.desk.examples import read_examples, read_junk
 from firstread.desk.folder import DeskFolder
@@ -17,6 +15,7 @@ from firstread.readers.base import Reader
 from firstread.readers.registry import Readers
 from firstread.rules.rulebook import Rulebook
 from firstread.server.accounts.models import AuditEntry
+from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
 from firstread.server.desks.activation import Activation
 from firstread.server.desks.models import DeskVersion
@@ -152,7 +151,7 @@ class LiveDesk:
         # A version leaves this section out, so its stored text may have an older one.
         good["desk_judge"] = served.spec.judge.model_dump_json(exclude_defaults=True)
         if any(Setting.get(name) != value for name, value in good.items()):
-            with transaction.atomic():
+            with write_transaction():
                 DeskVersion.objects.get_or_create(
                     pk=version, defaults={"text": served.folder.source.text}
                 )

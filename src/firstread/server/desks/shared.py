@@ -3,10 +3,9 @@
 import json
 import threading
 
-from django.db import transaction
-
 from firstread.errors import FirstreadError, InputError
 from firstread.llm.config import is_configured
+from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
 from firstread.server.desks.activation import PROBLEM, READER, Activation, active
 from firstread.server.desks.readers import OWN_PREFIX, Fits, Kind, ServedGate, keep_model_files
@@ -99,7 +98,7 @@ class SharedDesk(LiveDesk):
         has_own_filter = served.spec.hold_spam and not served.folder.is_built_in
         if has_own_filter and served.reader_name != "given" and isinstance(served.gate, ServedGate):
             served.gate.spam_model()
-        with transaction.atomic():
+        with write_transaction():
             if instead_of and active()[0] != instead_of:
                 return False
             self._record(served, **chosen)

@@ -4,13 +4,11 @@ import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from django.db import transaction
-
 from firstread.errors import FirstreadError
 from firstread.readers.local.model import Model
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.db import is_postgresql
-from firstread.server.db.locks import locked
+from firstread.server.db.locks import locked, write_transaction
 from firstread.server.db.queries import in_chunks
 from firstread.server.desks.models import WANTED, LearnedReader, Switch
 from firstread.server.desks.readers import Fits, in_use, save_model, sweep, usable
@@ -49,7 +47,7 @@ def alone() -> Iterator[None]:
 
 @contextmanager
 def attempting(kind: str, fits: Fits) -> Iterator[LearnedReader]:
-    with transaction.atomic():
+    with write_transaction():
         WANTED.set(kind, False)
         ERASED.set(kind, False)
         file = f"{kind}-{secrets.token_hex(8)}.npz"
@@ -90,7 +88,7 @@ def conclude(
             save_model(attempt.file, model)
         except FileNotFoundError:
             objection = "its file was removed as it was written"
-    with transaction.atomic():
+    with write_transaction():
         if objection := objection or _what_changed(attempt, rival, fits):
             give_up(attempt, Outcome.REJECTED, objection)
             return
@@ -130,7 +128,7 @@ def forget(ticket_numbers: Iterable[int], message_numbers: Iterable[int]) -> int
     tickets, messages = set(ticket_numbers), set(message_numbers)
     if not tickets and not messages:
         return 0
-    with transaction.atomic():
+    with write_transaction():
         outcomes = Outcome.TRAINING, Outcome.ADOPTED
         tainted = [
             row

@@ -8,12 +8,12 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
 from firstread.errors import InputError
 from firstread.readers.local.training.challenger import FEWEST_NEW
 from firstread.server.accounts.models import AuditEntry
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.desks.models import WANTED, LearnedReader
 from firstread.server.desks.readers import in_use, sweep
@@ -114,7 +114,7 @@ def _run_child(kind: str) -> None:
 
 def roll_back(kind: str, number: int, by: str) -> None:
     """Pauses learning too, or the same examples would soon make the same model again."""
-    with transaction.atomic():
+    with write_transaction():
         row = in_use(kind, live.current.fits)
         if not row or row.pk != number:
             raise InputError("That model is no longer in use, so nothing was rolled back.")
@@ -126,14 +126,14 @@ def roll_back(kind: str, number: int, by: str) -> None:
     sweep()
 
 
-@transaction.atomic
+@write_transaction()
 def resume(kind: str, by: str) -> None:
     if PAUSED.is_on(kind):
         PAUSED.set(kind, False)
         AuditEntry.add(by, "learning resumed", kind=kind)
 
 
-@transaction.atomic
+@write_transaction()
 def learn_now(kind: str, by: str) -> None:
     if reason := why_not_learning(kind, live.current):
         raise InputError(f"Nothing is learnt, because {reason}.")

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from django.db import Error as DatabaseError
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from firstread.errors import FirstreadError, InputError
 from firstread.failures.alerts import send_alert, targets
 from firstread.failures.errors import FailureReport
+from firstread.server.db.locks import write_transaction
 from firstread.server.db.queries import in_chunks
 from firstread.server.links import board_url, ticket_url
 from firstread.server.sync.deliveries import stuck
@@ -51,7 +51,7 @@ def raise_escalation(report: FailureReport) -> None:
     """A failure that goes on is escalated every few calls, but raised once an hour."""
     alert = Alert(key=f"{report.signal} {report.at:%F %H}", kind="failure", detail=str(report))
     try:
-        with transaction.atomic():
+        with write_transaction():
             if Channel.objects.filter(name=ALERTS).exists():
                 Alert.objects.bulk_create([alert], ignore_conflicts=True)
     except DatabaseError:

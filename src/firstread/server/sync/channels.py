@@ -2,12 +2,11 @@
 
 from typing import cast
 
-from django.db import transaction
-
 from firstread.connectors.base import Helpdesk, Mailbox
 from firstread.connectors.settings import HelpdeskSettings
 from firstread.errors import InputError
 from firstread.server.accounts.models import AuditEntry
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.sync.alerts import check_alert_settings
 from firstread.server.sync.mapping import Findings, check_mappings
@@ -55,14 +54,14 @@ def release(name: str, by: str) -> list[str]:
     kind, found = channel_kind(name), check(name)
     if found.mistakes:
         raise InputError(f"{name} was not released: {'; '.join(found.mistakes)}")
-    with transaction.atomic():
+    with write_transaction():
         released = {"kind": kind, "released_by": by}
         if Channel.objects.get_or_create(name=name, defaults=released)[1]:
             AuditEntry.add(by, "channel released", channel=name)
     return found.warnings
 
 
-@transaction.atomic
+@write_transaction()
 def hold(name: str, by: str) -> int:
     """Returns how many deliveries it stopped. They stay in sight, to be sent again or given up."""
     if not Channel.objects.filter(name=name).delete()[0]:

@@ -2,7 +2,6 @@
 
 from typing import cast
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -11,6 +10,7 @@ from firstread.connectors.config import Configured
 from firstread.connectors.settings import HelpdeskSettings
 from firstread.errors import InputError
 from firstread.server.accounts.models import AuditEntry
+from firstread.server.db.locks import write_transaction
 from firstread.server.sync.models import Channel, Delivery, Link
 from firstread.server.sync.registry import kind_of, registry
 from firstread.server.sync.retries import (
@@ -59,7 +59,7 @@ def stuck() -> QuerySet[Delivery]:
     )
 
 
-@transaction.atomic
+@write_transaction()
 def send_again(deliveries: QuerySet[Delivery], by: str) -> int:
     """Returns how many will be. A held channel's will not."""
     chosen = deliveries.filter(channel__in=Channel.objects.values("name"))
@@ -72,7 +72,7 @@ def send_again(deliveries: QuerySet[Delivery], by: str) -> int:
     return count
 
 
-@transaction.atomic
+@write_transaction()
 def give_up(deliveries: QuerySet[Delivery], by: str) -> int:
     count = 0
     for number, ticket, channel in list(deliveries.values_list("pk", "ticket", "channel")):
@@ -133,7 +133,7 @@ def _send(configured: Configured, delivery: Delivery) -> None:
             link = Link.objects.get(pk=delivery.link_id)
             reason = write(settings, cast(Helpdesk, configured.connector), delivery, link)
     same = Delivery.objects.filter(ticket=delivery.ticket_id, channel=delivery.channel)
-    with transaction.atomic():
+    with write_transaction():
         state = State.DROPPED if reason else State.SENT
         same.filter(pk=delivery.pk).update(state=state, problem=reason or "")
         replaced = same.filter(pk__lt=delivery.pk, state=State.FAILED)

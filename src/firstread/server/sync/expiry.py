@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
-from django.db import transaction
 from django.db.models import Q
 
+from firstread.server.db.locks import write_transaction
 from firstread.server.db.queries import in_chunks
 from firstread.server.sync.models import Alert, Link
 
@@ -14,6 +14,6 @@ def delete_leftovers(cutoff: datetime) -> None:
     is_old = Q(seen_at__lt=cutoff) | Q(seen_at=None)
     bare = Link.objects.filter(is_old, parts=None, fetch_at=None)
     for numbers in in_chunks(list(bare.values_list("pk", flat=True))):
-        with transaction.atomic():
+        with write_transaction():
             bare.filter(pk__in=numbers).delete()
     Alert.objects.filter(ticket=None, raised_at__lt=cutoff).delete()

@@ -2,13 +2,13 @@
 
 from typing import cast
 
-from django.db import transaction
 from django.utils import timezone
 
 from firstread.connectors.base import Helpdesk, RemoteTicket
 from firstread.connectors.config import Configured
 from firstread.intake.inputs import Intake, Item
 from firstread.server.config import retention_period
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.sync.comments import answers, customers_comments, exchanges, row_of
 from firstread.server.sync.links import attach, notice_edits, ticket_of
@@ -70,7 +70,7 @@ def _sync(configured: Configured, link: Link) -> bool:
 def _take(link: Link, remote: RemoteTicket) -> None:
     now = timezone.now()
     new = _new_messages(link, remote)
-    with transaction.atomic():
+    with write_transaction():
         changed = notice_edits(link, remote)
         if link.closed_at and (new or not remote.closed_at):
             _reopen(link)

@@ -1,11 +1,11 @@
 """Storing a helpdesk's past as history. Cut off anywhere, it goes on from there."""
 
-from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from firstread.connectors.base import RemoteTicket
 from firstread.message import Failure
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.sync import comments
 from firstread.server.sync.history import Past
@@ -56,7 +56,7 @@ def _store(past: Past, remote: RemoteTicket) -> int:
         "closed_at": remote.closed_at,
         "has_news": True,
     }
-    with transaction.atomic():
+    with write_transaction():
         link, _ = Link.objects.get_or_create(
             connector=name, remote_id=remote.id, is_history=True, defaults=seen
         )

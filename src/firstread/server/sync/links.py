@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
 from firstread.connectors.base import RemoteTicket
+from firstread.server.db.locks import write_transaction
 from firstread.server.sync.models import Link, LinkedMessage
 from firstread.server.tickets.models import StoredMessage, StoredTicket
 
@@ -14,7 +14,7 @@ from firstread.server.tickets.models import StoredMessage, StoredTicket
 OUR_FIELD = {"group": "queue", "priority": "priority"}
 
 
-@transaction.atomic
+@write_transaction()
 def note_changed(connector: str, remote_ids: Iterable[str]) -> None:
     """They will be fetched. One that keeps failing keeps its own time."""
     # In one order, so that two workers never wait for each other's rows.

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import cast
 
-from django.db import transaction
 from django.utils import timezone
 
 from firstread.connectors.base import FetchedMail, Helpdesk, Mailbox
@@ -16,6 +15,7 @@ from firstread.errors import FirstreadError
 from firstread.intake.inputs import Intake, Item
 from firstread.masking import mask
 from firstread.message import Failure
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.sync.intake_log import note_poll
 from firstread.server.sync.links import note_changed
@@ -110,7 +110,7 @@ def _take_mail(configured: Configured, source: Source) -> bool:
     new = _new_mail(intake, source.name, page.items)
     if not new and page.cursor == source.cursor:
         return False
-    with transaction.atomic():
+    with write_transaction():
         if not _move_cursor(source, page.cursor):
             return False
         if new:
@@ -148,7 +148,7 @@ def _read(intake: Intake, connector: str, mail: FetchedMail) -> Item:
 def _take_changes(configured: Configured, source: Source) -> bool:
     helpdesk = cast(Helpdesk, configured.connector)
     page = helpdesk.changed_after(source.cursor or None, source.added_at)
-    with transaction.atomic():
+    with write_transaction():
         if not _move_cursor(source, page.cursor):
             return False
         note_changed(source.name, page.items)

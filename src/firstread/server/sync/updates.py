@@ -2,12 +2,12 @@
 
 from typing import cast
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from firstread.connectors.settings import HelpdeskSettings
 from firstread.server.accounts.models import AuditEntry
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.sync.links import ticket_of
 from firstread.server.sync.mapping import agrees
@@ -30,7 +30,7 @@ def apply_news() -> None:
     )
     for number in list(ready.values_list("pk", flat=True)):
         # Nothing outside is called, so the transaction keeps other workers off, with no lease.
-        with transaction.atomic():
+        with write_transaction():
             if link := unleased(ready).filter(pk=number).first():
                 _apply(cast(HelpdeskSettings, helpdesks[link.connector].settings), link)
 

@@ -1,7 +1,4 @@
-"""PostgreSQL with SQLite's guarantee: one writer at a time, for the whole of its transaction.
-
-Every step of the store relies on that. It is given here, so that no step can forget to ask.
-"""
+"""Django's PostgreSQL backend, made to accept NULs and to keep rows' values out of errors."""
 
 import json
 import re
@@ -9,14 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 import psycopg
-from django.db import DatabaseError, DataError, IntegrityError, transaction
+from django.db import DatabaseError, DataError, IntegrityError
 from django.db.backends.postgresql import base, operations
 from psycopg.types.json import Jsonb
 from psycopg.types.string import StrDumperUnknown
 
-from firstread.server.db.locks import lock_key
-
-_WRITE = re.compile(r"\s*(INSERT|UPDATE|DELETE)\b", re.IGNORECASE)
 _ESCAPE = re.compile(r"\\(?:\\|u0000)")
 # The last four make the server drop a frozen or vanished process, and so free its locks.
 _SESSION = """
@@ -47,35 +41,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self.execute_wrappers += [self._write_in_turn, _without_values]
+        self.execute_wrappers.append(_without_values)
 
     def init_connection_state(self) -> None:
         super().init_connection_state()
         self.connection.adapters.register_dumper(str, _WithoutNul)
         with self.wrap_database_errors:
             self.connection.execute(_SESSION)
-
-    def set_autocommit(
-        self, autocommit: bool, force_begin_transaction_with_broken_autocommit: bool = False
-    ) -> None:
-        """The outermost `atomic` begins its transaction through this."""
-        super().set_autocommit(autocommit, force_begin_transaction_with_broken_autocommit)
-        if autocommit:
-            return
-        try:
-            with self.wrap_database_errors:
-                self.connection.execute("SELECT pg_advisory_xact_lock(%s, %s)", lock_key("writing"))
-        except BaseException:
-            # `atomic` was not entered, so nothing else would end this transaction.
-            self.close()
-            raise
-
-    def _write_in_turn(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
-        """Or a lone UPDATE could land between another process's reading and saving of a row."""
-        if self.in_atomic_block or not _WRITE.match(str(sql)):
-            return execute(sql, *rest)
-        with transaction.atomic(self.alias):
-            return execute(sql, *rest)
 
 
 def _without_values(execute: Callable[..., Any], *arguments: Any) -> Any:
