@@ -14,7 +14,8 @@ from firstread.starter import start_desk
 
 DOCS = Path(__file__).parents[2] / "docs"
 SCHEMA = json.loads(desk_schema_text())
-EXAMPLE, *FRAGMENTS = re.findall(r"```yaml\n(.*?)```", (DOCS / "desk.md").read_text("utf-8"), re.S)
+PAGE = (DOCS / "reference" / "desk.md").read_text("utf-8")
+EXAMPLE, *FRAGMENTS = re.findall(r"```yaml\n(.*?)```", PAGE, re.S)
 
 
 def objections(text):
