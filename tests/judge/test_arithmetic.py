@@ -55,7 +55,7 @@ def test_a_ratio_may_pass_one_and_numbers_may_be_quoted():
     assert judged(written).outcome == "concur"
 
 
-def test_the_ladder_imports_no_model():
+def test_the_judge_imports_no_model():
     heavy = "{'sklearn', 'numpy', 'django', 'firstread.llm'}"
-    code = f"import sys, firstread.judge.ladder; print({heavy} & set(sys.modules))"
+    code = f"import sys, firstread.judge.judge; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -7,9 +7,9 @@ import pytest
 
 from firstread.desk.sections import JudgeSettings
 from firstread.judge.finding import parse_finding
-from firstread.judge.judge import Matter, judge_findings
+from firstread.judge.judge import QualitativeClaim, judge_findings
 from firstread.judge.models import TreeThenLlm
-from firstread.judge.tree import HomeMemory, Lesson
+from firstread.judge.tree import HomeTreeStore, Lesson
 from tests.judge.support import NOW, finding, inspections, note, reads_inspections, worded
 from tests.llm.fake_provider import Says, error
 
@@ -19,16 +19,16 @@ FAILED = worded("Bench test 999 of the modem failed.", "The modem is faulty.")
 
 def judge(*findings, **settings):
     chosen = JudgeSettings(**settings)
-    models = TreeThenLlm(chosen, HomeMemory())
+    models = TreeThenLlm(chosen, HomeTreeStore())
     return judge_findings(list(map(parse_finding, findings)), NOW, chosen, models=models)
 
 
 def teach(answer=lambda text: "failed" in text, count=300):
-    matters = [
-        Matter("A", each["claim"]["text"], (each["evidence"][0]["text"],))
+    claims = [
+        QualitativeClaim("A", each["claim"]["text"], (each["evidence"][0]["text"],))
         for each in inspections(count)
     ]
-    HomeMemory().learn([Lesson.of(each, answer(each.evidence[0])) for each in matters])
+    HomeTreeStore().learn([Lesson.of(each, answer(each.evidence[0])) for each in claims])
 
 
 def test_with_no_past_verdicts_and_no_llm_a_qualitative_claim_abstains():
@@ -62,7 +62,7 @@ def test_the_llm_sees_only_the_claim_and_usable_evidence_masked_and_as_data(prov
     assert sent.count("</evidence>") == 1
     for hidden in ("hold", "stance", "F-1", "MX4-1", "4111 1111", "dee@", "Elsewhere"):
         assert hidden not in sent
-    assert HomeMemory().lessons()
+    assert HomeTreeStore().lessons()
     assert not any(b"zebra" in path.read_bytes().lower() for path in own_home.iterdir())
 
 
@@ -81,7 +81,7 @@ def test_a_model_that_fails_abstains_and_teaches_nothing(provider, reply, reason
     provider.play(reply)
     (verdict,) = judge(worded())
     assert (verdict.outcome, verdict.reason, verdict.basis) == ("unable-to-judge", reason, LLM)
-    assert HomeMemory().lessons() == []
+    assert HomeTreeStore().lessons() == []
 
 
 @pytest.mark.parametrize(("name", "value"), [("LLM_DAILY_CAP", 0), ("LLM_MODEL", "")])
@@ -99,11 +99,11 @@ def test_the_tree_answers_once_it_has_verdicts_to_learn_from(provider):
     passed = worded("Bench test 999 of the modem passed.", "The modem is faulty.")
     verdicts = judge(FAILED, FAILED | {"stance": "does-not-hold"}, passed, tree_precision=0.6)
     assert [each.outcome for each in verdicts] == ["concur", "dissent", "dissent"]
-    (tree,) = HomeMemory().trees()
+    (tree,) = HomeTreeStore().trees()
     assert {each.basis for each in verdicts} == {f"tree:{tree.hash[:12]}"}
     assert json.loads(tree.arrays)["left"]
     # It asked nothing more, and did not learn from itself.
-    assert len(provider.requests) == len(HomeMemory().lessons()) == 64
+    assert len(provider.requests) == len(HomeTreeStore().lessons()) == 64
 
 
 def test_the_tree_abstains_where_its_held_out_precision_is_low():
@@ -121,12 +121,12 @@ def test_a_few_flawless_verdicts_are_not_enough():
 @pytest.mark.parametrize(
     "text", ["Bench test of the modem never failed.", "The courier failed to collect the modem."]
 )
-def test_the_tree_abstains_on_evidence_unlike_its_lessons(text):
+def test_the_tree_abstains_on_evidence_unlike_its_training_examples(text):
     teach()
     assert judge(worded(text, "The modem is faulty."))[0].basis == "no-model"
 
 
-def test_a_sensitive_subject_never_reaches_the_tree_or_its_lessons(provider):
+def test_a_sensitive_subject_never_reaches_the_tree_or_its_training_examples(provider):
     teach()
     provider.play(reads_inspections)
     health = FAILED | {
@@ -136,7 +136,7 @@ def test_a_sensitive_subject_never_reaches_the_tree_or_its_lessons(provider):
     assert judge(health)[0].basis == LLM
     assert judge(FAILED, sensitive=["modem*"])[0].basis == LLM
     assert judge(FAILED, tree=False)[0].basis == LLM
-    assert len(HomeMemory().lessons()) == 300
+    assert len(HomeTreeStore().lessons()) == 300
     assert judge(health, sensitive=None)[0].basis.startswith("tree:")
 
 

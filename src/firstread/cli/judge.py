@@ -1,4 +1,4 @@
-"""firstread judge"""
+"""`firstread judge`: verdicts on the findings in some files."""
 
 import enum
 import io
@@ -51,7 +51,7 @@ def judge(
     from firstread.desk.folder import read_desk
     from firstread.judge.judge import judge_findings
     from firstread.judge.models import TreeThenLlm
-    from firstread.judge.tree import HomeMemory
+    from firstread.judge.tree import HomeTreeStore
     from firstread.tables.dates import Dates
 
     spec = read_desk(desk).spec
@@ -60,7 +60,7 @@ def judge(
     except InputError:
         raise typer.BadParameter("write it like 2026-09-08T14:30:00Z", param_hint="--now") from None
     settings = spec.judge.model_copy(update={"tree": spec.judge.tree and not no_tree})
-    models, seen, failures = TreeThenLlm(settings, HomeMemory()), 0, 0
+    models, seen, failures = TreeThenLlm(settings, HomeTreeStore()), 0, 0
 
     def findings() -> Iterator["Finding"]:
         nonlocal seen, failures

@@ -1,13 +1,13 @@
-"""A quantitative claim, settled exactly."""
+"""Exact arithmetic for quantitative claims."""
 
 import operator
 from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
 
 from firstread.judge.finding import Claim, Evidence
-from firstread.judge.numbers import shown
-from firstread.judge.restatements import is_on_metric
 from firstread.judge.verdict import Opinion, Reason
+from firstread.util.text import split_words
 
 _OPERATORS = {
     ">": operator.gt,
@@ -17,10 +17,15 @@ _OPERATORS = {
     "==": operator.eq,
     "!=": operator.ne,
 }
+# A value that passed through a 32-bit float has many digits, of which about seven are right.
+_FLOAT_ERROR = Fraction(1, 10**6)
 
 
-def settle(claim: Claim, evidence: Sequence[Evidence]) -> Opinion:
-    """Counts are pooled. A bare value has no weight to pool with, and nothing to check it by."""
+def check_claim(claim: Claim, evidence: Sequence[Evidence]) -> Opinion:
+    """Return whether the claim holds for the evidence's pooled counts.
+
+    A bare value is ignored, since it has no weight to be pooled with.
+    """
     assert claim.op and claim.threshold is not None
     counted = [item for item in evidence if item.denominator and is_on_metric(item, claim)]
     if not counted:
@@ -30,6 +35,26 @@ def settle(claim: Claim, evidence: Sequence[Evidence]) -> Opinion:
     denominator = sum((Fraction(item.denominator or 0) for item in counted), Fraction())
     pooled = numerator / denominator
     holds = bool(_OPERATORS[claim.op](pooled, Fraction(claim.threshold)))
-    counts = f"{shown(numerator)} of {shown(denominator)} is {shown(pooled)}"
+    counts = (
+        f"{format_number(numerator)} of {format_number(denominator)} is {format_number(pooled)}"
+    )
     detail = f"{counts}, so {claim} {'holds' if holds else 'does not hold'}."
     return Opinion(holds, "arithmetic", detail)
+
+
+def is_on_metric(item: Evidence, claim: Claim) -> bool:
+    return split_words(item.metric or "") == split_words(claim.metric or "")
+
+
+def rounds_to(exact: Fraction, stated: Decimal) -> bool:
+    """Return whether `stated` equals `exact`, to as many decimals as it shows."""
+    decimals = max(0, -int(stated.as_tuple().exponent))
+    if stated in (0, 1):
+        # These say "none" and "all". Nobody means 0 as a rounding of 31%.
+        decimals = max(decimals, 2)
+    allowance = max(Fraction(1, 2 * 10**decimals), exact * _FLOAT_ERROR)
+    return abs(exact - Fraction(stated)) <= allowance
+
+
+def format_number(number: Fraction) -> str:
+    return str(number) if number.denominator == 1 else f"{float(number):.6g}"

@@ -1,6 +1,7 @@
-"""A finding: a claim, a stance on it, and evidence."""
+"""A finding (a claim, a stance on it, and evidence), and how one is parsed from JSON."""
 
 import enum
+import re
 from collections.abc import Iterator, Mapping
 from datetime import date
 from decimal import Decimal
@@ -18,12 +19,12 @@ from pydantic import (
 )
 
 from firstread.errors import InputError
-from firstread.judge.numbers import Count, Number
 from firstread.tables.columns import Columns
 from firstread.tables.json_rows import json_rows
 from firstread.tables.rows import is_blank
 from firstread.util.encoding import open_text
 from firstread.util.serialization import BlankIsAbsent
+from firstread.util.text import storable
 
 MOST_EVIDENCE = 10_000
 MOST_CHARACTERS = 20_000
@@ -31,19 +32,33 @@ LONGEST_NAME = 200
 
 Op = Literal[">", ">=", "<", "<=", "==", "!="]
 _OTHER_SPELLINGS = {"=": "==", "≥": ">=", "≤": "<=", "≠": "!="}
+_NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,4})?) ?(%?)", re.I | re.ASCII)
+_MOST_DIGITS = 60
+_KEYS = ("id", "subject", "stance", "claim")
+_COLUMNS = Columns(dict.fromkeys(_KEYS, ()), required=_KEYS)
 
 
-def _storable(written: object) -> object:
+def _exact_decimal(number: object) -> Decimal:
+    """Parse a number as it was written. A float would lose 0.3 exactly, and 0.30's last zero."""
+    text = str(number).strip() if isinstance(number, str | int | float | Decimal) else ""
+    if len(text) > 2 * _MOST_DIGITS or not (found := _NUMBER.fullmatch(text)):
+        raise ValueError("expected a finite number, such as 31 or 0.2")
+    exact = Decimal(found[1]).scaleb(-2) if found[2] else Decimal(found[1])
+    if max(len(exact.as_tuple().digits), abs(exact.adjusted())) > _MOST_DIGITS:
+        raise ValueError(f"the number is past the limit of {_MOST_DIGITS} digits")
+    return exact
+
+
+def _clean(written: object) -> object:
     if isinstance(written, date):
         return written.isoformat()
-    if isinstance(written, str):
-        # JSON can spell a NUL and half a character, which no database or request can hold.
-        return written.replace("\0", "").encode(errors="replace").decode()
-    return written
+    return storable(written) if isinstance(written, str) else written
 
 
-Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), BeforeValidator(_storable)]
-Text = Annotated[str, Field(max_length=MOST_CHARACTERS), BeforeValidator(_storable)]
+Number = Annotated[Decimal, BeforeValidator(_exact_decimal)]
+Count = Annotated[Decimal, Field(ge=0), BeforeValidator(_exact_decimal)]
+Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), BeforeValidator(_clean)]
+Text = Annotated[str, Field(max_length=MOST_CHARACTERS), BeforeValidator(_clean)]
 
 
 class Stance(enum.StrEnum):
@@ -52,11 +67,11 @@ class Stance(enum.StrEnum):
     UNDETERMINED = "undetermined"
 
 
-class _Part(BlankIsAbsent):
+class _Model(BlankIsAbsent):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
 
 
-class Claim(_Part):
+class Claim(_Model):
     """Quantitative with `metric`, `op` and `threshold`; qualitative with `text` alone."""
 
     metric: Name | None = None
@@ -66,11 +81,11 @@ class Claim(_Part):
 
     @field_validator("op", mode="before")
     @classmethod
-    def _usual_spelling(cls, op: object) -> object:
+    def _normalize_op(cls, op: object) -> object:
         return _OTHER_SPELLINGS.get(op.strip(), op.strip()) if isinstance(op, str) else op
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _require_complete(self) -> Self:
         missing = [key for key in ("metric", "op", "threshold") if getattr(self, key) is None]
         if missing and (self.op or self.threshold is not None):
             raise ValueError(f"a quantitative claim also needs {' and '.join(missing)}")
@@ -86,7 +101,9 @@ class Claim(_Part):
         return f"{self.metric} {self.op} {self.threshold}" if self.is_quantitative else self.text
 
 
-class Evidence(_Part):
+class Evidence(_Model):
+    """One observation about a subject: counts, a value, a text, or several of these."""
+
     subject: Name
     observed_at: Name
     """Kept as written, since a time with no zone is in that of the desk which judges it."""
@@ -98,21 +115,21 @@ class Evidence(_Part):
 
     @model_validator(mode="before")
     @classmethod
-    def _as_meant(cls, written: object) -> object:
+    def _normalize(cls, written: object) -> object:
         if not isinstance(written, Mapping):
             return written
         if written.get("denominator") in (0, "0", "0.0"):
-            # Whatever a monitor made of dividing by nothing, the fault is the denominator.
+            # Drop the NaN or null of a division by zero, so that the gate names the denominator.
             return {**written, "value": None}
         if "threshold" in written and not written.keys() & {"text", "value", "denominator"}:
-            # A copy of a claim, which a later gate will know for one.
+            # A copy of a claim becomes text, which the restatement gate will catch.
             copied = (written.get(key) for key in ("metric", "op", "threshold"))
             parts = [str(part) for part in copied if isinstance(part, str | int | float | Decimal)]
             return {**written, "text": " ".join(parts)}
         return written
 
     @model_validator(mode="after")
-    def _says_something(self) -> Self:
+    def _require_content(self) -> Self:
         if (self.numerator is None) != (self.denominator is None):
             raise ValueError("a numerator and a denominator come together")
         if self.has_figures and not self.metric:
@@ -131,8 +148,8 @@ class Evidence(_Part):
         return f"{f'{self.metric}{counts}{value}' if self.has_figures else ''} {self.text}".strip()
 
 
-class Unreadable(_Part):
-    """In the place of an item of evidence. It is a matter for a gate, not a malformed finding."""
+class Unreadable(_Model):
+    """Stands in for an item of evidence that cannot be parsed, so that a gate can report it."""
 
     unreadable: Name
     """The cause."""
@@ -141,7 +158,7 @@ class Unreadable(_Part):
         return f"Unreadable: {self.unreadable}"
 
 
-class Finding(_Part):
+class Finding(_Model):
     id: Name
     subject: Name
     stance: Stance
@@ -150,31 +167,32 @@ class Finding(_Part):
 
     @field_validator("stance", mode="before")
     @classmethod
-    def _in_any_case(cls, stance: object) -> object:
+    def _normalize_stance(cls, stance: object) -> object:
         return stance.strip().lower() if isinstance(stance, str) else stance
 
     @field_validator("claim", mode="before")
     @classmethod
-    def _sentence_is_text(cls, claim: object) -> object:
+    def _wrap_text(cls, claim: object) -> object:
         return {"text": claim} if isinstance(claim, str) else claim
 
     @field_validator("evidence", mode="before")
     @classmethod
-    def _each_on_its_own(cls, written: object) -> object:
+    def _parse_each(cls, written: object) -> object:
         items = written if isinstance(written, list | tuple) else [written] * (written != {})
         if len(items) > MOST_EVIDENCE:
             raise ValueError(f"{len(items):,} items are past the limit of {MOST_EVIDENCE:,}")
-        return tuple(map(_item, items))
+        return tuple(map(_parse_evidence, items))
 
 
 def parse_finding(written: object) -> Finding:
+    """Return the finding in a JSON object, or raise InputError with every cause."""
     try:
         return Finding.model_validate(written)
     except ValidationError as error:
-        raise InputError(_causes(error)) from None
+        raise InputError(_describe(error)) from None
 
 
-def _item(written: object) -> Evidence | Unreadable:
+def _parse_evidence(written: object) -> Evidence | Unreadable:
     if isinstance(written, Unreadable):
         return written
     try:
@@ -182,10 +200,10 @@ def _item(written: object) -> Evidence | Unreadable:
             return Unreadable.model_validate(written)
         return Evidence.model_validate(written)
     except ValidationError as error:
-        return Unreadable(unreadable=_causes(error)[:LONGEST_NAME])
+        return Unreadable(unreadable=_describe(error)[:LONGEST_NAME])
 
 
-def _causes(error: ValidationError) -> str:
+def _describe(error: ValidationError) -> str:
     causes = []
     for each in error.errors():
         place = ".".join(map(str, each["loc"]))
@@ -201,12 +219,8 @@ def _causes(error: ValidationError) -> str:
     return "; ".join(causes)
 
 
-_KEYS = ("id", "subject", "stance", "claim")
-_COLUMNS = Columns(dict.fromkeys(_KEYS, ()), required=_KEYS)
-
-
 def object_in(body: bytes) -> Mapping[str, object]:
-    """A request's one finding, read as a file's would be."""
+    """Return the one JSON object in a request's body, parsed as a line of a file would be."""
     rows = list(islice(json_rows(open_text(BytesIO(body)), _COLUMNS, verbatim=True), 2))
     if len(rows) != 1:
         raise InputError("expected one finding, as a JSON object")
@@ -215,7 +229,7 @@ def object_in(body: bytes) -> Mapping[str, object]:
 
 
 def read_findings(stream: BinaryIO, name: str) -> Iterator[Finding | InputError]:
-    """An error that names its place stands for each bad line. `stream` must be seekable."""
+    """Yield each finding in a seekable stream, or an error that names the bad line."""
     try:
         for row in json_rows(open_text(stream), _COLUMNS, verbatim=True):
             place = f"{name}:{row.place}"

@@ -1,11 +1,11 @@
-"""The ladder: gates, then arithmetic, and only for a qualitative claim a model."""
+"""Judging findings: first the gates, then arithmetic or, for a qualitative claim, a model."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from firstread.desk.sections import JudgeSettings
-from firstread.judge.arithmetic import settle
+from firstread.judge.arithmetic import check_claim
 from firstread.judge.finding import Finding
 from firstread.judge.gates import usable_evidence
 from firstread.judge.verdict import Opinion, Reason, Verdict
@@ -15,15 +15,15 @@ NO_ENDPOINT = Opinion(Reason.NO_ENDPOINT, "no-model", "No LLM is set up to read 
 
 
 @dataclass(frozen=True, slots=True)
-class Matter:
-    """A qualitative claim and its usable evidence. It has no stance, so no model can see one."""
+class QualitativeClaim:
+    """A claim in words, with its usable evidence. It omits the stance, so no model sees that."""
 
     subject: str
-    claim: str
+    text: str
     evidence: tuple[str, ...]
 
 
-Models = Callable[[Sequence[Matter]], list[Opinion]]
+Models = Callable[[Sequence[QualitativeClaim]], list[Opinion]]
 
 
 def judge_finding(
@@ -43,27 +43,30 @@ def judge_findings(
     zone: tzinfo = UTC,
     models: Models | None = None,
 ) -> list[Verdict]:
-    """A time with no zone is in `zone`. Without `models`, a qualitative claim abstains."""
+    """Return a verdict for each finding.
+
+    A time with no zone is read in `zone`. Without `models`, a qualitative claim is not judged.
+    """
     now = now if now.tzinfo else now.replace(tzinfo=zone)
     horizon = timedelta(days=settings.stale_after_days)
-    steps = [_without_a_model(finding, now, horizon, zone) for finding in findings]
-    matters = [step for step in steps if isinstance(step, Matter)]
-    opinions = iter(models(matters) if models and matters else [NO_ENDPOINT] * len(matters))
+    steps = [_judge_without_model(finding, now, horizon, zone) for finding in findings]
+    claims = [step for step in steps if isinstance(step, QualitativeClaim)]
+    opinions = iter(models(claims) if models and claims else [NO_ENDPOINT] * len(claims))
     return [
-        (next(opinions) if isinstance(step, Matter) else step).against(finding)
+        (next(opinions) if isinstance(step, QualitativeClaim) else step).against(finding)
         for finding, step in zip(findings, steps, strict=True)
     ]
 
 
-def _without_a_model(
+def _judge_without_model(
     finding: Finding, now: datetime, horizon: timedelta, zone: tzinfo
-) -> Opinion | Matter:
+) -> Opinion | QualitativeClaim:
     usable = usable_evidence(finding, now, horizon, zone)
     if isinstance(usable, Opinion):
         return usable
     if not finding.claim.is_quantitative:
-        return Matter(finding.subject, finding.claim.text, tuple(map(str, usable)))
-    opinion = settle(finding.claim, usable)
+        return QualitativeClaim(finding.subject, finding.claim.text, tuple(map(str, usable)))
+    opinion = check_claim(finding.claim, usable)
     if aside := len(finding.evidence) - len(usable):
         note = f"The gates set aside {aside} of {len(finding.evidence)} items."
         return replace(opinion, detail=f"{opinion.detail} {note}")

@@ -1,4 +1,7 @@
-"""A small decision tree that predicts whether evidence supports a claim. It is plain arrays."""
+"""The decision tree that learns from the LLM's verdicts: its features, training and storage.
+
+A tree is stored as JSON arrays, so loading one runs no code and needs no scikit-learn.
+"""
 
 import hashlib
 import json
@@ -9,51 +12,64 @@ from dataclasses import asdict, dataclass
 from typing import NamedTuple, Protocol
 
 from firstread.failures.state import State
-from firstread.judge.judge import Matter
-from firstread.judge.restatements import NEGATIONS, content_words
+from firstread.judge.gates import NEGATIONS, content_words
+from firstread.judge.judge import QualitativeClaim
 from firstread.settings import home
 from firstread.util.statistics import Rate
 
-# Hundreds of words share each slot.
+# Words are hashed into slots, each shared by hundreds, so the features keep no text.
 _CLAIM_SLOTS, _EVIDENCE_SLOTS = 128, 256
-MEASURES = 5
-"""How many features come before the slots."""
+# This many features come before the slots.
+_SUMMARY_FEATURES = 5
+
+MIN_EXAMPLES = 40
+_DEPTH, _SMALLEST_LEAF = 6, 5
+_HELD_OUT_PERCENT = 40
+_MOST_NEW_WORDS = 0.1
+MOST_LESSONS = 5_000
+MOST_TREES = 50
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS lessons (key TEXT PRIMARY KEY, features BLOB, supports INT);
+CREATE TABLE IF NOT EXISTS trees (hash TEXT, grown_from TEXT PRIMARY KEY, arrays TEXT)
+"""
 
 
 @dataclass(frozen=True, slots=True)
 class Lesson:
-    """What an LLM made of one claim and its evidence."""
+    """A training example: the features of a claim and its evidence, and the LLM's answer."""
 
     key: str
-    """A digest of the claim, which `claim_key` gives, and then one of the evidence."""
+    """The claim's `claim_key`, followed by a digest of the evidence."""
     features: bytes
     supports: bool | None
 
     @classmethod
-    def of(cls, matter: Matter, supports: bool | None) -> "Lesson":
-        key = claim_key(matter.claim) + _digest(json.dumps(matter.evidence))
-        return cls(key, features_of(matter), supports)
+    def of(cls, claim: QualitativeClaim, supports: bool | None) -> "Lesson":
+        key = claim_key(claim.text) + _digest(json.dumps(claim.evidence))
+        return cls(key, features_of(claim), supports)
 
 
 def claim_key(claim: str) -> str:
+    """Return the prefix of the keys of this claim's training examples."""
     return _digest(claim)
 
 
-def features_of(matter: Matter) -> bytes:
-    claim, evidence = _words(matter.claim), _words(" ".join(matter.evidence))
-    claim_denies, evidence_denies = bool(claim & NEGATIONS), bool(evidence & NEGATIONS)
-    measures = [
+def features_of(claim: QualitativeClaim) -> bytes:
+    """Return a byte for each feature: a few summary measures, then the hashed words."""
+    claimed, evidence = _words(claim.text), _words(" ".join(claim.evidence))
+    claim_denies, evidence_denies = bool(claimed & NEGATIONS), bool(evidence & NEGATIONS)
+    summary = [
         claim_denies,
         evidence_denies,
         claim_denies != evidence_denies,
-        round(4 * len(claim & evidence) / max(len(claim), 1)),
-        min(len(matter.evidence), 4),
+        round(4 * len(claimed & evidence) / max(len(claimed), 1)),
+        min(len(claim.evidence), 4),
     ]
-    return bytes(measures) + _slots(claim, _CLAIM_SLOTS) + _slots(evidence, _EVIDENCE_SLOTS)
+    return bytes(summary) + _slots(claimed, _CLAIM_SLOTS) + _slots(evidence, _EVIDENCE_SLOTS)
 
 
 def _words(text: str) -> set[str]:
-    """Serials and dates would fill the slots by chance."""
+    """Return the content words, without the serials and dates that would fill slots at random."""
     return {word for word in content_words(text) if word.isalpha()}
 
 
@@ -66,30 +82,28 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-FEWEST_LESSONS = 40
-_DEPTH, _SMALLEST_LEAF = 6, 5
-_HELD_OUT_PERCENT = 40
-_MOST_NEW_WORDS = 0.1
-
-
 @dataclass(frozen=True, slots=True)
 class Leaf:
+    """A leaf's answer, and how many of its held-out examples that answer got right."""
+
     supports: bool
     right: int
     held_out: int
     lowest: list[int]
     highest: list[int]
-    """The range of each feature among the lessons that the leaf got right."""
+    """The range of each feature among the examples that the leaf got right."""
 
     @property
-    def least_precision(self) -> float:
+    def precision_lower_bound(self) -> float:
         return (Rate(self.right, self.held_out).interval or (0, 0))[0]
 
-    def has_seen_the_like(self, features: bytes) -> bool:
-        """Held-out precision says nothing of a text that is unlike all the lessons."""
-        if any(not self.lowest[i] <= features[i] <= self.highest[i] for i in range(MEASURES)):
+    def is_in_range(self, features: bytes) -> bool:
+        """Return whether these features resemble the leaf's examples, so its precision applies."""
+        if any(
+            not self.lowest[i] <= features[i] <= self.highest[i] for i in range(_SUMMARY_FEATURES)
+        ):
             return False
-        filled = [i for i in range(MEASURES, len(features)) if features[i]]
+        filled = [i for i in range(_SUMMARY_FEATURES, len(features)) if features[i]]
         return sum(not self.highest[i] for i in filled) <= _MOST_NEW_WORDS * len(filled)
 
 
@@ -100,7 +114,7 @@ class Tree:
     left: list[int]
     right: list[int]
     leaves: dict[str, Leaf]
-    """By node, and only those that have an answer."""
+    """By node number. A leaf with no usable answer is left out."""
 
     def node_for(self, features: bytes) -> int:
         node = 0
@@ -110,8 +124,9 @@ class Tree:
         return node
 
     def answer(self, features: bytes, precision: float) -> Leaf | None:
+        """Return the leaf for these features, if it can be trusted to that precision."""
         leaf = self.leaves.get(str(self.node_for(features)))
-        is_sure = leaf and leaf.least_precision >= precision and leaf.has_seen_the_like(features)
+        is_sure = leaf and leaf.precision_lower_bound >= precision and leaf.is_in_range(features)
         return leaf if is_sure else None
 
     def dump(self) -> str:
@@ -127,69 +142,64 @@ def hash_of(dumped: str) -> str:
     return hashlib.sha256(dumped.encode()).hexdigest()
 
 
-def grow(lessons: Sequence[Lesson]) -> Tree:
-    """The same lessons give the same tree, and a lesson that is held out always is."""
+def train_tree(examples: Sequence[Lesson]) -> Tree:
+    """Train a tree. The result, and which examples are held out, depend only on the examples."""
     from sklearn.tree import DecisionTreeClassifier
 
-    lessons = sorted(lessons, key=lambda lesson: lesson.key)
-    if not (taught := [lesson for lesson in lessons if not _is_held_out(lesson)]):
+    examples = sorted(examples, key=lambda example: example.key)
+    if not (training := [example for example in examples if not _is_held_out(example)]):
         return Tree([-1], [0], [-1], [-1], {})
     model = DecisionTreeClassifier(
         max_depth=_DEPTH, min_samples_leaf=_SMALLEST_LEAF, random_state=0
     )
-    nodes = model.fit([list(t.features) for t in taught], [str(t.supports) for t in taught]).tree_
+    nodes = model.fit(
+        [list(t.features) for t in training], [str(t.supports) for t in training]
+    ).tree_
     arrays = nodes.feature, nodes.threshold, nodes.children_left, nodes.children_right
     feature, threshold, left, right = (array.tolist() for array in arrays)
     tree = Tree(feature, threshold, left, right, {})
     by_node = defaultdict(list)
-    for lesson in lessons:
-        by_node[tree.node_for(lesson.features)].append(lesson)
+    for example in examples:
+        by_node[tree.node_for(example.features)].append(example)
     tree.leaves.update({str(n): leaf for n, there in by_node.items() if (leaf := _leaf(there))})
     return tree
 
 
-def _leaf(lessons: Sequence[Lesson]) -> Leaf | None:
-    votes = Counter(lesson.supports for lesson in lessons if not _is_held_out(lesson))
+def _leaf(examples: Sequence[Lesson]) -> Leaf | None:
+    votes = Counter(example.supports for example in examples if not _is_held_out(example))
     supports = votes.most_common(1)[0][0]
-    marks = Rate.among(lesson.supports == supports for lesson in lessons if _is_held_out(lesson))
-    if supports is None or not marks.of:
+    scores = Rate.among(
+        example.supports == supports for example in examples if _is_held_out(example)
+    )
+    if supports is None or not scores.of:
         return None
-    alike = [lesson.features for lesson in lessons if lesson.supports == supports]
+    alike = [example.features for example in examples if example.supports == supports]
     columns = list(zip(*alike, strict=True))
-    return Leaf(supports, marks.count, marks.of, list(map(min, columns)), list(map(max, columns)))
+    return Leaf(supports, scores.count, scores.of, list(map(min, columns)), list(map(max, columns)))
 
 
-def _is_held_out(lesson: Lesson) -> bool:
-    return zlib.crc32(lesson.key.encode()) % 100 < _HELD_OUT_PERCENT
-
-
-MOST_LESSONS = 5_000
-MOST_TREES = 50
-
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS lessons (key TEXT PRIMARY KEY, features BLOB, supports INT);
-CREATE TABLE IF NOT EXISTS trees (hash TEXT, grown_from TEXT PRIMARY KEY, arrays TEXT)
-"""
+def _is_held_out(example: Lesson) -> bool:
+    return zlib.crc32(example.key.encode()) % 100 < _HELD_OUT_PERCENT
 
 
 class KeptTree(NamedTuple):
     hash: str
     grown_from: str
-    """A digest of the lessons."""
+    """A digest of the training examples."""
     arrays: str
 
 
-class Memory(Protocol):
-    """It keeps the newest MOST_LESSONS and MOST_TREES. None is grown while one is pinned."""
+class TreeStore(Protocol):
+    """Storage for the newest training examples and trees."""
 
     def lessons(self) -> list[Lesson]: ...
-    def learn(self, lessons: Sequence[Lesson]) -> None: ...
+    def learn(self, examples: Sequence[Lesson]) -> None: ...
     def trees(self) -> list[KeptTree]: ...
     def keep(self, tree: KeptTree) -> None: ...
 
 
-class HomeMemory:
-    """For the command line. The service has its store."""
+class HomeTreeStore:
+    """The command line's store, a SQLite file in firstread's home. The service has its own."""
 
     def __init__(self) -> None:
         self._state = State(_SCHEMA, home() / "judge.sqlite3")
@@ -199,8 +209,8 @@ class HomeMemory:
             rows = db.execute("SELECT key, features, supports FROM lessons").fetchall()
         return [Lesson(key, row, None if said is None else bool(said)) for key, row, said in rows]
 
-    def learn(self, lessons: Sequence[Lesson]) -> None:
-        rows = [(lesson.key, lesson.features, lesson.supports) for lesson in lessons]
+    def learn(self, examples: Sequence[Lesson]) -> None:
+        rows = [(example.key, example.features, example.supports) for example in examples]
         newest = "SELECT rowid FROM lessons ORDER BY rowid DESC LIMIT ?"
         with self._state.transaction() as db:
             db.executemany("REPLACE INTO lessons VALUES (?, ?, ?)", rows)

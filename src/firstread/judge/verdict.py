@@ -1,4 +1,4 @@
-"""What the judge says. Outside systems depend on these spellings."""
+"""The judge's outcomes, reasons and verdicts. Outside systems depend on these spellings."""
 
 import enum
 from collections import Counter
@@ -52,21 +52,22 @@ class Verdict:
     outcome: Outcome
     reason: Reason
     basis: str
-    """The path, and after a colon the model, as in `gate` or `llm:openai/gpt-5`."""
+    """The step that decided, and its model if any, as in `gate` or `llm:openai/gpt-5`."""
     detail: str
     """For a person. Its wording may change."""
 
 
 @dataclass(frozen=True, slots=True)
 class Opinion:
-    """What the evidence shows of the claim. Whoever forms one has not seen the stance."""
+    """What the evidence shows about a claim, formed without seeing the submitter's stance."""
 
     shows: bool | Reason
-    """Whether the claim holds, or else the reason that stands in the place of an answer."""
+    """Whether the claim holds, or the reason why there is no answer."""
     basis: str
     detail: str
 
     def against(self, finding: Finding) -> Verdict:
+        """Return the verdict, by comparing this opinion with the finding's stance."""
         if isinstance(self.shows, Reason):
             reason = self.shows
         elif self.shows == (finding.stance is Stance.HOLDS):
@@ -77,6 +78,6 @@ class Opinion:
 
 
 def totals(outcomes: Iterable[str]) -> dict[str, int]:
-    """Every outcome on its own, so that no sum can hide an abstention."""
+    """Count each outcome separately, so that no sum hides an abstention."""
     counts = Counter(outcomes)
     return {outcome.value: counts[outcome] for outcome in Outcome}
