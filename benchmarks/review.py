@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.common import out_of, print_table
-from benchmarks.review_world import KINDS, Fault, World, plant, taught
+from benchmarks.review_world import KINDS, Fault, World, plant, training_lines
 from firstread import data
 from firstread.desk.folder import read_desk
 from firstread.review.changes import Change
@@ -30,7 +30,7 @@ def year(world: World, faults: list[Fault]) -> list[list[Change]]:
     changes = []
     with TemporaryDirectory() as desk:
         Path(desk, "desk.yaml").write_text(re.sub(r"  tuned: .*\n", "", rules), "utf-8")
-        Path(desk, "examples.jsonl").write_text(taught(), "utf-8")
+        Path(desk, "examples.jsonl").write_text(training_lines(), "utf-8")
         spec = read_desk(desk).spec
         for number in range(MONTHS):
             window = Window.of_month(f"2026-{number + 1:02}", spec.zone)
@@ -39,12 +39,12 @@ def year(world: World, faults: list[Fault]) -> list[list[Change]]:
             spec = read_desk(desk).spec if changes[-1] else spec
             for fault in faults:
                 for change in changes[-1]:
-                    if change.kind in ("split", "create") and mends(change, fault, world):
+                    if change.kind in ("split", "create") and fixes(change, fault, world):
                         world.learnt[fault.kind] = (change.others or (change.theme,))[0]
     return changes
 
 
-def mends(change: Change, fault: Fault, world: World) -> bool:
+def fixes(change: Change, fault: Fault, world: World) -> bool:
     """Whether it is the right change, to the right theme."""
     if fault.kind in ("split", "create") and change.kind == fault.kind:
         tickets = change.evidence.get("tickets", ())
@@ -65,12 +65,12 @@ def simulate(volume: int, seeds: range, verbose: bool) -> dict[str, str]:
     for seed in seeds:
         healthy = year(World(random.Random(f"healthy {seed}"), volume, []), [])
         changed += sum(map(bool, healthy))
-        faults = plant(dice := random.Random(f"faulty {seed}"))
-        faulty = year(world := World(dice, volume, faults), faults)
+        faults = plant(rng := random.Random(f"faulty {seed}"))
+        faulty = year(world := World(rng, volume, faults), faults)
         missed = []
         for fault in faults:
             in_time = faulty[fault.start : fault.start + ALLOWED_MONTHS]
-            if any(mends(change, fault, world) for month in in_time for change in month):
+            if any(fixes(change, fault, world) for month in in_time for change in month):
                 found[fault.kind] += 1
             else:
                 missed.append(fault)
@@ -79,7 +79,7 @@ def simulate(volume: int, seeds: range, verbose: bool) -> dict[str, str]:
             for number, month in enumerate(faulty)
             for change in month
             if not any(
-                change.theme in fault.themes or mends(change, fault, world)
+                change.theme in fault.themes or fixes(change, fault, world)
                 for fault in faults
                 if fault.start <= number
             )

@@ -38,7 +38,7 @@ ANSWERS = {
     "tamper_or_security": "Withdrew the device|Checked the estate|Verified the visitor",
     "unclear": "Asked for more detail|Rang the merchant|Closed after silence",
 }
-# Matters that the desk has no theme for: what they are called, what is asked, and the answer.
+# Topics that the desk has no theme for: what they are called, what is asked, and the answer.
 TOPICS = [
     ("gift cards|gift card balances|gift vouchers", "sell|top up|redeem", "Enabled gifting"),
     ("a cash advance|the cash advance offer|a business loan", "get|repay|extend", "Lending rang"),
@@ -64,13 +64,13 @@ def _example_lines() -> list[str]:
     return [line for path in paths for line in path.read_text("utf-8").splitlines()]
 
 
-def taught() -> str:
+def training_lines() -> str:
     """The simulated desk's examples: every fifth of the built-in desk's."""
     return "\n".join(_example_lines()[::5]) + "\n"
 
 
 @cache
-def untaught() -> dict[str, list[tuple[str, dict[str, Any]]]]:
+def held_out() -> dict[str, list[tuple[str, dict[str, Any]]]]:
     """The rest, by theme, which serve as tickets."""
     found = defaultdict(list)
     for row in (json.loads(line) for n, line in enumerate(_example_lines()) if n % 5):
@@ -79,22 +79,22 @@ def untaught() -> dict[str, list[tuple[str, dict[str, Any]]]]:
     return found
 
 
-def plant(dice: random.Random) -> list[Fault]:
-    """One fault of each kind, on themes and from months that the dice choose."""
-    middling = dice.sample(["hardware_fault", "payment_decline", "settlement_or_funding"], 2)
+def plant(rng: random.Random) -> list[Fault]:
+    """One fault of each kind, on themes and from months chosen at random."""
+    middling = rng.sample(["hardware_fault", "payment_decline", "settlement_or_funding"], 2)
     rest = [theme for theme in ANSWERS if theme not in (*RARE, *middling)]
-    dice.shuffle(rest)
+    rng.shuffle(rest)
     themes = [rest[:1], middling[:1], middling[1:], rest[1:2], rest[2:4], rest[4:5], []]
-    return [Fault(k, tuple(t), dice.randrange(10)) for k, t in zip(KINDS, themes, strict=True)]
+    return [Fault(k, tuple(t), rng.randrange(10)) for k, t in zip(KINDS, themes, strict=True)]
 
 
 class World:
-    def __init__(self, dice: random.Random, volume: int, faults: list[Fault]) -> None:
-        self._dice, self._volume, self._faults = dice, volume, faults
-        self._topics = dict(zip(("split", "create"), dice.sample(TOPICS, 2), strict=True))
+    def __init__(self, rng: random.Random, volume: int, faults: list[Fault]) -> None:
+        self._rng, self._volume, self._faults = rng, volume, faults
+        self._topics = dict(zip(("split", "create"), rng.sample(TOPICS, 2), strict=True))
         # Each theme is confused with some others more than with the rest.
         self._seconds = {
-            theme: [t for t in ANSWERS if t != theme for _ in range(dice.choice((1, 1, 2, 6)))]
+            theme: [t for t in ANSWERS if t != theme for _ in range(rng.choice((1, 1, 2, 6)))]
             for theme in ANSWERS
         }
         self._packs: dict[str, list[tuple[str, dict[str, Any]]]] = {}
@@ -106,7 +106,7 @@ class World:
 
     def month(self, number: int, window: Window, spec: DeskSpec) -> Period:
         """Routed by `spec`, the desk as the reviews so far have left it."""
-        dice = self._dice
+        rng = self._rng
         active = [fault for fault in self._faults if fault.start <= number]
         faults = {theme: fault for fault in active for theme in fault.themes or ("new",)}
         shares = {theme: RARE.get(theme, (1 - sum(RARE.values())) / 8) for theme in ANSWERS}
@@ -115,30 +115,30 @@ class World:
             for t, f in faults.items()
         }
         days = [window.start + timedelta(days=n, hours=12) for n in range(28)]
-        themes = dice.choices(list(shares), list(shares.values()), k=self._volume)
+        themes = rng.choices(list(shares), list(shares.values()), k=self._volume)
         tickets = [
-            self._ticket(f"{window.month}-{n}", dice.choice(days), theme, faults.get(theme), spec)
+            self._ticket(f"{window.month}-{n}", rng.choice(days), theme, faults.get(theme), spec)
             for n, theme in enumerate(themes)
         ]
         return Period(window, tickets, {ticket.received.date() for ticket in tickets})
 
     def _ticket(self, id: str, received: Any, theme: str, fault: Any, spec: DeskSpec) -> PastTicket:
-        dice, kind, sent_to = self._dice, fault.kind if fault else None, None
-        matter = fault.themes[0] if kind == "merge" else "unclear" if kind == "create" else theme
-        text, facts = self._deal(matter)
-        answer = dice.choice(ANSWERS[matter].split("|"))
-        second = dice.choice(self._seconds[matter if kind == "create" else theme])
-        was, now = (matter, matter) if kind == "create" else (theme, theme)
-        if kind == "create" or (kind == "split" and dice.random() < FAULT):
+        rng, kind, sent_to = self._rng, fault.kind if fault else None, None
+        topic = fault.themes[0] if kind == "merge" else "unclear" if kind == "create" else theme
+        text, facts = self._deal(topic)
+        answer = rng.choice(ANSWERS[topic].split("|"))
+        second = rng.choice(self._seconds[topic if kind == "create" else theme])
+        was, now = (topic, topic) if kind == "create" else (theme, theme)
+        if kind == "create" or (kind == "split" and rng.random() < FAULT):
             self.planted[kind].add(id)
             names, verbs, answer = self._topics[kind]
-            asked = dice.choice(ASKING).format(*(dice.choice(p.split("|")) for p in (verbs, names)))
-            text = f"{dice.choice(OPENINGS)} {asked} {dice.choice(CLOSINGS)}".strip()
+            asked = rng.choice(ASKING).format(*(rng.choice(p.split("|")) for p in (verbs, names)))
+            text = f"{rng.choice(OPENINGS)} {asked} {rng.choice(CLOSINGS)}".strip()
             facts, now = WRITTEN.unknown_facts, self.learnt.get(kind, now)
             sent_to = "BILLING" if kind == "create" else None
-        elif kind == "merge" and dice.random() < 0.8:
+        elif kind == "merge" and rng.random() < 0.8:
             second = fault.themes[theme == fault.themes[0]]
-        channel, family = dice.choice(CHANNELS), dice.choice(("CX-200", "MX-40", "PT-9"))
+        channel, family = rng.choice(CHANNELS), rng.choice(("CX-200", "MX-40", "PT-9"))
         reading = {**facts, MAIN: spec.read_as(now)}
         decision = self._decide(spec, reading, text, channel, family)
         # What a ticket needs does not change with the desk: it is what the written rules gave.
@@ -165,7 +165,7 @@ class World:
     def _deal(self, theme: str) -> tuple[str, dict[str, Any]]:
         """No text comes again until the theme's others have all come."""
         if not self._packs.get(theme):
-            self._packs[theme] = self._dice.sample(untaught()[theme], len(untaught()[theme]))
+            self._packs[theme] = self._rng.sample(held_out()[theme], len(held_out()[theme]))
         return self._packs[theme].pop()
 
     def _decide(self, spec: DeskSpec, facts: Any, text: str, channel: str, family: str) -> Decision:
@@ -179,18 +179,18 @@ class World:
         return self._decisions[key]
 
     def _outcome(self, rank: int, kind: str | None, channel: str, answer: str) -> Outcome | None:
-        dice = self._dice
-        if dice.random() >= WITH_OUTCOME:
+        rng = self._rng
+        if rng.random() >= WITH_OUTCOME:
             return None
-        if kind in ("under-graded", "over-graded") and dice.random() < FAULT:
+        if kind in ("under-graded", "over-graded") and rng.random() < FAULT:
             rank += 1 if kind == "over-graded" else -1
         elif kind == "both at once":
             rank += {"phone": -1, "chat": 1}.get(channel, 0)
         rank = min(2, max(0, rank))
-        if dice.random() < NOISE:
-            rank = (rank + dice.choice((1, 2))) % 3
+        if rng.random() < NOISE:
+            rank = (rank + rng.choice((1, 2))) % 3
         # The slowest 5% fall among the hard tickets, so that they add nothing to the noise.
-        hours = dice.uniform(1, 24) * (1 if rank == 2 else 4)
+        hours = rng.uniform(1, 24) * (1 if rank == 2 else 4)
         return Outcome(
             (2, 5, 2)[rank], "refund" if rank == 0 else None, False, False, hours, answer
         )

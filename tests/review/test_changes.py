@@ -13,7 +13,7 @@ from firstread.review.apply import approve, decline, revert
 from firstread.review.ledger import read_ledger
 from firstread.review.log import ChangeLog
 from firstread.review.monthly import run_review
-from firstread.review.themes.review import ThemeReview
+from firstread.review.themes.analysis import ThemeAnalysis
 from firstread.review.verdicts import Assessment, Measure, Proposal
 from tests.review.desks import HARD, NOW, PLAIN, REFUND
 
@@ -136,7 +136,7 @@ def proposing(monkeypatch, edits, count=9, **fields):
     proposal = Proposal(
         kind="create", theme="new", summary="", plan=lambda _: edits, measure=measure, **fields
     )
-    monkeypatch.setattr(ThemeReview, "unclassified", lambda _: Assessment([], [proposal]))
+    monkeypatch.setattr(ThemeAnalysis, "unclassified", lambda _: Assessment([], [proposal]))
 
 
 def test_a_change_needs_the_judges_concur(inbox, monkeypatch):
@@ -219,7 +219,7 @@ def test_the_run_record_quotes_nobody(inbox):
 def test_nothing_is_written_until_every_theme_is_assessed(inbox, monkeypatch):
     before = inbox.text
     inbox.add("docs", [HARD] * 5)
-    monkeypatch.setattr(ThemeReview, "unclassified", lambda _: 1 / 0)
+    monkeypatch.setattr(ThemeAnalysis, "unclassified", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         inbox.review()
     assert inbox.text == before

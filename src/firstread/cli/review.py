@@ -1,4 +1,4 @@
-"""firstread review"""
+"""`firstread review` and `firstread revert`."""
 
 from datetime import UTC, datetime
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""The monthly review, and the replay that vets its changes."""
+"""The monthly review, which corrects a desk from its tickets' outcomes. See docs/review.md."""

@@ -1,4 +1,4 @@
-"""Deciding what becomes of each proposal, and carrying that out."""
+"""Applying a review's proposals, and approving, declining or reverting a change later."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from firstread.desk.folder import DeskFolder, read_desk
 from firstread.desk.source import Source
 from firstread.errors import DeskError, InputError, spell, unknown
 from firstread.review.changes import Change, Status
-from firstread.review.checks import objections, put_to_the_judge, replayed, require_concur
+from firstread.review.checks import check_replay, judge_proposal, objections, require_concur
 from firstread.review.drafts import Draft, revise
 from firstread.review.log import (
     ChangeLog,
@@ -28,56 +28,63 @@ from firstread.review.periods import Month
 from firstread.review.verdicts import Proposal
 from firstread.util.serialization import plain
 
+FilePath = str | PathLike[str]
+
 
 @dataclass
-class Settler:
+class Applier:
+    """Checks one run's proposals in turn, each against the desk that the earlier ones left."""
+
     draft: Draft
     months: Sequence[Month]
     history: Sequence[Change]
     """The log as it was when this run began."""
     edited: Collection[str]
+    """The blocks that a person has edited since the last review."""
     now: datetime
     writes: bool
     lead_decides: bool
-    hold_all: str | None
+    hold_reason: str | None
+    """If set, every proposal is held for this reason."""
     _ids: set[str | None] = field(default_factory=set)
 
-    def settle(self, proposal: Proposal) -> Change:
-        change, revised = self._vetted(proposal)
+    def apply(self, proposal: Proposal) -> Change:
+        """Return the proposal as a change that is applied, waiting for a lead, or held."""
+        change, revised = self._checked(proposal)
         if revised is None:
             return change
-        why = self._needs_a_lead(change)
+        why = self._reason_to_wait(change)
         status = "waiting" if why else "applied" if self.writes else "would apply"
         change = change.model_copy(update={"id": self._new_id(), "status": status, "why": why})
         if self.writes:
-            change = self._written(change, proposal, revised)
+            change = self._write(change, proposal, revised)
         if not why:
             self.draft = revised
         return change
 
-    def _vetted(self, proposal: Proposal) -> tuple[Change, Draft | None]:
-        """The change, as yet held, and the desk that it would leave if nothing is against it."""
+    def _checked(self, proposal: Proposal) -> tuple[Change, Draft | None]:
+        """Return the change, marked as held, and the revised desk if every check passes."""
         draft, window = self.draft, self.months[0].window
-        found: dict[str, Any] = {
+        fields: dict[str, Any] = {
             key: getattr(proposal, key) for key in ("kind", "theme", "rule", "others", "summary")
         }
-        found |= {"month": window.month, "status": "held", "at": self.now}
-        found |= {"evidence": plain(dict(proposal.evidence)), "examples": len(proposal.examples)}
-        found["judge"] = put_to_the_judge(draft.spec, proposal, window)
+        fields |= {"month": window.month, "status": "held", "at": self.now}
+        fields |= {"evidence": plain(dict(proposal.evidence)), "examples": len(proposal.examples)}
+        fields["judge"] = judge_proposal(draft.spec, proposal, window)
         try:
-            # Asked twice, so that a lock is the reason given even if no edit can be drafted.
-            objection = self._objection(Change(**found))
+            # Check before drafting too, so that a lock is the reason given if drafting fails.
+            objection = self._objection(Change(**fields))
             revision = revise(draft, proposal.plan(draft.spec))
-            found |= {"edits": revision.edits, "undo": revision.undo, "previous": revision.touched}
-            if objection := self._objection(Change(**found)):
+            fields |= {"edits": revision.edits, "undo": revision.undo, "previous": revision.touched}
+            if objection := self._objection(Change(**fields)):
                 raise InputError(objection)
-            require_concur(found["judge"])
-            found["replay"] = replayed(draft, revision.draft.checked(), proposal, self.months)
+            require_concur(fields["judge"])
+            fields["replay"] = check_replay(draft, revision.draft.checked(), proposal, self.months)
         except InputError as error:
-            return Change(**found, why=objection or str(error)), None
-        if self.hold_all:
-            return Change(**found, why=self.hold_all), None
-        return Change(**found), revision.draft
+            return Change(**fields, why=objection or str(error)), None
+        if self.hold_reason:
+            return Change(**fields, why=self.hold_reason), None
+        return Change(**fields), revision.draft
 
     def _objection(self, change: Change) -> str | None:
         for earlier in self.history:
@@ -85,7 +92,7 @@ class Settler:
                 return f"{earlier.id} has dealt with this, and is {earlier.status}"
         return next(objections(self.draft.spec, change, self.edited), None)
 
-    def _needs_a_lead(self, change: Change) -> str | None:
+    def _reason_to_wait(self, change: Change) -> str | None:
         if self.lead_decides and (change.replay["lowered"] or change.evidence.get("steps", 0) < 0):
             return "it lowers a priority"
         if self.lead_decides and change.replay["costly_added"]:
@@ -98,7 +105,7 @@ class Settler:
         self._ids.add(id := next(id for id in ids if id not in self._ids))
         return id
 
-    def _written(self, change: Change, proposal: Proposal, revised: Draft) -> Change:
+    def _write(self, change: Change, proposal: Proposal, revised: Draft) -> Change:
         desk = self.draft.folder.path
         rows, log = examples_aside(desk, change.id), ChangeLog(desk)
         # An interrupted run may have left rows under this id.
@@ -120,36 +127,33 @@ class Settler:
         return change
 
 
-FilePath = str | PathLike[str]
-
-
 def approve(desk: FilePath, id: str, *, by: str, now: datetime) -> Change:
-    """Applies a change that waited, if what it was to change is still as it was."""
+    """Apply a waiting change, unless the places that it edits have changed since."""
     with locked(read_desk(desk)) as folder:
         change, draft = _find(folder, id, "waiting"), Draft(folder)
         try:
             if objection := next(objections(folder.spec, change), None):
                 raise InputError(objection)
             _require_unchanged(draft, change, "previous")
-            revision = revise(draft, [edit for edit in change.edits if not _follows(edit.path)])
+            revision = revise(draft, [edit for edit in change.edits if not _is_derived(edit.path)])
             revision.draft.checked()
         except InputError as error:
             raise InputError(f"cannot apply {id}: {error}") from None
         update = {"edits": revision.edits, "undo": revision.undo, "previous": revision.touched}
-        change = _now(change, "applied", by, now).model_copy(update=update)
+        change = _with_status(change, "applied", by, now).model_copy(update=update)
         return commit(folder.source, revision.draft.text, change)
 
 
 def decline(desk: FilePath, id: str, *, by: str, now: datetime) -> Change:
     with locked(read_desk(desk)) as folder:
-        change = _now(_find(folder, id, "waiting"), "declined", by, now)
+        change = _with_status(_find(folder, id, "waiting"), "declined", by, now)
         ChangeLog(folder.path).add(change)
         examples_aside(folder.path, id).unlink(missing_ok=True)
         return change
 
 
 def revert(desk: FilePath, id: str, *, by: str, now: datetime) -> Change:
-    """Undoes one change, and keeps all that came after it."""
+    """Undo one change, and keep every later one."""
     with locked(read_desk(desk)) as folder:
         change, draft = _find(folder, id, "applied"), Draft(folder)
         backup = folder.path / str(change.backup)
@@ -162,8 +166,10 @@ def revert(desk: FilePath, id: str, *, by: str, now: datetime) -> Change:
             if mistake := next(_new_mistakes(draft, draft.with_text(text), change), None):
                 raise InputError(f"the desk would fail its check: {mistake}")
         except InputError as error:
-            raise InputError(f"cannot revert {id}: {error}; {_way_out(folder, change)}") from None
-        return commit(folder.source, text, _now(change, "reverted", by, now))
+            raise InputError(
+                f"cannot revert {id}: {error}; {_revert_advice(folder, change)}"
+            ) from None
+        return commit(folder.source, text, _with_status(change, "reverted", by, now))
 
 
 def _new_mistakes(old: Draft, new: Draft, change: Change) -> Iterator[str]:
@@ -176,8 +182,8 @@ def _new_mistakes(old: Draft, new: Draft, change: Change) -> Iterator[str]:
             yield from (str(each) for each in error.problems if not each.file.startswith(own))
 
 
-def _follows(path: tuple[object, ...]) -> bool:
-    """Whether `revise` adds such an edit by itself, for the desk as it then is."""
+def _is_derived(path: tuple[object, ...]) -> bool:
+    """Return whether this is an edit that `revise` adds by itself, and so will redo."""
     return path[0] == "cases" or path[2:] == ("confirmed",)
 
 
@@ -190,14 +196,15 @@ def _find(folder: DeskFolder, id: str, status: Status) -> Change:
     return changes[id]
 
 
-def _now(change: Change, status: Status, by: str, now: datetime) -> Change:
+def _with_status(change: Change, status: Status, by: str, now: datetime) -> Change:
     return change.model_copy(update={"status": status, "why": None, "by": by, "at": now})
 
 
 def _require_unchanged(draft: Draft, change: Change, side: str) -> None:
+    """Raise unless each place still has its `side`: its "previous" value, or the new "value"."""
     for touched in change.previous:
-        is_redone = side == "previous" and _follows(touched.path)
-        if not is_redone and draft.written_at(touched.path) != getattr(touched, side):
+        is_derived = side == "previous" and _is_derived(touched.path)
+        if not is_derived and draft.written_at(touched.path) != getattr(touched, side):
             raise InputError(f"{'.'.join(map(spell, touched.path))} has been changed since")
     if side == "previous" and "from" in change.evidence:
         grade = next((r.priority for r in draft.spec.priority_rules if r.id == change.rule), None)
@@ -205,7 +212,7 @@ def _require_unchanged(draft: Draft, change: Change, side: str) -> None:
             raise InputError(f"rule {change.rule} has been changed since")
 
 
-def _way_out(folder: DeskFolder, change: Change) -> str:
+def _revert_advice(folder: DeskFolder, change: Change) -> str:
     applied = [each.id for each in ChangeLog(folder.path).changes() if each.status == "applied"]
     later = ", ".join(map(str, reversed(applied[applied.index(change.id) + 1 :])))
     by_hand = f"edit the desk by hand, with {change.backup} to go by"

@@ -1,4 +1,4 @@
-"""A change to a desk, with all that it takes to explain, apply and undo it."""
+"""A change to a desk as the log records it, and the rules and themes (blocks) that it edits."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -26,9 +26,11 @@ _Edits = list[Annotated[Edit, Field(discriminator="op")]]
 # An id is part of file names.
 ChangeId = Annotated[str, Field(pattern=r"^\d{4}-\d\d-c\d+$")]
 
+RULE_SECTIONS = ("queue_rules", "priority_rules", "flag_rules")
+
 
 class Touched(BaseModel):
-    """A place in desk.yaml. A value of None means that there was nothing there."""
+    """A place in desk.yaml, before and after a change. None means that nothing was there."""
 
     path: Route
     previous: str | None
@@ -36,6 +38,8 @@ class Touched(BaseModel):
 
 
 class Change(BaseModel):
+    """A change, with all that is needed to explain, apply and undo it. This is the log's format."""
+
     model_config = ConfigDict(frozen=True)
 
     id: ChangeId | None = None
@@ -59,16 +63,17 @@ class Change(BaseModel):
     at: datetime
     by: str = "review"
     backup: str | None = None
-    """The desk file as it was before this status was reached, from the desk's folder."""
+    """The desk file from before this status was reached, relative to the desk's folder."""
     digest: str | None = None
-    """Of the desk file as this left it."""
+    """The SHA-256 of the desk file as this change left it."""
 
     @property
     def subject(self) -> tuple[object, ...]:
-        """What it is about. A raise and a lowering of one rule for one theme have the same."""
+        """What it is about. Raising and lowering one rule for one theme share a subject."""
         return (self.theme, self.rule) if self.rule else (self.theme, None, self.kind)
 
     def added_ids(self) -> Iterator[str]:
+        """Yield the ids of the rules and themes that it adds."""
         for edit in self.edits:
             if isinstance(edit, Insert) and isinstance(edit.value, dict) and "id" in edit.value:
                 yield str(edit.value["id"])
@@ -77,22 +82,19 @@ class Change(BaseModel):
 
 
 def used_ids(history: Iterable[Change]) -> set[str]:
-    """Of themes and rules. Past tickets may bear one that was reverted, so it stays taken."""
+    """Return the ids that reviews gave out. A reverted one stays taken, as tickets may have it."""
     were_live = (change for change in history if change.status in ("applied", "reverted"))
     return {id for change in were_live for id in change.added_ids()}
 
 
 def raised_rules(history: Iterable[Change], theme: str) -> set[str]:
-    """The rules whose grade for this theme is one that a review raised."""
+    """Return the ids of the rules whose priority for this theme a review raised."""
     return {
         id
         for change in history
         if change.status == "applied" and change.theme == theme and change.kind == "raise"
         for id in list(change.added_ids()) or [str(change.rule)]
     }
-
-
-RULE_SECTIONS = ("queue_rules", "priority_rules", "flag_rules")
 
 
 def rule_block(section: str, id: object) -> str:
@@ -105,8 +107,8 @@ def theme_block(theme: object) -> str:
 
 @lru_cache(maxsize=4)
 def fingerprints(text: str) -> dict[str, str]:
-    """Of each rule and theme as it is written, its comments included and its spacing not."""
-    document, prints = document_of(text), {}
+    """Return a hash of each rule and theme as written, with its comments but not its spacing."""
+    document, hashes = document_of(text), {}
     themes = ("facts", spell(document["main_fact"]), "values")
     for path in (*((section,) for section in RULE_SECTIONS), themes):
         if not isinstance(section := value_at(document, path), dict | list):
@@ -121,8 +123,8 @@ def fingerprints(text: str) -> dict[str, str]:
         for at, value in enumerate(values):
             id = step_to(section, at)
             block = theme_block(id) if path is themes else rule_block(path[0], id)
-            prints[block] = hashlib.sha256(repr((value, words[at])).encode()).hexdigest()[:16]
-    return prints
+            hashes[block] = hashlib.sha256(repr((value, words[at])).encode()).hexdigest()[:16]
+    return hashes
 
 
 def differing(old: dict[str, str], new: dict[str, str]) -> set[str]:
@@ -130,7 +132,7 @@ def differing(old: dict[str, str], new: dict[str, str]) -> set[str]:
 
 
 def rules_edited(edits: Iterable[Edit]) -> Iterator[tuple[str, str]]:
-    """The section and id of each rule that is there already, and that these edits change."""
+    """Yield the section and id of each existing rule that these edits change."""
     for edit in edits:
         if edit.path[0] in RULE_SECTIONS and len(edit.path) > 1:
             yield str(edit.path[0]), spell(edit.path[1])

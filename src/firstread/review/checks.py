@@ -1,4 +1,4 @@
-"""What stands between a proposal and the desk: locks, the judge and a replay."""
+"""The checks that a proposal must pass: locks and hand edits, the judge, and a replay."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -22,12 +22,12 @@ from firstread.review.verdicts import Proposal
 from firstread.tickets.replay.decided import DecidedTicket
 from firstread.tickets.replay.engine import replay
 
-# Of the tickets that a change should leave alone, this many are replayed to see that it does.
-BYSTANDERS = 300
+# This many tickets of other themes are replayed, to check that a change leaves them alone.
+_UNRELATED_SAMPLE = 300
 
 
 def objections(spec: DeskSpec, change: Change, edited: Collection[str] = ()) -> Iterator[str]:
-    """Why the review must leave this to a person. `edited` names the blocks that one has."""
+    """Yield each reason to leave this change to a person. `edited` names hand-edited blocks."""
     rules = [("priority_rules", change.rule)] if change.rule else []
     rules += rules_edited(change.edits)
     locked = {
@@ -42,8 +42,8 @@ def objections(spec: DeskSpec, change: Change, edited: Collection[str] = ()) -> 
     yield from (f"a person edited {b} since the last review" for b in blocks if b in edited)
 
 
-def put_to_the_judge(spec: DeskSpec, proposal: Proposal, window: Window) -> dict[str, str]:
-    """Dated at the window's end, so that a review which catches up is not judged stale."""
+def judge_proposal(spec: DeskSpec, proposal: Proposal, window: Window) -> dict[str, str]:
+    """Return the judge's verdict as at the window's end, so that a late review is not stale."""
     measure, subject = proposal.measure, proposal.theme[:100]
     counts = {"numerator": measure.count, "denominator": measure.of}
     finding = {
@@ -63,8 +63,10 @@ def require_concur(judged: dict[str, str]) -> None:
         raise InputError(f"the judge did not concur: {judged['outcome']}, {judged['reason']}")
 
 
-def replayed(old: Draft, new: Draft, proposal: Proposal, months: Sequence[Month]) -> dict[str, int]:
-    """What would move in the months that are its evidence. Raises if more would than was meant."""
+def check_replay(
+    old: Draft, new: Draft, proposal: Proposal, months: Sequence[Month]
+) -> dict[str, int]:
+    """Return a replay's counts, or raise InputError if the change moves more than it should."""
     spec, themes = old.spec, {proposal.theme, *proposal.others}
     locks = [
         {rule.id for rule in rules if rule.locked}
@@ -83,7 +85,7 @@ def replayed(old: Draft, new: Draft, proposal: Proposal, months: Sequence[Month]
             ticket.rule in locks[0] and not proposal.rule
         )
         (guarded if is_locked else meant).append(again)
-    sample = [ticket.for_replay() for ticket in others[:: len(others) // BYSTANDERS + 1]]
+    sample = [ticket.for_replay() for ticket in others[:: len(others) // _UNRELATED_SAMPLE + 1]]
     if replay(sample, new.rulebook, old.rulebook).counts["moved"]:
         raise InputError("a replay shows that it would move other themes' tickets too")
     kept = replay(guarded, new.rulebook, old.rulebook).counts

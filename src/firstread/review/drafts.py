@@ -1,4 +1,4 @@
-"""A desk with some edits made to it, in memory."""
+"""Draft desks: a desk file with edits applied in memory."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -45,11 +45,12 @@ class Draft:
 
     @cached_property
     def mistakes(self) -> list[str]:
-        """What `check` finds in the rules."""
+        """The mistakes that `firstread check` finds in the rules."""
         audits = (find_gaps, find_dead_rules, find_failing_cases)
         return [mistake.cause for find in audits for mistake in find(self.rulebook)]
 
     def written_at(self, path: Route) -> str | None:
+        """Return the YAML at `path` on one line, or None if there is nothing there."""
         value = value_at(document_of(self.text), path)
         return None if value is ABSENT else inline(value)
 
@@ -60,6 +61,7 @@ class Draft:
             raise InputError(f"the desk would fail its check: {error.problems[0].cause}") from None
 
     def checked(self) -> "Draft":
+        """Return this draft, or raise InputError if it has a mistake."""
         if self.mistakes:
             raise InputError(f"the desk would fail its check: {self.mistakes[0]}")
         return self
@@ -74,7 +76,10 @@ class Revision:
 
 
 def revise(draft: Draft, planned: Sequence[Edit]) -> Revision:
-    """Makes the edits, and those that follow from them. Raises InputError if it cannot."""
+    """Apply the planned edits and those that follow from them, or raise InputError.
+
+    A changed rule loses its `confirmed` date, and revisable cases get their new results.
+    """
     dates = dict.fromkeys((*rule, "confirmed") for rule in rules_edited(planned))
     edits: list[Edit] = [Remove(path) for path in dates if draft.written_at(path) is not None]
     edits += planned
@@ -98,7 +103,7 @@ def _place(edit: Edit) -> Route:
 
 
 def _case_edits(old: Draft, new: Draft) -> Iterator[Edit]:
-    """Only for a case that passed before, so that a mistake of the author's is not hidden."""
+    """Update revisable cases, but only those that passed, so as not to hide an old mistake."""
     names = [case.name for case in new.spec.cases]
     for number, case in enumerate(new.spec.cases):
         if not case.revisable:

@@ -1,4 +1,4 @@
-"""The grade that an outcome reveals, by the desk's table."""
+"""The priority that a ticket's outcome shows it deserved, by the desk's table of grades."""
 
 import re
 from collections.abc import Sequence
@@ -8,21 +8,17 @@ from firstread.desk.sections import AnswerKind, OutcomeTest
 from firstread.review.tickets import Outcome, PastTicket
 
 _LINK = re.compile(r"(?:https?://|www\.)\S+", re.IGNORECASE)
-
-
 # "Please see the guide at ..." is still only a link.
 _WORDS_AROUND_A_LINK = 6
-
-
 # What people put in an answer field in place of an answer.
-_SHORTHAND: dict[str, AnswerKind] = {
+_PLACEHOLDERS: dict[str, AnswerKind] = {
     **dict.fromkeys(("", "-", "n/a", "none", "none needed", "no answer needed"), "none"),
     **dict.fromkeys(("link", "a link", "link only", "only a link"), "link"),
 }
 
 
 class Grader:
-    """For the tickets of one month, since slowness is measured against the others."""
+    """Grades one month's tickets, since "slow" is relative to the others in that month."""
 
     def __init__(self, spec: DeskSpec, tickets: Sequence[PastTicket]) -> None:
         self._table = spec.review.table(spec.priorities)
@@ -38,7 +34,7 @@ class Grader:
         self._known: dict[tuple[object, ...], str | None] = {}
 
     def revealed(self, ticket: PastTicket) -> str | None:
-        """None where there is no outcome, or no row fits it."""
+        """Return the outcome's grade, or None if there is no outcome or no row fits it."""
         if (outcome := ticket.outcome) is None:
             return ticket.revealed
         hours = outcome.hours_to_resolve or 0
@@ -50,13 +46,13 @@ class Grader:
         return self._known[key]
 
 
-def shorthand(answer: str) -> AnswerKind | None:
-    """The kind, where the field says only what kind of answer was given."""
-    return _SHORTHAND.get(answer.strip(" .").casefold().replace("_", " "))
+def placeholder_kind(answer: str) -> AnswerKind | None:
+    """Return the kind of answer that a placeholder such as "n/a" or "link" stands for."""
+    return _PLACEHOLDERS.get(answer.strip(" .").casefold().replace("_", " "))
 
 
 def answer_kind(answer: str) -> AnswerKind:
-    if kind := shorthand(answer):
+    if kind := placeholder_kind(answer):
         return kind
     around, links = _LINK.subn("", answer)
     return "link" if links and len(around.split()) <= _WORDS_AROUND_A_LINK else "text"

@@ -1,4 +1,4 @@
-"""What reviews keep in a desk's folder, beside the desk file."""
+"""The files that reviews keep in a desk's folder, and crash-safe writes to the desk file."""
 
 import hashlib
 import io
@@ -22,46 +22,48 @@ from firstread.util.files import replacing
 
 FOLDER = "reviews"
 
+_LOCK_TIMEOUT_SECONDS = 120
+
 
 class ChangeLog:
-    """A line is added for each status that a change reaches, and none is ever altered."""
+    """The append-only log of changes. It has a line for each status that a change reaches."""
 
     def __init__(self, desk: Path) -> None:
         self.path = desk / FOLDER / "changes.jsonl"
 
     def entries(self) -> list[Change]:
         entries = []
-        for number, line in enumerate(_bytes_of(self.path).splitlines(), 1):
+        for number, line in enumerate(_read_bytes(self.path).splitlines(), 1):
             try:
                 entries += [Change.model_validate_json(line)] if line.strip() else []
             except ValidationError:
-                cause = "this is not a change as a review logs it; mend the line or remove it"
+                cause = "this is not a change as a review logs it; fix the line or remove it"
                 raise InputError(f"{self.path}:{number}: {cause}") from None
         return entries
 
     def changes(self) -> list[Change]:
-        """Each at its latest status, oldest first."""
+        """Return each change at its latest status, oldest first."""
         return list({change.id: change for change in self.entries()}.values())
 
     def add(self, change: Change) -> None:
-        earlier = _bytes_of(self.path).splitlines()
+        earlier = _read_bytes(self.path).splitlines()
         with replacing(self.path) as out:
             out.writelines(line + b"\n" for line in (*earlier, change.model_dump_json().encode()))
 
 
 class Baseline(BaseModel):
-    """The desk's blocks as the last review left them."""
+    """Fingerprints of the rules and themes as the last review left them, to detect hand edits."""
 
     month: str = ""
     blocks: dict[str, str] = {}
     edited: list[str] = []
-    """Those that it found edited, which a second run of that month must leave alone too."""
+    """The blocks that it found edited, which a second run for that month must skip too."""
 
     @classmethod
     def read(cls, desk: Path) -> "Baseline":
         path = desk / FOLDER / "blocks.json"
         try:
-            return cls.model_validate_json(_bytes_of(path) or b"{}")
+            return cls.model_validate_json(_read_bytes(path) or b"{}")
         except ValidationError:
             cause = "this file is damaged; remove it, and no block will count as edited"
             raise InputError(f"{path}: {cause}") from None
@@ -71,25 +73,27 @@ class Baseline(BaseModel):
             out.write(self.model_dump_json(indent=1).encode() + b"\n")
 
     def for_review(self, month: str, text: str) -> "Baseline":
+        """Return the baseline for a review of `month`, with the blocks edited since this one."""
         now = fingerprints(text)
         edited = differing(self.blocks, now) if self.month else set()
         edited |= set(self.edited) if month <= self.month else set()
         return Baseline(month=max(month, self.month), blocks=now, edited=sorted(edited))
 
     def after(self, old: str, new: str) -> "Baseline":
-        """Takes in a change of the review's own, and no edit that a person made meanwhile."""
+        """Return the baseline with a review's own change, but no edit that a person made."""
         was, now = fingerprints(old), fingerprints(new)
         own = differing(was, now) - differing(self.blocks, was)
-        blocks = {block: print for block, print in self.blocks.items() if block not in own}
+        blocks = {block: hashed for block, hashed in self.blocks.items() if block not in own}
         return self.model_copy(update={"blocks": blocks | {b: now[b] for b in own if b in now}})
 
 
 def examples_in_use(desk: Path, id: str | None) -> Path:
+    """Return where a change's training examples are while it is applied."""
     return desk / f"examples-review-{id}.jsonl"
 
 
 def examples_aside(desk: Path, id: str | None) -> Path:
-    """Those of a change that waits, or was reverted."""
+    """Return where a change's training examples are while it waits, or once it is reverted."""
     return desk / FOLDER / "examples" / f"{id}.jsonl"
 
 
@@ -99,8 +103,8 @@ def write_rows(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
             out.write(json.dumps(row, ensure_ascii=False).encode(errors="replace") + b"\n")
 
 
-def copy_aside(desk: Path, month: str, problems: LedgerProblems) -> Path:
-    """Named by its content, so that it neither repeats nor replaces an earlier copy."""
+def save_bad_lines(desk: Path, month: str, problems: LedgerProblems) -> Path:
+    """Copy a ledger's bad lines to a file named by its content, and return the path."""
     copy = "".join(
         f"# {problems.name} line {number}: {cause}\n{text}\n"
         for number, cause, text in problems.bad_lines
@@ -111,40 +115,34 @@ def copy_aside(desk: Path, month: str, problems: LedgerProblems) -> Path:
     return path
 
 
-def _bytes_of(path: Path) -> bytes:
+def _read_bytes(path: Path) -> bytes:
     return path.read_bytes().removeprefix(b"\xef\xbb\xbf") if path.exists() else b""
-
-
-_PATIENCE_SECONDS = 120
-
-
-def read_only(desk: DeskFolder) -> str:
-    return (
-        f"a built-in desk is read-only; copy it with `firstread init DIR --from {desk.spec.name}`"
-    )
 
 
 @contextmanager
 def locked(folder: DeskFolder) -> Iterator[DeskFolder]:
-    """The desk as it stands once no other review can change it."""
+    """Lock the desk against other reviews, and yield it as it then is."""
     if folder.is_built_in:
-        raise InputError(read_only(folder))
+        raise InputError(folder.read_only_message)
     if not (folder.path / FOLDER).is_dir():
         # A desk is kept in git, and a bad line may hold a customer's text.
         with replacing(folder.path / FOLDER / ".gitignore") as out:
             out.write(b".lock\n.pending.json\nbad-lines/\n")
     try:
-        lock = FileLock(folder.path / FOLDER / ".lock").acquire(timeout=_PATIENCE_SECONDS)
+        lock = FileLock(folder.path / FOLDER / ".lock").acquire(timeout=_LOCK_TIMEOUT_SECONDS)
     except Timeout:
         raise InputError(f"another review is changing {folder.path}; try again later") from None
     with lock:
-        _finish(folder.source.path)
+        _complete_pending(folder.source.path)
         source = Source.read(folder.source.path)
         yield folder if source == folder.source else parse_desk(source)
 
 
 def commit(old: Source, text: str, change: Change) -> Change:
-    """Replacing the desk file is the one step that decides. `_finish` can redo those after it."""
+    """Back up and replace the desk file, and return the change as it was logged.
+
+    Replacing the file is the commit point. After a crash, the journal lets the next run finish.
+    """
     path = old.path
     before = path.read_bytes()
     if Source.read(path) != old:
@@ -158,7 +156,7 @@ def commit(old: Source, text: str, change: Change) -> Change:
     with replacing(path.resolve()) as out:
         shutil.copymode(path, out.name)
         out.write(after)
-    _finish(path)
+    _complete_pending(path)
     return change
 
 
@@ -170,8 +168,8 @@ def _journal(desk_file: Path) -> Path:
     return desk_file.parent / FOLDER / ".pending.json"
 
 
-def _finish(desk_file: Path) -> None:
-    """Completes a change whose desk file was written, and forgets one whose file was not."""
+def _complete_pending(desk_file: Path) -> None:
+    """Finish the journalled change if its desk file was written, and otherwise drop it."""
     if not (journal := _journal(desk_file)).exists():
         return
     desk, change = desk_file.parent, Change.model_validate_json(journal.read_bytes())
@@ -201,7 +199,7 @@ def _back_up(path: Path, content: bytes, change: Change) -> Path:
 
 
 def _encoded_like(original: bytes, text: str) -> bytes:
-    """With the file's own line ends and, if it can hold the text, its own encoding."""
+    """Encode `text` with the original's line ends and, if it fits, the original's encoding."""
     encoding = open_text(io.BytesIO(original)).encoding
     written = original.decode(encoding, "replace")
     if 2 * written.count("\r\n") > written.count("\n"):

@@ -1,4 +1,4 @@
-"""The stretch of time that a review covers, and what came in during it."""
+"""The periods that a review covers, and their tickets."""
 
 import re
 from collections import Counter
@@ -19,6 +19,8 @@ MONTHS_POOLED = 3
 
 @dataclass(frozen=True)
 class Window:
+    """The span of time that counts as one month."""
+
     month: str
     """Its name, as YYYY-MM."""
     start: datetime
@@ -36,7 +38,7 @@ class Window:
         return self.start <= moment < self.end
 
     def working_days(self, spec: DeskSpec) -> list[date]:
-        """By the default plan's calendar, or else Monday to Friday."""
+        """Return the working days by the default plan's calendar, or else Monday to Friday."""
         first = self.start.astimezone(spec.zone).date()
         last = (self.end - timedelta(microseconds=1)).astimezone(spec.zone).date()
         days = [first + timedelta(days=n) for n in range((last - first).days + 1)]
@@ -47,6 +49,8 @@ class Window:
 
 @dataclass(frozen=True)
 class Period:
+    """A window and the tickets that were received in it."""
+
     window: Window
     tickets: Sequence[PastTicket]
     intake_days: Collection[date]
@@ -54,12 +58,12 @@ class Period:
 
 
 def months_needed(spec: DeskSpec) -> int:
-    """How many periods a review looks at, its own included."""
+    """Return how many periods a review looks at, its own included."""
     return max(MONTHS_POOLED, spec.review.floors.empty_months)
 
 
 def calendar_windows(spec: DeskSpec, month: str) -> list[Window]:
-    """That month and those before it that a review needs, newest first."""
+    """Return that month and the earlier ones that its review needs, newest first."""
     windows = [Window.of_month(month, spec.zone)]
     while len(windows) < months_needed(spec):
         windows.append(Window.of_month(f"{windows[-1].start - timedelta(days=1):%Y-%m}", spec.zone))
@@ -67,6 +71,8 @@ def calendar_windows(spec: DeskSpec, month: str) -> list[Window]:
 
 
 class Month:
+    """A period with its tickets sorted into the desk's present themes."""
+
     def __init__(self, spec: DeskSpec, period: Period) -> None:
         self.window, self.tickets = period.window, period.tickets
         self.revealed = Grader(spec, period.tickets).revealed
@@ -88,4 +94,5 @@ class Month:
 
     @property
     def intake_worked(self) -> bool:
+        """Whether intake worked on enough days for a low volume to mean anything."""
         return self.intake.count > 0 and 2 * self.intake.count >= self.intake.of

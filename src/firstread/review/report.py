@@ -1,4 +1,4 @@
-"""What one run of the review found and did."""
+"""The report of one run of the review."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -36,11 +36,13 @@ class Report:
 
     @property
     def backup(self) -> str | None:
-        """The desk file as it was before this run."""
+        """The path of the desk file as it was before this run."""
         return self.changes[0].backup if self.changes else None
 
     def to_dict(self) -> dict[str, Any]:
-        def shown(changes: list[Change]) -> list[dict[str, Any]]:
+        """Return the report as `--format json` prints it."""
+
+        def dump(changes: list[Change]) -> list[dict[str, Any]]:
             return [
                 change.model_dump(mode="json", exclude={"undo", "digest"}) for change in changes
             ]
@@ -48,8 +50,8 @@ class Report:
         return self._totals() | {
             "dry_run": self.dry_run,
             "verdicts": plain(self.verdicts),
-            "changes": shown(self.changes),
-            "proposals": shown(self.proposals),
+            "changes": dump(self.changes),
+            "proposals": dump(self.proposals),
             "unknown_themes": self.unknown_themes,
             "bad_lines": [{"line": number, "cause": cause} for number, cause in self.bad_lines],
             "blocked": self.blocked,
@@ -58,13 +60,13 @@ class Report:
         }
 
     def record(self) -> dict[str, Any]:
-        """The run record. It quotes no customer, so it has no phrase and no new theme's name."""
+        """Return what the service stores: no customer's words, so no phrase or new theme's name."""
         keys = ("theme", "rule", "verdict", "reason", "into", "have", "need")
         return self._totals() | {
             "verdicts": [{key: getattr(each, key) for key in keys} for each in self.verdicts],
             "totals": dict(Counter(str(each.verdict) for each in self.verdicts)),
-            "changes": list(map(_unquoted, self.changes)),
-            "proposals": list(map(_unquoted, self.proposals)),
+            "changes": list(map(_without_quotes, self.changes)),
+            "proposals": list(map(_without_quotes, self.proposals)),
             "unknown_themes": sum(self.unknown_themes.values()),
             "bad_lines": len(self.bad_lines),
             "resume_at": self.resume_at,
@@ -80,6 +82,6 @@ class Report:
         }
 
 
-def _unquoted(change: Change) -> dict[str, Any]:
+def _without_quotes(change: Change) -> dict[str, Any]:
     named = {"theme": None if change.kind == "create" else change.theme}
     return change.model_dump(include={"id", "kind", "rule", "status", "replay"}) | named

@@ -1,4 +1,4 @@
-"""The narrowest edit that gives one theme's tickets, under one rule, another grade."""
+"""Edits that change one theme's priority under one rule, and conditions that narrow them."""
 
 import re
 from collections import defaultdict
@@ -25,9 +25,13 @@ _MOST_VALUES = 5
 _TEXTS_READ, _CHARACTERS_READ = 1_000, 2_000
 _RECORD_KEYS = ("device_family", "channel", "plan", "queue", "rule")
 
+_RULES = "priority_rules"
+
 
 @dataclass(frozen=True)
 class Condition:
+    """A test that separates a rule's misses (`inside`) from its other votes (`outside`)."""
+
     key: str
     values: list[Any]
     """Any one of them is enough."""
@@ -35,30 +39,33 @@ class Condition:
     outside: list[Vote]
 
 
-def by_facts(spec: DeskSpec, votes: Sequence[Vote], way: int) -> Condition | None:
-    """The one fact, or field of the record, that takes the most misses and the fewest others."""
+def by_facts(spec: DeskSpec, votes: Sequence[Vote], direction: int) -> Condition | None:
+    """Return the condition on one fact or record field that best separates the misses."""
     keys = [name for name in spec.facts if name != spec.main_fact] + list(_RECORD_KEYS)
-    found = [_best(spec, votes, way, key, _value_of(spec, key)) for key in keys]
-    return max(filter(None, found), key=lambda each: _gain(each.inside, way), default=None)
+    found = [_best_condition(spec, votes, direction, key, _value_of(spec, key)) for key in keys]
+    return max(filter(None, found), key=lambda each: _gain(each.inside, direction), default=None)
 
 
-def by_phrases(spec: DeskSpec, votes: Sequence[Vote], way: int) -> Condition | None:
+def by_phrases(spec: DeskSpec, votes: Sequence[Vote], direction: int) -> Condition | None:
+    """Return a `mentions` condition that separates the misses, if there is one."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    def telling(word: str) -> bool:
+    def is_content_word(word: str) -> bool:
         return word != STOP and word.isalpha() and word not in ENGLISH_STOP_WORDS
 
     def phrases(ticket: PastTicket) -> Iterator[str]:
         words = words_with_stops(ticket.text[:_CHARACTERS_READ])
-        yield from (" ".join(pair) for pair in pairwise(words) if all(map(telling, pair)))
-        yield from (word for word in words if telling(word) and len(word) > 2)
+        yield from (" ".join(pair) for pair in pairwise(words) if all(map(is_content_word, pair)))
+        yield from (word for word in words if is_content_word(word) and len(word) > 2)
 
-    return _best(spec, votes[:: -(-len(votes) // _TEXTS_READ)], way, "mentions", phrases)
+    return _best_condition(
+        spec, votes[:: -(-len(votes) // _TEXTS_READ)], direction, "mentions", phrases
+    )
 
 
-def explains_all(spec: DeskSpec, condition: Condition, way: int) -> bool:
-    """Whether the other tickets are graded well, and differ by more than chance."""
-    inside, outside = misses(condition.inside, way), misses(condition.outside, way)
+def explains_all(spec: DeskSpec, condition: Condition, direction: int) -> bool:
+    """Return whether the tickets outside are graded well, and differ by more than chance."""
+    inside, outside = misses(condition.inside, direction), misses(condition.outside, direction)
     confidence = spec.review.confidence
     return (
         outside.count <= spec.review.tolerance * outside.of
@@ -67,7 +74,7 @@ def explains_all(spec: DeskSpec, condition: Condition, way: int) -> bool:
 
 
 def _value_of(spec: DeskSpec, key: str) -> Callable[[PastTicket], list[Any]]:
-    """What a ticket does not say, and what the desk no longer has, make no condition."""
+    """Return a getter for a ticket's value, which omits unknown values and removed ones."""
     listed = spec.vocabularies.get(key)
 
     def value(ticket: PastTicket) -> list[Any]:
@@ -78,18 +85,19 @@ def _value_of(spec: DeskSpec, key: str) -> Callable[[PastTicket], list[Any]]:
     return value
 
 
-def _best(
+def _best_condition(
     spec: DeskSpec,
     votes: Sequence[Vote],
-    way: int,
+    direction: int,
     key: str,
     values_of: Callable[[PastTicket], Iterator[Any] | list[Any]],
 ) -> Condition | None:
+    """Greedily choose values of `key` that cover many misses and few other votes."""
     having: dict[Hashable, set[int]] = defaultdict(set)
     for number, vote in enumerate(votes):
         for value in values_of(vote.ticket):
             having[value].add(number)
-    wanted = {number for number, vote in enumerate(votes) if vote.steps * way > 0}
+    wanted = {number for number, vote in enumerate(votes) if vote.steps * direction > 0}
     chosen: list[Hashable] = []
     taken: set[int] = set()
     while len(chosen) < _MOST_VALUES:
@@ -106,20 +114,17 @@ def _best(
     inside = [vote for number, vote in enumerate(votes) if number in taken]
     outside = [vote for number, vote in enumerate(votes) if number not in taken]
     takes_most = 2 * len(taken & wanted) >= len(wanted)
-    if outside and takes_most and would_move(spec.review, inside, way):
+    if outside and takes_most and would_move(spec.review, inside, direction):
         return Condition(key, chosen, inside, outside)
     return None
 
 
-def _gain(inside: Sequence[Vote], way: int) -> int:
-    return 2 * misses(inside, way).count - len(inside)
-
-
-_RULES = "priority_rules"
+def _gain(inside: Sequence[Vote], direction: int) -> int:
+    return 2 * misses(inside, direction).count - len(inside)
 
 
 @dataclass(frozen=True)
-class Regrading:
+class PriorityChange:
     theme: str
     rule: str
     grade: str
@@ -128,7 +133,7 @@ class Regrading:
     used_ids: Collection[str]
 
     def edits(self, spec: DeskSpec) -> list[Edit]:
-        """A rule that serves other themes too keeps its grade, and gets an exception above it."""
+        """Return the edits. A rule that other themes share is kept, and gets an exception."""
         ids = [rule.id for rule in spec.priority_rules]
         at = ids.index(self.rule)
         rule = spec.priority_rules[at]
@@ -146,7 +151,7 @@ class Regrading:
         return [*_excluding(spec, rule, values), Insert((_RULES,), exception, following)]
 
     def _last_outranking(self, spec: DeskSpec, at: int, values: Sequence[Value]) -> int:
-        """A lowered rule must go below the more urgent ones that it used to stand above."""
+        """Return the index of the last more urgent rule that a lowered one must move below."""
         rank, main = spec.priorities.index, spec.main_fact
 
         def is_an_exception(number: int) -> bool:
@@ -199,7 +204,7 @@ def _clauses_for(rule: PriorityRule, main: str, values: Sequence[Value]) -> list
 
 
 def _narrowed(clause: Clause, tests: dict[str, list[Any]]) -> dict[str, Any] | None:
-    """The clause with these tests added, or None if it rules them out."""
+    """Return the clause with these tests added, or None if it contradicts them."""
     added = {}
     for key, values in tests.items():
         choice = clause.choices.get(key)
@@ -210,7 +215,7 @@ def _narrowed(clause: Clause, tests: dict[str, list[Any]]) -> dict[str, Any] | N
 
 
 def _excluding(spec: DeskSpec, rule: PriorityRule, values: list[Value]) -> Iterator[Edit]:
-    """From the last clause up, so that removing one moves none that is still to come."""
+    """Yield edits that take these themes out of a rule, last clause first so indexes hold."""
     main = spec.main_fact
     for number, clause in reversed(list(enumerate(rule.when))):
         path, choice = (_RULES, rule.id, "when", number), clause.choices.get(main)

@@ -46,7 +46,7 @@ class _Tally(BaseModel):
     groups: list[_Group]
 
 
-def keep_tally(desk: Path, period: Period, month: Month) -> None:
+def write_tally(desk: Path, period: Period, month: Month) -> None:
     if not period.tickets:
         return
     counts = Counter(
@@ -65,7 +65,7 @@ def keep_tally(desk: Path, period: Period, month: Month) -> None:
         out.write(tally.model_dump_json().encode() + b"\n")
 
 
-def recalled(desk: Path, spec: DeskSpec, period: Period, history: Sequence[Change]) -> Period:
+def with_tally(desk: Path, spec: DeskSpec, period: Period, history: Sequence[Change]) -> Period:
     """The period as its own review saw it, unless the ledger has as much of it."""
     if not (path := _path(desk, period)).exists():
         return period

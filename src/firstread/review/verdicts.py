@@ -1,4 +1,4 @@
-"""What a review can conclude about a theme or a rule, and what it can propose."""
+"""A review's verdicts on themes and rules, and the changes that it proposes."""
 
 import enum
 from collections.abc import Callable, Mapping, Sequence
@@ -35,10 +35,10 @@ class Verdict:
     evidence: Mapping[str, object] = field(default_factory=dict)
 
 
-def under_floor(
+def below_minimum(
     theme: str | None, have: int, need: int, what: str, rule: str | None = None
 ) -> Verdict:
-    """Both numbers and no percentage, which so few tickets could not bear."""
+    """Return "not enough evidence", with both counts. A percentage of so few would mislead."""
     reason = f"{have} of the {need} {what}"
     return Verdict(
         theme=theme, rule=rule, verdict=Kind.NOT_ENOUGH, reason=reason, have=have, need=need
@@ -47,7 +47,7 @@ def under_floor(
 
 @dataclass(frozen=True)
 class Measure:
-    """What the judge is asked: whether `count` over `of` stands so to the threshold."""
+    """The claim that the judge checks: that `count / of` compares so with the threshold."""
 
     metric: str
     op: Literal[">", ">=", "<", "<="]
@@ -58,6 +58,8 @@ class Measure:
 
 @dataclass(frozen=True, kw_only=True)
 class Proposal:
+    """A change that the evidence calls for, before it is checked."""
+
     kind: ChangeKind
     theme: str
     """The theme that is changed, or made."""
@@ -66,9 +68,9 @@ class Proposal:
     """Other themes that it touches: a merge's target, or the new side of a split."""
     summary: str
     plan: Callable[[DeskSpec], Sequence[Edit]]
-    """Its edits, for the desk as the review's earlier changes have left it."""
+    """Returns its edits, given the desk as the review's earlier changes have left it."""
     examples: Sequence[Mapping[str, object]] = ()
-    """Rows for the reader to learn from, each with its ticket's `id`."""
+    """Training examples for the reader, each with its ticket's `id`."""
     measure: Measure
     evidence: Mapping[str, object] = field(default_factory=dict)
     becomes: Mapping[str, str] = field(default_factory=dict)
@@ -77,5 +79,7 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Assessment:
+    """The result of analysing one theme or rule."""
+
     verdicts: Sequence[Verdict] = ()
     proposals: Sequence[Proposal] = ()

@@ -1,4 +1,4 @@
-"""Outcomes as votes on the rule that graded their tickets."""
+"""Outcomes as votes on the priority rule that graded their tickets."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from firstread.rules.rulebook import Rulebook, UncoveredError
 from firstread.util.statistics import Rate
 
 UNDER, OVER = 1, -1
-"""The two ways of missing, as the sign of the steps by which a grade should rise."""
+"""The directions of a miss: the sign of the steps by which the priority should rise."""
 
 
 class Vote(NamedTuple):
@@ -22,28 +22,28 @@ class Vote(NamedTuple):
 
 
 @dataclass
-class Ballot:
-    """One theme's tickets of one month."""
+class ThemeVotes:
+    """The votes of one theme's tickets in one month."""
 
     by_rule: dict[str, list[Vote]] = field(default_factory=dict)
     outdated: int = 0
-    """Tickets that today's rules would grade otherwise, and that say nothing about those."""
+    """How many today's rules would grade differently, and so have no vote."""
 
 
-def ballot_of(rulebook: Rulebook, month: Month, theme: str) -> Ballot:
+def count_votes(rulebook: Rulebook, month: Month, theme: str) -> ThemeVotes:
     ranks = {priority: rank for rank, priority in enumerate(rulebook.spec.priorities)}
     grades = {rule.id: rule.priority for rule in rulebook.spec.priority_rules}
-    ballot = Ballot()
+    result = ThemeVotes()
     for ticket in month.by_theme.get(theme, ()):
         rule = _rule_today(rulebook, ticket)
-        is_anothers = ticket.priority_rule in grades and ticket.priority_rule != rule
-        if not rule or is_anothers or grades.get(rule) != ticket.priority:
-            ballot.outdated += 1
+        has_other_rule = ticket.priority_rule in grades and ticket.priority_rule != rule
+        if not rule or has_other_rule or grades.get(rule) != ticket.priority:
+            result.outdated += 1
             continue
-        votes = ballot.by_rule.setdefault(rule, [])
+        votes = result.by_rule.setdefault(rule, [])
         if revealed := month.revealed(ticket):
             votes.append(Vote(ticket, ranks[grades[rule]] - ranks[revealed]))
-    return ballot
+    return result
 
 
 def _rule_today(rulebook: Rulebook, ticket: PastTicket) -> str | None:
@@ -66,28 +66,31 @@ def _rule_today(rulebook: Rulebook, ticket: PastTicket) -> str | None:
         return None
 
 
-def misses(votes: Iterable[Vote], way: int, moved: int = 0) -> Rate:
-    """The share that missed this way, or that still would were the grade `moved` by some steps."""
-    return Rate.among((vote.steps - moved) * way > 0 for vote in votes)
+def misses(votes: Iterable[Vote], direction: int, moved: int = 0) -> Rate:
+    """Return the share that miss in this direction, once the priority is `moved` some steps."""
+    return Rate.among((vote.steps - moved) * direction > 0 for vote in votes)
 
 
-def floor_for(settings: ReviewSettings, way: int) -> int:
-    """Lowering a grade is the riskier mistake, so it takes twice the evidence."""
-    return settings.floors.mismatches * (1 if way == UNDER else 2)
+def floor_for(settings: ReviewSettings, direction: int) -> int:
+    """Return the fewest misses that move a priority. Lowering is riskier, so it needs double."""
+    return settings.floors.mismatches * (1 if direction == UNDER else 2)
 
 
 def is_convincing(settings: ReviewSettings, rate: Rate) -> bool:
+    """Return whether the rate's lower confidence bound is above the desk's tolerance."""
     return rate.bounds(settings.confidence)[0] > settings.tolerance
 
 
-def would_move(settings: ReviewSettings, votes: Sequence[Vote], way: int, moved: int = 0) -> bool:
-    missed = misses(votes, way, moved)
-    return missed.count >= floor_for(settings, way) and is_convincing(settings, missed)
+def would_move(
+    settings: ReviewSettings, votes: Sequence[Vote], direction: int, moved: int = 0
+) -> bool:
+    missed = misses(votes, direction, moved)
+    return missed.count >= floor_for(settings, direction) and is_convincing(settings, missed)
 
 
-def steps_to_move(settings: ReviewSettings, votes: Sequence[Vote], way: int) -> int:
-    """The fewest steps after which these votes would not move the grade on again."""
-    steps = way
-    while would_move(settings, votes, way, steps):
-        steps += way
+def steps_to_move(settings: ReviewSettings, votes: Sequence[Vote], direction: int) -> int:
+    """Return the fewest steps after which these votes would not move the priority again."""
+    steps = direction
+    while would_move(settings, votes, direction, steps):
+        steps += direction
     return steps

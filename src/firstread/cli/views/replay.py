@@ -1,4 +1,4 @@
-"""A replay, for a terminal."""
+"""A replay's report, printed for a terminal."""
 
 from rich.text import Text
 

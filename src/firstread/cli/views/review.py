@@ -1,4 +1,4 @@
-"""A review, for a person at a terminal."""
+"""A review's report, printed for a terminal."""
 
 import shlex
 from collections.abc import Iterator

@@ -1,1 +1,1 @@
-"""Split, merge, retire and create. docs/themes.md describes their signals."""
+"""Changes to the list of themes: split, merge, retire and create. See docs/themes.md."""

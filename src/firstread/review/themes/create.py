@@ -1,4 +1,4 @@
-"""Create: a theme for each topic that keeps being refused."""
+"""Creating a theme for a topic that keeps being refused."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,49 +8,54 @@ from firstread.desk.editor import Edit, Put
 from firstread.desk.folder import DeskFolder
 from firstread.desk.schema import DeskSpec
 from firstread.review.periods import Month
-from firstread.review.themes import additions
-from firstread.review.themes.additions import NewTheme
-from firstread.review.themes.quotes import Quotable
-from firstread.review.themes.signals import spread
-from firstread.review.themes.topics import Group, Pile, taught_by
+from firstread.review.themes import edits
+from firstread.review.themes.edits import NewTheme
+from firstread.review.themes.quotes import SafeText
+from firstread.review.themes.signals import sample_of
+from firstread.review.themes.topics import Group, TopicFinder, vocabulary_of
 from firstread.review.tickets import PastTicket
-from firstread.review.verdicts import Assessment, Kind, Measure, Proposal, Verdict, under_floor
+from firstread.review.verdicts import Assessment, Kind, Measure, Proposal, Verdict, below_minimum
 
 _ROUTED_SAMPLE = 2_000
 # The reader takes many tickets of a new topic for an old one, and they have its phrases too.
 _WEIGHT_OF_ROUTED = 0.25
 _MOST_SHORT_REPORTED = 10
-_LARGE_PILE = 4
+_MANY_UNCLASSIFIED = 4
 _IDS_SHOWN = 20
 _PEOPLE_SENT = "people sent such tickets there"
 
 
 def create(desk: DeskFolder, month: Month, taken: set[str]) -> Assessment:
-    """Adds the ids that it gives out to `taken`."""
+    """Propose new themes, and queues for earlier ones that lack one. Add new ids to `taken`."""
     spec, floor = desk.spec, desk.spec.review.floors.new_theme
-    waiting = waiting_for_a_queue(spec, month)
-    settled = {ticket.id for tickets in waiting.values() for ticket in tickets}
-    pile = [ticket for ticket in month.unclassified if ticket.id not in settled]
+    waiting = _waiting_for_a_queue(spec, month)
+    has_theme = {ticket.id for tickets in waiting.values() for ticket in tickets}
+    unclassified = [ticket for ticket in month.unclassified if ticket.id not in has_theme]
     routed = [ticket for tickets in month.by_theme.values() for ticket in tickets]
     sources = {each for value in spec.main.values.values() for each in value.tickets}
-    made, short = [], []
-    for group in Pile(desk, pile, routed).groups():
+    made, rejected = [], []
+    for group in TopicFinder(desk, unclassified, routed).groups():
         if any(ticket.id in sources for ticket in group.tickets):
             continue
         found = _propose(desk, month, group, routed, taken)
-        made.append(found) if isinstance(found, Proposal) else short.append(found)
-    verdicts = [_said(Kind.NOT_APPLICABLE, _made(each)) for each in made]
-    verdicts += short[:_MOST_SHORT_REPORTED]
-    if rest := short[_MOST_SHORT_REPORTED:]:
-        verdicts.append(_said(Kind.NOT_ENOUGH, f"{len(rest)} smaller clusters fell short too"))
-    if not made and len(pile) >= _LARGE_PILE * floor:
-        reason = f"{len(pile):,} refused or unclassified tickets, and no cluster makes a theme"
-        verdicts.append(_said(Kind.NOT_APPLICABLE, reason))
+        if isinstance(found, Proposal):
+            made.append(found)
+        else:
+            rejected.append(found)
+    verdicts = [_verdict(Kind.NOT_APPLICABLE, _describe(each)) for each in made]
+    verdicts += rejected[:_MOST_SHORT_REPORTED]
+    if rest := rejected[_MOST_SHORT_REPORTED:]:
+        verdicts.append(_verdict(Kind.NOT_ENOUGH, f"{len(rest)} smaller clusters fell short too"))
+    if not made and len(unclassified) >= _MANY_UNCLASSIFIED * floor:
+        reason = (
+            f"{len(unclassified):,} refused or unclassified tickets, and no cluster makes a theme"
+        )
+        verdicts.append(_verdict(Kind.NOT_APPLICABLE, reason))
     return Assessment(verdicts, [*made, *_give_queues(spec, month, waiting)])
 
 
-def waiting_for_a_queue(spec: DeskSpec, month: Month) -> dict[str, list[PastTicket]]:
-    """The tickets of themes that were made before anyone had said where they go."""
+def _waiting_for_a_queue(spec: DeskSpec, month: Month) -> dict[str, list[PastTicket]]:
+    """Return the tickets of each theme that was created before its queue was known."""
     rules = {
         rule.id: choice.values[0]
         for rule in spec.queue_rules
@@ -70,24 +75,24 @@ def _propose(
     spec, tickets = desk.spec, group.tickets
     if len(tickets) < (floor := spec.review.floors.new_theme):
         what = "alike tickets needed to create a theme"
-        return _short(tickets, under_floor(None, len(tickets), floor, what).reason, floor)
+        return _rejected(tickets, below_minimum(None, len(tickets), floor, what).reason, floor)
     cluster = f"a cluster of {len(tickets):,} tickets makes no theme"
-    if group.shortfall:
-        return _short(tickets, f"{cluster}: {group.shortfall}")
-    sent = additions.destinations(spec, tickets)
+    if group.rejection:
+        return _rejected(tickets, f"{cluster}: {group.rejection}")
+    sent = edits.destinations(spec, tickets)
     queue, votes = sent.most_common(1)[0] if sent else (None, 0)
     if sent and 2 * votes <= sent.total():
-        return _short(tickets, f"{cluster}: people sent them to different queues")
-    others = [ticket.text for ticket in spread(routed, _ROUTED_SAMPLE)]
-    sample = spread(tickets, additions.MOST_ROWS)
+        return _rejected(tickets, f"{cluster}: people sent them to different queues")
+    others = [ticket.text for ticket in sample_of(routed, _ROUTED_SAMPLE)]
+    sample = sample_of(tickets, edits.MOST_EXAMPLES)
     weight = _WEIGHT_OF_ROUTED * max(1, len(routed) / _ROUTED_SAMPLE) * len(sample) / len(tickets)
-    others += [example.text for example in spread(taught_by(desk).examples, _ROUTED_SAMPLE)]
-    if not (phrases := Quotable([ticket.text for ticket in sample]).phrases(others, weight)):
-        return _short(tickets, f"{cluster}: they share no phrase, names and numbers apart")
-    theme = NewTheme(additions.id_from(phrases, taken), phrases, tickets)
+    others += [example.text for example in sample_of(vocabulary_of(desk).examples, _ROUTED_SAMPLE)]
+    if not (phrases := SafeText([ticket.text for ticket in sample]).phrases(others, weight)):
+        return _rejected(tickets, f"{cluster}: they share no phrase, names and numbers apart")
+    theme = NewTheme(edits.id_from(phrases, taken), phrases, tickets)
     taken.add(theme.id)
-    queue = queue or (theme.id if _has_a_queue_a_theme(spec) else spec.refusal)
-    grade = additions.usual_grade(spec, month, tickets)
+    queue = queue or (theme.id if _has_a_queue_per_theme(spec) else spec.refusal)
+    grade = edits.usual_grade(spec, month, tickets)
     return Proposal(
         kind="create",
         theme=theme.id,
@@ -116,9 +121,9 @@ def _edits(
     elif queue not in spec.queues:
         because = "each theme has its own queue"
         yield Put(("queues", queue), {})
-    yield additions.queue_rule(spec, theme.id, theme.id, queue, because)
+    yield edits.queue_rule(spec, theme.id, theme.id, queue, because)
     if queue != spec.refusal:
-        yield from additions.grade_rule(spec, theme.id, theme.id, queue, grade)
+        yield from edits.grade_rule(spec, theme.id, theme.id, queue, grade)
 
 
 def _give_queues(
@@ -126,10 +131,10 @@ def _give_queues(
 ) -> Iterator[Proposal]:
     floor = spec.review.floors.new_theme
     for theme, tickets in waiting.items():
-        sent = additions.destinations(spec, tickets)
+        sent = edits.destinations(spec, tickets)
         for queue, votes in sent.most_common(1):
             if votes >= floor and 2 * votes > sent.total():
-                grade, rule = additions.usual_grade(spec, month, tickets), tickets[0].rule or ""
+                grade, rule = edits.usual_grade(spec, month, tickets), tickets[0].rule or ""
                 yield Proposal(
                     kind="create",
                     theme=theme,
@@ -147,11 +152,11 @@ def _queue_edits(
     return [
         Put(("queue_rules", rule, "queue"), queue),
         Put(("queue_rules", rule, "because"), _PEOPLE_SENT),
-        *additions.grade_rule(spec, theme, theme, queue, grade),
+        *edits.grade_rule(spec, theme, theme, queue, grade),
     ]
 
 
-def _has_a_queue_a_theme(spec: DeskSpec) -> bool:
+def _has_a_queue_per_theme(spec: DeskSpec) -> bool:
     values = spec.main.values
     return all(t in (*spec.queues, spec.refusal) or values[t].added for t in spec.themes)
 
@@ -161,15 +166,15 @@ def _at_least(floor: int, metric: str, part: Sequence[object], whole: Sequence[o
     return Measure(metric, ">", (floor - 0.5) / len(whole), len(part), len(whole))
 
 
-def _made(proposal: Proposal) -> str:
+def _describe(proposal: Proposal) -> str:
     return f"a cluster of {proposal.measure.count:,} tickets makes a new theme"
 
 
-def _said(kind: Kind, reason: str) -> Verdict:
+def _verdict(kind: Kind, reason: str) -> Verdict:
     return Verdict(theme=None, verdict=kind, reason=reason)
 
 
-def _short(tickets: Sequence[PastTicket], reason: str, need: int | None = None) -> Verdict:
+def _rejected(tickets: Sequence[PastTicket], reason: str, need: int | None = None) -> Verdict:
     return Verdict(
         theme=None,
         verdict=Kind.NOT_ENOUGH,

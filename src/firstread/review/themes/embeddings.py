@@ -1,4 +1,4 @@
-"""A pretrained encoder's vectors, bent by the desk's examples to tell its kind of topic apart."""
+"""Sentence embeddings, whitened by the desk's examples so that distance reflects topic."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ from firstread.readers.local.training.encoders import (
 from firstread.readers.local.training.examples import training_examples
 from firstread.readers.local.training.vectors import Vectors
 from firstread.readers.local.word_model import Floats
-from firstread.review.themes.clusters import unit
+from firstread.review.themes.clusters import normalize
 from firstread.review.themes.signals import MOST_CHARACTERS
 from firstread.util.progress import QUIET
 
@@ -26,52 +26,56 @@ _NEAREST = 3
 _ROWS_AT_ONCE = 500
 
 
-class Meaning:
+class TopicSpace:
+    """An encoder whose vectors shrink the directions in which examples of one theme differ."""
+
     def __init__(self, encoder: Encoder, examples: Floats, themes: Sequence[str]) -> None:
-        """Directions in which one theme's examples differ are mere phrasing, and are shrunk."""
         self._encoder, self._centre = encoder, examples.mean(axis=0)
         labels, phrasing = np.array(themes), examples.copy()
         for theme in set(themes):
             phrasing[labels == theme] -= examples[labels == theme].mean(axis=0)
         variances, directions = np.linalg.eigh(phrasing.T @ phrasing / len(phrasing))
         floor = _SHRINKAGE * variances.mean() + 1e-6
-        self._bend = (directions / np.sqrt(variances + floor)).astype(np.float32)
-        self._examples = self._bent(examples)
+        self._whitening = (directions / np.sqrt(variances + floor)).astype(np.float32)
+        self._examples = self._project(examples)
 
-    def of(self, texts: Sequence[str]) -> Floats:
+    def embed(self, texts: Sequence[str]) -> Floats:
         starts = (text[:MOST_CHARACTERS] for text in texts)
-        return self._bent(np.stack(list(workers().map(self._encoder.encode, starts))))
+        return self._project(np.stack(list(workers().map(self._encoder.encode, starts))))
 
-    def familiarity(self, vectors: Floats) -> Floats:
-        """How like each is to the examples that are most like it."""
+    def similarity_to_examples(self, vectors: Floats) -> Floats:
+        """Return each vector's mean cosine with its nearest examples."""
         return np.concatenate(
             [
-                closest(vectors[row : row + _ROWS_AT_ONCE] @ self._examples.T)
+                top_mean(vectors[row : row + _ROWS_AT_ONCE] @ self._examples.T)
                 for row in range(0, len(vectors), _ROWS_AT_ONCE)
             ]
         )
 
-    def _bent(self, vectors: Floats) -> Floats:
-        return unit((vectors - self._centre) @ self._bend)
+    def _project(self, vectors: Floats) -> Floats:
+        return normalize((vectors - self._centre) @ self._whitening)
 
 
-def closest(cosines: Floats) -> Floats:
-    """The mean of each row's few largest."""
+def top_mean(cosines: Floats) -> Floats:
+    """Return the mean of each row's few largest values."""
     few = min(_NEAREST, cosines.shape[1])
     means: Floats = np.partition(cosines, -few, axis=1)[:, -few:].mean(axis=1)
     return means
 
 
-def meaning_of(desk: DeskFolder, examples: Sequence[Example]) -> Meaning | None:
-    """None without a pretrained encoder. A tuned one lumps together all that it never saw."""
+def topic_space_of(desk: DeskFolder, examples: Sequence[Example]) -> TopicSpace | None:
+    """Return the desk's topic space, or None without a pretrained encoder and examples.
+
+    A tuned encoder is not used, since it maps all unseen topics close together.
+    """
     spec = desk.spec
     if not (name := spec.reader.encoder):
         return None
-    lessons = training_examples(spec, examples)
+    training = training_examples(spec, examples)
     own = [
         row
-        for row, lesson in enumerate(lessons)
-        if lesson.origin and lesson.labels[spec.main_fact] != spec.main.unknown
+        for row, example in enumerate(training)
+        if example.origin and example.labels[spec.main_fact] != spec.main.unknown
     ]
     if not own:
         return None
@@ -82,9 +86,9 @@ def meaning_of(desk: DeskFolder, examples: Sequence[Example]) -> Meaning | None:
     # Training has left these very vectors in the cache, unless it used a tuned encoder.
     cache = DeskCache(desk).path("untuned" if spec.reader.tuned else "vectors", files.stamp)
     vectors = Vectors(files.open(), cache, QUIET)
-    vectors.request(lessons)
-    themes = [spell(lessons[row].labels[spec.main_fact]) for row in own]
+    vectors.request(training)
+    themes = [spell(training[row].labels[spec.main_fact]) for row in own]
     try:
-        return Meaning(vectors.encoder, vectors.matrix[own], themes)
+        return TopicSpace(vectors.encoder, vectors.matrix[own], themes)
     finally:
         vectors.cancel()

@@ -1,4 +1,4 @@
-"""Merge: two themes that are one in practice."""
+"""Merging two themes that are one in practice."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,8 +13,8 @@ from firstread.desk.editor import Put
 from firstread.desk.schema import DeskSpec
 from firstread.readers.local.word_model import Floats
 from firstread.review.periods import Month
-from firstread.review.themes import additions, signals
-from firstread.review.themes.signals import Reader, Signal, Terms, spread
+from firstread.review.themes import edits, signals
+from firstread.review.themes.signals import Extractor, Signal, Terms, sample_of
 from firstread.review.tickets import PastTicket
 from firstread.review.verdicts import Assessment, Kind, Measure, Proposal, Verdict
 from firstread.util.phrases import pattern_of
@@ -26,15 +26,18 @@ _MOST_ROWS = 2_000
 _LEAST_OVERLAP = 0.75
 _STANDARD_ERRORS = 3
 
+_LEAST_RUNNER_UP = 0.6
+_LEAST_PHRASES_SHARED = 0.5
+
 
 class Overlap:
-    """Whether two themes' tickets are as like each other as their own, and unlike the rest.
+    """Tests whether two themes' tickets are as similar to each other as to their own.
 
-    The rest are the yardstick, since an answer or a greeting that every theme has shows nothing.
+    The other themes are the baseline, since an answer that every theme shares shows nothing.
     """
 
-    def __init__(self, themes: Mapping[str, Sequence[PastTicket]], read: Reader) -> None:
-        self._themes, self._read = themes, read
+    def __init__(self, themes: Mapping[str, Sequence[PastTicket]], extract: Extractor) -> None:
+        self._themes, self._extract = themes, extract
 
     def holds(self, one: str, other: str) -> bool:
         if one not in self._rows or other not in self._rows:
@@ -49,36 +52,32 @@ class Overlap:
         usual = float(np.median(both.mean(axis=0))) if rest else 0
         across = np.concatenate([mine[:, b], theirs[:, a]]) - usual
         within = max(mine[:, a].mean() + theirs[:, b].mean(), 0) / 2 - usual
-        doubt = _STANDARD_ERRORS * across.std() / sqrt(len(across) / 2)
-        return bool(across.mean() > max(doubt, _LEAST_OVERLAP * within, usual / 5, 0.005))
+        noise = _STANDARD_ERRORS * across.std() / sqrt(len(across) / 2)
+        return bool(across.mean() > max(noise, _LEAST_OVERLAP * within, usual / 5, 0.005))
 
     @cached_property
     def _rows(self) -> dict[str, Floats]:
-        """For each theme's sampled tickets, the mean likeness to the tickets of every theme."""
+        """For each theme's sampled tickets, the mean similarity to each theme's tickets."""
         most = max(_LEAST_ROWS, min(_SAMPLE, _MOST_ROWS // len(self._themes)))
-        read = {
+        samples = {
             theme: rows
             for theme, tickets in self._themes.items()
-            if len(rows := _present(tickets, self._read, most)) >= _LEAST_ROWS
+            if len(rows := _present(tickets, self._extract, most)) >= _LEAST_ROWS
         }
-        if not read:
+        if not samples:
             return {}
-        likeness = signals.likeness([row for rows in read.values() for row in rows])
-        np.fill_diagonal(likeness, 0)
-        sizes = np.array([len(rows) for rows in read.values()])
-        starts, own = sizes.cumsum() - sizes, np.eye(len(read)).repeat(sizes, axis=0)
-        means = np.add.reduceat(likeness, starts, axis=1) / (sizes - own)
-        return dict(zip(read, np.split(means, starts[1:]), strict=True))
+        similarity = signals.similarity([row for rows in samples.values() for row in rows])
+        np.fill_diagonal(similarity, 0)
+        sizes = np.array([len(rows) for rows in samples.values()])
+        starts, own = sizes.cumsum() - sizes, np.eye(len(samples)).repeat(sizes, axis=0)
+        means = np.add.reduceat(similarity, starts, axis=1) / (sizes - own)
+        return dict(zip(samples, np.split(means, starts[1:]), strict=True))
 
 
-def _present(tickets: Sequence[PastTicket], read: Reader, most: int) -> list[Terms]:
-    sample = spread(tickets, 5 * most)
+def _present(tickets: Sequence[PastTicket], extract: Extractor, most: int) -> list[Terms]:
+    sample = sample_of(tickets, 5 * most)
     mixed = (ticket for start in range(5) for ticket in sample[start::5])
-    return list(islice(filter(None, map(read, mixed)), most))
-
-
-_LEAST_RUNNER_UP = 0.6
-_LEAST_PHRASES_SHARED = 0.5
+    return list(islice(filter(None, map(extract, mixed)), most))
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ class Pair:
 
 
 def find_pairs(spec: DeskSpec, month: Month) -> list[Pair]:
-    """The best supported first. A theme is in one at most, since a merge changes the evidence."""
+    """Return the pairs to merge, best first. No theme is in more than one."""
     floor = spec.review.floors.theme_tickets
     themes = {
         theme: tickets
@@ -109,9 +108,9 @@ def find_pairs(spec: DeskSpec, month: Month) -> list[Pair]:
         if agreed and (_share_phrases(spec, one, other) or words.holds(one, other)):
             agreed.append(Signal.PHRASES)
         if len(agreed) >= 2:
-            leaving, staying = sorted((one, other), key=lambda t: _standing(spec, month, t))
+            leaving, staying = sorted((one, other), key=lambda t: _claim_to_stay(spec, month, t))
             found.append(Pair(leaving, staying, tuple(agreed)))
-    return list(_apart(sorted(found, key=lambda pair: -len(pair.signals))))
+    return list(_disjoint(sorted(found, key=lambda pair: -len(pair.signals))))
 
 
 def merge(month: Month, pair: Pair) -> Assessment:
@@ -124,7 +123,7 @@ def merge(month: Month, pair: Pair) -> Assessment:
         theme=leaving,
         others=(staying,),
         summary=f"Merge {leaving} into {staying}.",
-        plan=lambda spec: [Put((*additions.theme_path(spec, leaving), "merged_into"), staying)],
+        plan=lambda spec: [Put((*edits.theme_path(spec, leaving), "merged_into"), staying)],
         measure=Measure("share_of_merge_signals_that_agree", ">", 0.5, len(pair.signals), 3),
         evidence=evidence,
         becomes={ticket.id: staying for ticket in month.by_theme[leaving]},
@@ -136,7 +135,7 @@ def merge(month: Month, pair: Pair) -> Assessment:
 
 
 def _runners_up(spec: DeskSpec, tickets: Sequence[PastTicket]) -> set[str | None]:
-    """The theme that comes second for most of the tickets, if that is more than chance."""
+    """Return the theme that most of the tickets have as runner-up, if that beats chance."""
     counts = Counter(ticket.runner_up for ticket in tickets if ticket.runner_up is not None)
     chance = 1 / max(2, len(spec.themes) - 1)
     return {
@@ -156,13 +155,13 @@ def _share_phrases(spec: DeskSpec, *themes: str) -> bool:
     return len(one & other) >= max(2, _LEAST_PHRASES_SHARED * min(len(one), len(other)))
 
 
-def _standing(spec: DeskSpec, month: Month, theme: str) -> tuple[bool, int, int]:
-    """The theme that stays is the one about which the rulebook has more to say."""
-    rules = len(list(additions.clauses_naming(spec, theme)))
+def _claim_to_stay(spec: DeskSpec, month: Month, theme: str) -> tuple[bool, int, int]:
+    """Return a sort key: a watched theme stays, or else the one with more rules, or the larger."""
+    rules = len(list(edits.clauses_naming(spec, theme)))
     return theme in spec.watched, rules, len(month.by_theme[theme])
 
 
-def _apart(pairs: Sequence[Pair]) -> Iterator[Pair]:
+def _disjoint(pairs: Sequence[Pair]) -> Iterator[Pair]:
     busy: set[str] = set()
     for pair in pairs:
         if busy.isdisjoint(themes := (pair.leaving, pair.staying)):

@@ -1,10 +1,10 @@
-"""The only words of customers that may be written down: shared ones that identify nobody."""
+"""The customers' words that may be written into a desk: shared ones that identify nobody."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from firstread.review.themes.signals import EVERYDAY, MOST_CHARACTERS, term_of
+from firstread.review.themes.signals import MOST_CHARACTERS, STOP_WORDS, term_of
 from firstread.util.phrases import PhraseSet, words_with_stops
 from firstread.util.text import split_words
 
@@ -31,7 +31,7 @@ _ACRONYM = re.compile(r"(?<=[a-z] )[A-Z]{2,5}(?=s?\b)")
 _BREAK = re.compile(r"[.!?;:,\n()]")
 
 
-class Quotable:
+class SafeText:
     """A group's texts, without names, addresses and numbers.
 
     A word is taken for a name unless someone wrote it in lower case, or as an acronym.
@@ -49,15 +49,16 @@ class Quotable:
         self._runs = [list(self._runs_of(text)) for text in cleaned]
 
     def phrases(
-        self, others: Sequence[str], weight: float = 1, *, everyday: bool = False
+        self, others: Sequence[str], weight: float = 1, *, stop_words: bool = False
     ) -> list[str]:
-        """The best, and then those that cover more of the texts and few `others`, of that weight.
+        """Return the phrases that cover most of these texts and fewest of `others`.
 
-        With `everyday`, a pair such as "how do" will serve where telling words are lacking.
+        Each of `others` counts as `weight` texts. With `stop_words`, a pair such as "how do" is
+        allowed too.
         """
         holders: dict[str, set[int]] = defaultdict(set)
         for number, runs in enumerate(self._runs):
-            for phrase in (phrase for run in runs for phrase in _phrases_in(run, everyday)):
+            for phrase in (phrase for run in runs for phrase in _phrases_in(run, stop_words)):
                 holders[phrase].add(number)
         least = min(len(self._runs), max(2, _LEAST_SHARE * len(self._runs)))
         shared = {phrase: texts for phrase, texts in holders.items() if len(texts) >= least}
@@ -68,7 +69,11 @@ class Quotable:
 
         def gain(phrase: str) -> float:
             texts = shared[phrase]
-            return (len(texts - covered) + len(texts) / 5) * precision[phrase] ** 2 * _form(phrase)
+            return (
+                (len(texts - covered) + len(texts) / 5)
+                * precision[phrase] ** 2
+                * _shape_weight(phrase)
+            )
 
         while precision and len(chosen) < _MOST_PHRASES:
             best = max(precision, key=gain)
@@ -85,20 +90,21 @@ class Quotable:
         return chosen
 
     def fragments(self) -> list[str]:
-        """Each text's everyday and shared words, in sorted pieces no longer than a phrase.
+        """Return each text as sorted pieces of its shared words, to use as a training example.
 
-        Single words would hide no more, and teach a reader much less.
+        The pieces are no longer than a phrase. Single words would hide no more, and teach much
+        less.
         """
         texts = [[word for run in runs for word in run] for runs in self._runs]
         counts = Counter(term for words in texts for term in set(map(term_of, words)))
-        kept = ([w for w in words if w in EVERYDAY or counts[term_of(w)] > 1] for words in texts)
+        kept = ([w for w in words if w in STOP_WORDS or counts[term_of(w)] > 1] for words in texts)
         return [", ".join(sorted(_pieces(words))) for words in kept]
 
     def _runs_of(self, text: str) -> Iterator[list[str]]:
         for clause in _BREAK.split(text):
             run: list[str] = []
             for word in (*split_words(clause), ""):
-                if word in self._plain or word in EVERYDAY:
+                if word in self._plain or word in STOP_WORDS:
                     run.append(word)
                 elif run:
                     yield run
@@ -106,11 +112,12 @@ class Quotable:
 
 
 def occurrences(phrases: Sequence[str], texts: Sequence[str]) -> Counter[str]:
-    """In how many of the texts each phrase is."""
+    """Count the texts that contain each phrase."""
     return Counter(phrase for found in matches(phrases, texts) for phrase in found)
 
 
 def matches(phrases: Sequence[str], texts: Sequence[str]) -> list[set[str]]:
+    """Return, for each text, the phrases that it contains."""
     if not phrases:
         return [set() for _ in texts]
     finder = PhraseSet(phrases)
@@ -118,14 +125,14 @@ def matches(phrases: Sequence[str], texts: Sequence[str]) -> list[set[str]]:
     return [{match.phrase for match in finder.find(each)} for each in words]
 
 
-def _phrases_in(run: list[str], everyday: bool) -> Iterator[str]:
-    telling = [bool(term_of(word)) for word in run]
+def _phrases_in(run: list[str], stop_words: bool) -> Iterator[str]:
+    is_content = [bool(term_of(word)) for word in run]
     for start in range(len(run)):
         for end in range(start, min(start + _LONGEST_PHRASE, len(run))):
-            ends = telling[start] + telling[end]
+            ends = is_content[start] + is_content[end]
             # One character of an unspaced script is too little to go on.
             long_enough = end > start or len(run[start]) > 2
-            if (ends == 2 and long_enough) or (end == start + 1 and (ends or everyday)):
+            if (ends == 2 and long_enough) or (end == start + 1 and (ends or stop_words)):
                 yield " ".join(run[start : end + 1])
 
 
@@ -134,10 +141,10 @@ def _pieces(words: list[str]) -> Iterator[str]:
         yield " ".join(words[start : start + _LONGEST_PHRASE])
 
 
-def _form(phrase: str) -> float:
-    """Two telling words say more than one, and are likelier to recur than three."""
+def _shape_weight(phrase: str) -> float:
+    """Favour two content words, which say more than one and recur more often than three."""
     words = phrase.split()
-    if not EVERYDAY.isdisjoint((words[0], words[-1])):
+    if not STOP_WORDS.isdisjoint((words[0], words[-1])):
         return 0.5
     return {1: 1, 2: 1.25}.get(len(words), 0.9)
 

@@ -1,4 +1,4 @@
-"""Retire: a theme that nobody writes about any more."""
+"""Retiring a theme that has had no tickets for some months."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -6,15 +6,16 @@ from itertools import takewhile
 from firstread.desk.editor import Put
 from firstread.desk.schema import DeskSpec
 from firstread.review.periods import Month
-from firstread.review.themes.additions import last_day, theme_path
+from firstread.review.themes.edits import last_day, theme_path
 from firstread.review.verdicts import Assessment, Kind, Measure, Proposal, Verdict
 
 
 def retire(spec: DeskSpec, months: Sequence[Month], theme: str) -> Assessment:
+    """Propose to retire the theme, or say why an empty one is kept."""
     need, added = spec.review.floors.empty_months, spec.main.values[theme].added
 
     def is_empty(month: Month) -> bool:
-        """A ticket counts even if the reader was too unsure of the theme to route it."""
+        """Return whether it had no tickets, not even one refused for low confidence."""
         if month.by_theme[theme] or (added and last_day(spec, month) <= added):
             return False
         return all(spec.theme_now(ticket.theme) != theme for ticket in month.unclassified)
@@ -26,7 +27,7 @@ def retire(spec: DeskSpec, months: Sequence[Month], theme: str) -> Assessment:
         return _no_volume(theme, reason, len(empty), need)
     for have, month in enumerate(empty):
         if not month.intake_worked:
-            return _no_volume(theme, f"it is not retired, {intake_excuse(month)}", have, need)
+            return _no_volume(theme, f"it is not retired, {intake_reason(month)}", have, need)
     if not all(any(month.by_theme.values()) for month in empty):
         return _no_volume(theme, "it is not retired, because no theme had any tickets", 0, need)
     tickets = sum(len(month.tickets) for month in empty)
@@ -45,7 +46,7 @@ def retire(spec: DeskSpec, months: Sequence[Month], theme: str) -> Assessment:
     return Assessment([verdict], [proposal])
 
 
-def intake_excuse(month: Month) -> str:
+def intake_reason(month: Month) -> str:
     days = f"{month.intake.count} of the {month.intake.of} working days"
     return f"because intake worked on only {days} of {month.window.month}"
 

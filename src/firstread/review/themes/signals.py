@@ -1,4 +1,4 @@
-"""What is known of each ticket, as sets of terms that can be compared."""
+"""The signals by which tickets are compared, each as a set of terms, and their similarity."""
 
 import enum
 from collections import Counter
@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from firstread.errors import spell
 from firstread.readers.local.word_model import Floats
-from firstread.review.grades import shorthand
+from firstread.review.grades import placeholder_kind
 from firstread.review.tickets import PastTicket
 from firstread.util.text import fold, split_words
 
@@ -21,18 +21,35 @@ Terms = frozenset[str]
 _Item = TypeVar("_Item")
 
 # Words that any ticket to any desk may have: grammar, greetings and "please call me".
-EVERYDAY = frozenset(Path(__file__).with_name("everyday.txt").read_text("utf-8").split())
+STOP_WORDS = frozenset(Path(__file__).with_name("everyday.txt").read_text("utf-8").split())
 MOST_CHARACTERS = 1_500
 _ENDINGS = ("ing", "ed", "es", "s", "e")
 _STEM_LETTERS = 6
 # As if there were this many more texts, so that among a handful no word is very rare.
 _PRIOR_TEXTS = 20
 
+_MOST_WORDS_IN_A_LABEL = 3
+_SAMPLE = 30
+_FEWEST = 3
+_STOCK_SHARE = 0.1
+_STOP_WORD_WEIGHT = 0.5
+
+
+class Signal(enum.StrEnum):
+    ANSWERS = "answers"
+    WORDS = "words"
+    SEVERITY = "revealed severity"
+    RUNNER_UP = "runner-up"
+    PHRASES = "shared phrases"
+
+
+Extractor = Callable[[PastTicket], Terms]
+
 
 @lru_cache(maxsize=2**16)
 def term_of(word: str) -> str:
-    """Its stem; or nothing, for an everyday word or a number."""
-    if word in EVERYDAY or not word.isalpha() or (len(word) == 1 and word.isascii()):
+    """Return the word's stem, or "" for a stop word or a number."""
+    if word in STOP_WORDS or not word.isalpha() or (len(word) == 1 and word.isascii()):
         return ""
     ending = next((e for e in _ENDINGS if word.endswith(e) and len(word) > len(e) + 2), "")
     return word.removesuffix(ending)[:_STEM_LETTERS]
@@ -46,12 +63,12 @@ def count_terms(texts: Iterable[Terms]) -> Counter[str]:
     return Counter(term for terms in texts for term in terms)
 
 
-def rarity(counts: Mapping[str, int], texts: int, term: str) -> float:
+def idf(counts: Mapping[str, int], texts: int, term: str) -> float:
     return log((texts + _PRIOR_TEXTS) / (counts.get(term, 0) + 1))
 
 
-def likeness_of(texts: Sequence[Terms], weights: Mapping[str, float] | None = None) -> Floats:
-    """The cosine of each pair. A text without terms is like nothing, itself included."""
+def cosine_matrix(texts: Sequence[Terms], weights: Mapping[str, float] | None = None) -> Floats:
+    """Return the cosine of each pair. A text with no terms scores 0, even with itself."""
     # Sorted, so that sums, and with them ties, come out the same in every process.
     listed = [sorted(terms) for terms in texts]
     columns: dict[str, int] = {}
@@ -64,29 +81,11 @@ def likeness_of(texts: Sequence[Terms], weights: Mapping[str, float] | None = No
     return cosines
 
 
-def spread(items: Sequence[_Item], most: int) -> Sequence[_Item]:
-    """A sample that is the same every time, and falls in step with no pattern in the order."""
+def sample_of(items: Sequence[_Item], most: int) -> Sequence[_Item]:
+    """Return at most `most` items, in order, chosen at random with a fixed seed."""
     if len(items) <= most:
         return items
     return [items[n] for n in np.sort(np.random.default_rng(0).choice(len(items), most, False))]
-
-
-_MOST_WORDS_IN_A_LABEL = 3
-_SAMPLE = 30
-_FEWEST = 3
-_STOCK_SHARE = 0.1
-_WEIGHT_OF_EVERYDAY = 0.5
-
-
-class Signal(enum.StrEnum):
-    ANSWERS = "answers"
-    WORDS = "words"
-    SEVERITY = "revealed severity"
-    RUNNER_UP = "runner-up"
-    PHRASES = "shared phrases"
-
-
-Reader = Callable[[PastTicket], Terms]
 
 
 def label(value: object) -> Terms:
@@ -94,9 +93,9 @@ def label(value: object) -> Terms:
 
 
 def words(ticket: PastTicket) -> Terms:
-    """Everyday ones too: "how do I" and "I would love" may be all that parts two themes."""
-    spelt = filter(str.isalpha, split_words(ticket.text[:MOST_CHARACTERS]))
-    return frozenset(term_of(word) or word for word in spelt)
+    """Return the text's terms with its stop words: "how do I" may be all that marks a theme."""
+    written = filter(str.isalpha, split_words(ticket.text[:MOST_CHARACTERS]))
+    return frozenset(term_of(word) or word for word in written)
 
 
 def runner_up(ticket: PastTicket) -> Terms:
@@ -104,9 +103,9 @@ def runner_up(ticket: PastTicket) -> Terms:
 
 
 def answer(ticket: PastTicket) -> Terms:
-    """A short label or a link is one term, so KB-101 is nothing like KB-102."""
+    """Return the answer's terms. A short label or a link is one, so KB-101 is unlike KB-102."""
     text = ticket.outcome.answer[:MOST_CHARACTERS] if ticket.outcome else ""
-    if shorthand(text):
+    if placeholder_kind(text):
         return frozenset()
     chunks = text.split()
     if len(chunks) <= _MOST_WORDS_IN_A_LABEL:
@@ -116,9 +115,9 @@ def answer(ticket: PastTicket) -> Terms:
     return frozenset([*ids, *filter(None, map(term_of, split_words(prose)))] or [fold(text)])
 
 
-def own_answer(themes: Collection[Sequence[PastTicket]]) -> Reader:
-    """As `answer`, without the greetings and stock phrases that nearly every theme's have."""
-    samples = [list(filter(None, map(answer, spread(each, _SAMPLE)))) for each in themes]
+def distinctive_answer(themes: Collection[Sequence[PastTicket]]) -> Extractor:
+    """Return `answer`, less the greetings and stock phrases that most themes' answers share."""
+    samples = [list(filter(None, map(answer, sample_of(each, _SAMPLE)))) for each in themes]
     samples = [sample for sample in samples if len(sample) >= _FEWEST]
     usual = Counter(
         term
@@ -130,15 +129,15 @@ def own_answer(themes: Collection[Sequence[PastTicket]]) -> Reader:
     return lambda ticket: (terms := answer(ticket)) - stock or terms
 
 
-def likeness(rows: Sequence[Terms]) -> Floats:
-    """Rare terms count most, but those of one row alone, such as a name, not at all."""
+def similarity(rows: Sequence[Terms]) -> Floats:
+    """Return IDF-weighted cosines, ignoring terms that only one row has, such as names."""
     counts = count_terms(rows)
     weights = {
-        term: rarity(counts, len(rows), term) * (_WEIGHT_OF_EVERYDAY if term in EVERYDAY else 1)
+        term: idf(counts, len(rows), term) * (_STOP_WORD_WEIGHT if term in STOP_WORDS else 1)
         for term, count in counts.items()
         if count > 1
     }
-    return likeness_of([frozenset(filter(weights.__contains__, row)) for row in rows], weights)
+    return cosine_matrix([frozenset(filter(weights.__contains__, row)) for row in rows], weights)
 
 
 def _is_an_id(chunk: str) -> bool:

@@ -1,4 +1,4 @@
-"""The groups in a pile of unclassified tickets, and whether each is a topic that the desk lacks."""
+"""Finding new topics among the unclassified tickets."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -15,75 +15,16 @@ from firstread.desk.folder import DeskFolder
 from firstread.readers.local.language import languages_of
 from firstread.reading import Value
 from firstread.review.themes import clusters, signals
-from firstread.review.themes.embeddings import Meaning, closest, meaning_of
-from firstread.review.themes.signals import Terms, count_terms, spread, terms_of
+from firstread.review.themes.embeddings import TopicSpace, top_mean, topic_space_of
+from firstread.review.themes.signals import Terms, count_terms, sample_of, terms_of
 from firstread.review.tickets import PastTicket
 from firstread.util.files import digest_of
 
 _SHARE_OF_A_THEME = 0.03
 _LEAST_EXAMPLES = 3
 _PRIOR_EXAMPLES = 100
-# Most of a healthy pile says too little, so the other examples tell less about its words.
+# Most unclassified tickets are vague, so clear examples say less about their words.
 _WEIGHT_OF_CLEAR = 0.05
-
-
-class Taught:
-    def __init__(self, desk: DeskFolder) -> None:
-        spec = desk.spec
-        self.examples = read_examples(desk)
-        by_theme: dict[Value, list[Terms]] = defaultdict(list)
-        for written, now in zip(self.examples, relabelled(spec, self.examples), strict=True):
-            theme = now.facts[spec.main_fact]
-            # A retired theme's topic may come back, and is then new.
-            if theme != spec.main.unknown or theme == written.facts[spec.main_fact]:
-                by_theme[theme].append(terms_of(now.text))
-        vague = by_theme.get(spec.main.unknown, [])
-        self._vague, self._vague_counts = len(vague), count_terms(vague)
-        self.wordings = {terms for texts in by_theme.values() for terms in texts}
-        self.claimed: set[str] = set()
-        """The terms that are usual in some theme, or in the tickets that say too little."""
-        self._counts: Counter[str] = Counter()
-        for texts in by_theme.values():
-            counts, least = count_terms(texts), _SHARE_OF_A_THEME * len(texts)
-            self.claimed |= {t for t, n in counts.items() if n >= max(least, _LEAST_EXAMPLES)}
-            self._counts += counts
-        for theme, value in spec.main.values.items():
-            if spec.read_as(theme) != spec.main.unknown:
-                # A longer phrase's words may mean anything apart, unless the review chose them.
-                phrases = (p for p in value.phrases if value.added or " " not in p)
-                self.claimed.update(*map(terms_of, phrases))
-
-    def share(self, term: str) -> float:
-        """Of a healthy pile, how much may have the term. Few examples cannot show it to be rare."""
-        having = self._vague_counts[term] + _WEIGHT_OF_CLEAR * self._counts[term]
-        return (having + 1) / (
-            self._vague + _WEIGHT_OF_CLEAR * len(self.examples) + _PRIOR_EXAMPLES
-        )
-
-    def is_foreign(self, texts: Sequence[str]) -> bool:
-        """Texts in another language are alike for that reason alone."""
-        terms = [term for text in texts for term in terms_of(text)]
-        if not self.examples or 2 * sum(term in self._counts for term in terms) > len(terms):
-            return False
-        theirs = set(languages_of([" ".join(texts)]))
-        return bool(theirs and self._languages) and theirs.isdisjoint(self._languages)
-
-    @cached_property
-    def _languages(self) -> tuple[str, ...]:
-        return languages_of([example.text for example in self.examples])
-
-
-_latest: dict[tuple[str, str], Taught] = {}
-
-
-def taught_by(desk: DeskFolder) -> Taught:
-    """The last desk's is kept, since reading thousands of examples takes longer than a review."""
-    key = digest_of(desk.tables("examples")), desk.spec.model_dump_json(include={"facts"})
-    if (taught := _latest.get(key)) is None:
-        _latest.clear()
-        taught = _latest[key] = Taught(desk)
-    return taught
-
 
 MOST_WORDINGS = 5_000
 VAGUE = "they say too little"
@@ -92,7 +33,6 @@ CHANCE = "so few alike could be chance in a pile of this size"
 COPIES = "they are copies of a text or two"
 FOREIGN = "they are in a language that the desk has no examples in"
 ONE_CUSTOMER = "they are all from one customer"
-
 _FEWEST_REPORTED = 3
 _FEWEST_WORDINGS = 3
 _ROUTED_SAMPLE = 800
@@ -108,8 +48,68 @@ _STRAY_MARGIN = 0.2
 _FAMILIAR_MARGIN = 0.05
 
 
+class ExampleVocabulary:
+    """The terms that the desk's examples and phrases already use."""
+
+    def __init__(self, desk: DeskFolder) -> None:
+        spec = desk.spec
+        self.examples = read_examples(desk)
+        by_theme: dict[Value, list[Terms]] = defaultdict(list)
+        for written, now in zip(self.examples, relabelled(spec, self.examples), strict=True):
+            theme = now.facts[spec.main_fact]
+            # A retired theme's topic may come back, and is then new.
+            if theme != spec.main.unknown or theme == written.facts[spec.main_fact]:
+                by_theme[theme].append(terms_of(now.text))
+        vague = by_theme.get(spec.main.unknown, [])
+        self._vague, self._vague_counts = len(vague), count_terms(vague)
+        self.wordings = {terms for texts in by_theme.values() for terms in texts}
+        self.known_terms: set[str] = set()
+        """The terms that are usual in some theme, or in the tickets that say too little."""
+        self._counts: Counter[str] = Counter()
+        for texts in by_theme.values():
+            counts, least = count_terms(texts), _SHARE_OF_A_THEME * len(texts)
+            self.known_terms |= {t for t, n in counts.items() if n >= max(least, _LEAST_EXAMPLES)}
+            self._counts += counts
+        for theme, value in spec.main.values.items():
+            if spec.read_as(theme) != spec.main.unknown:
+                # A longer phrase's words may mean anything apart, unless the review chose them.
+                phrases = (p for p in value.phrases if value.added or " " not in p)
+                self.known_terms.update(*map(terms_of, phrases))
+
+    def share(self, term: str) -> float:
+        """Return the smoothed share of ordinary unclassified tickets expected to have this term."""
+        having = self._vague_counts[term] + _WEIGHT_OF_CLEAR * self._counts[term]
+        return (having + 1) / (
+            self._vague + _WEIGHT_OF_CLEAR * len(self.examples) + _PRIOR_EXAMPLES
+        )
+
+    def is_foreign(self, texts: Sequence[str]) -> bool:
+        """Return whether the texts are in a language that the examples lack, and so look alike."""
+        terms = [term for text in texts for term in terms_of(text)]
+        if not self.examples or 2 * sum(term in self._counts for term in terms) > len(terms):
+            return False
+        theirs = set(languages_of([" ".join(texts)]))
+        return bool(theirs and self._languages) and theirs.isdisjoint(self._languages)
+
+    @cached_property
+    def _languages(self) -> tuple[str, ...]:
+        return languages_of([example.text for example in self.examples])
+
+
+_cache: dict[tuple[str, str], ExampleVocabulary] = {}
+
+
+def vocabulary_of(desk: DeskFolder) -> ExampleVocabulary:
+    """Return the desk's vocabulary. The last one is cached, as building it is slow."""
+    key = digest_of(desk.tables("examples")), desk.spec.model_dump_json(include={"facts"})
+    if (vocabulary := _cache.get(key)) is None:
+        _cache.clear()
+        vocabulary = _cache[key] = ExampleVocabulary(desk)
+    return vocabulary
+
+
 class Wording(NamedTuple):
-    """Tickets that differ in nothing that matters, and so are one piece of evidence."""
+    """Tickets with the same terms, which count as one piece of evidence."""
 
     terms: Terms
     tickets: list[PastTicket]
@@ -117,16 +117,20 @@ class Wording(NamedTuple):
 
 @dataclass(frozen=True)
 class Group:
+    """A cluster of unclassified tickets."""
+
     wordings: list[Wording]
-    shortfall: str | None = None
-    """Why it is no new topic, if it is large enough to be one."""
+    rejection: str | None = None
+    """Why it is not a new topic, although it is large enough."""
 
     @cached_property
     def tickets(self) -> list[PastTicket]:
         return [ticket for wording in self.wordings for ticket in wording.tickets]
 
 
-class Pile:
+class TopicFinder:
+    """Clusters unclassified tickets, and rejects the clusters that are not new topics."""
+
     def __init__(
         self, desk: DeskFolder, tickets: Sequence[PastTicket], routed: Sequence[PastTicket]
     ) -> None:
@@ -134,70 +138,75 @@ class Pile:
         self._floor = desk.spec.review.floors.new_theme
 
     def groups(self) -> list[Group]:
-        """The largest first, down to those that are too small to mention."""
+        """Return the clusters that are large enough to report, largest first."""
         if len(self._tickets) < (least := min(_FEWEST_REPORTED, self._floor)):
             return []
-        meaning = self._desk.spec.reader.encoder and meaning_of(self._desk, self._taught.examples)
-        groups = self._by_meaning(meaning) if meaning else self._by_words()
+        space = self._desk.spec.reader.encoder and topic_space_of(
+            self._desk, self._vocabulary.examples
+        )
+        groups = self._by_embedding(space) if space else self._by_words()
         found = [group for group in groups if len(group.tickets) >= least]
-        copies = [g for g in found if g.shortfall in (None, COPIES) and self._is_copies(g)]
+        copies = [g for g in found if g.rejection in (None, COPIES) and self._is_copies(g)]
         # Where many texts come again and again, that one of them does is no evidence.
         if len(copies) > _MOST_GROUPS_OF_COPIES:
             doubted = set(map(id, copies))
-            found = [replace(g, shortfall=COPIES) if id(g) in doubted else g for g in found]
+            found = [replace(g, rejection=COPIES) if id(g) in doubted else g for g in found]
         return sorted(found, key=lambda group: -len(group.tickets))
 
     def _by_words(self) -> Iterator[Group]:
         wordings = self._wordings(lambda ticket: terms_of(ticket.text))
         for places in clusters.by_words([each.terms for each in wordings], self._routed_terms):
-            yield self._judged(Group([wordings[place] for place in places]), len(wordings))
+            yield self._checked(Group([wordings[place] for place in places]), len(wordings))
 
-    def _by_meaning(self, meaning: Meaning) -> Iterator[Group]:
+    def _by_embedding(self, space: TopicSpace) -> Iterator[Group]:
         if not (wordings := self._wordings(signals.words)):
             return
-        vectors = meaning.of([wording.tickets[0].text for wording in wordings])
-        familiarity = meaning.familiarity(vectors)
-        for members in map(np.array, clusters.by_meaning(vectors)):
+        vectors = space.embed([wording.tickets[0].text for wording in wordings])
+        similarity_to_examples = space.similarity_to_examples(vectors)
+        for members in map(np.array, clusters.by_embedding(vectors)):
             if len(members) < max(self._floor, _FEWEST_WORDINGS):
-                yield self._judged(Group([wordings[place] for place in members]), len(wordings))
+                yield self._checked(Group([wordings[place] for place in members]), len(wordings))
                 continue
             cosines = vectors[members] @ vectors[members].T
             np.fill_diagonal(cosines, 0)
-            lead = closest(cosines) - familiarity[members]
+            margin = top_mean(cosines) - similarity_to_examples[members]
             # A ticket that is far closer to the examples than to the group only strayed into it.
-            if (kept := lead > -_STRAY_MARGIN).any():
+            if (kept := margin > -_STRAY_MARGIN).any():
                 group = Group([wordings[place] for place in members[kept]])
-                yield self._judged(group, len(wordings), float(lead[kept].mean()))
+                yield self._checked(group, len(wordings), float(margin[kept].mean()))
 
     def _wordings(self, key: Callable[[PastTicket], Terms]) -> Sequence[Wording]:
         alike = defaultdict(list)
         for ticket in self._tickets:
             alike[key(ticket)].append(ticket)
         every = (Wording(terms_of(tickets[0].text), tickets) for tickets in alike.values())
-        return spread([wording for wording in every if wording.terms], MOST_WORDINGS)
+        return sample_of([wording for wording in every if wording.terms], MOST_WORDINGS)
 
-    def _judged(self, group: Group, pile: int, lead: float | None = None) -> Group:
-        """`lead` is how much closer in meaning its tickets are to each other than to examples."""
+    def _checked(self, group: Group, total: int, margin: float | None = None) -> Group:
+        """Return the group, with a `rejection` if it is not a new topic.
+
+        `margin` is how much closer its embeddings are to each other than to the examples.
+        """
         if len(group.tickets) < self._floor:
             return group
         if mean(len(wording.terms) for wording in group.wordings) < _LEAST_TERMS:
-            return replace(group, shortfall=VAGUE)
+            return replace(group, rejection=VAGUE)
         different = len({ticket.text for ticket in group.tickets})
         if different < self._floor and len(group.tickets) < _NOTABLE_SHARE * len(self._tickets):
-            return replace(group, shortfall=COPIES)
+            return replace(group, rejection=COPIES)
         if self._is_one_customer(group):
-            return replace(group, shortfall=ONE_CUSTOMER)
-        if lead is None:
-            why = self._stale_words(group, pile)
+            return replace(group, rejection=ONE_CUSTOMER)
+        if margin is None:
+            why = self._rejection_by_words(group, total)
         else:
-            why = FAMILIAR if lead < -_FAMILIAR_MARGIN else None
+            why = FAMILIAR if margin < -_FAMILIAR_MARGIN else None
         texts = [wording.tickets[0].text for wording in group.wordings[:20]]
         return replace(
-            group, shortfall=why or (FOREIGN if self._taught.is_foreign(texts) else None)
+            group, rejection=why or (FOREIGN if self._vocabulary.is_foreign(texts) else None)
         )
 
-    def _stale_words(self, group: Group, pile: int) -> str | None:
-        """A new topic has words of its own, in more of its tickets than chance would give."""
+    def _rejection_by_words(self, group: Group, total: int) -> str | None:
+        """Return why the group is rejected, unless it has new words more often than by chance."""
         wordings, size = [each.terms for each in group.wordings], len(group.tickets)
         counts = count_terms(wordings)
         core = [term for term, count in counts.items() if 2 * count >= len(wordings)]
@@ -214,9 +223,11 @@ class Pile:
             if not (
                 (seen := self._routed_counts[term]) > common and self._mostly_routed(size, seen)
             )
-            and term not in self._taught.claimed
+            and term not in self._vocabulary.known_terms
         ]
-        if not own or 2 * sum(terms in self._taught.wordings for terms in wordings) > len(wordings):
+        if not own or 2 * sum(terms in self._vocabulary.wordings for terms in wordings) > len(
+            wordings
+        ):
             return FAMILIAR
         if len(wordings) < self._floor and len(own) < max(2, len(core) / 2):
             return COPIES if self._is_copies(group) else FAMILIAR
@@ -224,9 +235,11 @@ class Pile:
         much_of_each = max(_TERMS_BEYOND_DOUBT, mean(map(len, wordings)) / 3)
         if self._is_copies(group) or len(nearly_all) >= much_of_each:
             return None
-        # Poisson's tail, for the two most surprising words: a large pile has small clusters anyway.
-        chances = sorted(gammainc(counts[term], self._taught.share(term) * pile) for term in own)
-        return None if pile * np.prod(chances[:2]) < _BY_CHANCE else CHANCE
+        # Poisson's tail for the two most surprising words, since small clusters arise by chance.
+        probabilities = sorted(
+            gammainc(counts[term], self._vocabulary.share(term) * total) for term in own
+        )
+        return None if total * np.prod(probabilities[:2]) < _BY_CHANCE else CHANCE
 
     def _mostly_routed(self, refused: int, in_sample: int) -> bool:
         routed = in_sample * len(self._routed) / max(1, len(self._routed_terms))
@@ -240,12 +253,12 @@ class Pile:
         return len(group.wordings) < _FEWEST_WORDINGS and len(group.tickets) >= self._floor
 
     @cached_property
-    def _taught(self) -> Taught:
-        return taught_by(self._desk)
+    def _vocabulary(self) -> ExampleVocabulary:
+        return vocabulary_of(self._desk)
 
     @cached_property
     def _routed_terms(self) -> list[Terms]:
-        return [terms_of(ticket.text) for ticket in spread(self._routed, _ROUTED_SAMPLE)]
+        return [terms_of(ticket.text) for ticket in sample_of(self._routed, _ROUTED_SAMPLE)]
 
     @cached_property
     def _routed_counts(self) -> dict[str, int]:

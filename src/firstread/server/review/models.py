@@ -4,7 +4,7 @@ from django.db import models
 
 
 class ReviewRun(models.Model):
-    """One for a month, however many turns it takes. It holds no customer's words."""
+    """One month's review, however many turns it takes. It holds no customer's words."""
 
     month = models.TextField(primary_key=True)
     start = models.DateTimeField()
@@ -12,7 +12,7 @@ class ReviewRun(models.Model):
     started_at = models.DateTimeField()
     completed_at = models.DateTimeField(null=True)
     turns = models.IntegerField(default=0)
-    # The theme at which the next turn begins. Null is the first, and empty the unclassified pile.
+    # The theme at which the next turn begins. Null is the first, and empty the unclassified.
     resume_at = models.TextField(null=True)
     record = models.JSONField(default=dict)
     problem = models.TextField(default="")
@@ -20,7 +20,7 @@ class ReviewRun(models.Model):
 
 
 class HeldProposal(models.Model):
-    """What a run left alone. Apart from its record, since a new theme has match phrases."""
+    """A proposal that a run held. It may quote phrases, so it is kept out of the run's record."""
 
     run = models.ForeignKey(ReviewRun, models.CASCADE, related_name="held")
     change = models.TextField()

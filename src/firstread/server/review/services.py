@@ -1,4 +1,4 @@
-"""What a lead does with a review's change: accept it, decline it or revert it."""
+"""A lead's actions on the review: accept, decline or revert a change, and pause the schedule."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -28,9 +28,11 @@ _HARMS = {
     "newly_refused": "refuse {:,} more tickets",
 }
 
+_PAUSED_BY = "review_paused_by"
+
 
 def logged_changes() -> list[Change]:
-    """The latest first. The log is in the desk's folder, so the commands' changes are in it too."""
+    """Return the changes in the desk's log, the command line's included, newest first."""
     log = ChangeLog(live.current.folder.path)
     if not log.path.is_file():
         return []
@@ -40,17 +42,19 @@ def logged_changes() -> list[Change]:
 
 @lru_cache(maxsize=1)
 def _read(desk: Path, size: int, changed: int) -> list[Change]:
+    """Read the log. `size` and `changed` are there to invalidate the cache."""
     return ChangeLog(desk).changes()[::-1]
 
 
 def count_waiting() -> int:
-    """For every page's frame, which a damaged log must not take down."""
+    """Count the waiting changes. Every page shows this, so a damaged log counts as none."""
     with suppress(FirstreadError, OSError):
         return sum(change.status == "waiting" for change in logged_changes())
     return 0
 
 
 def decide(action: str, id: str, by: str) -> Change:
+    """Accept, decline or revert a change, and return it with its new status."""
     if action not in _ACTIONS:
         raise InputError("Choose to accept, decline or revert a change.")
     desk = live.current.folder.source.path
@@ -64,7 +68,7 @@ def decide(action: str, id: str, by: str) -> Change:
 
 
 def _require_no_new_harm(draft: Draft, change: Change) -> None:
-    """The lead agreed to what the review's replay showed, and the desk may have changed since."""
+    """Raise if a replay on today's desk shows a kind of harm that the lead was not shown."""
     try:
         changed = draft.with_text(edited(draft.text, change.edits)[0]).checked()
     except InputError as error:
@@ -79,9 +83,6 @@ def _require_no_new_harm(draft: Draft, change: Change) -> None:
                 f"cannot apply {change.id}: it would now {words.format(counts[harm])},"
                 " which the review did not find"
             )
-
-
-_PAUSED_BY = "review_paused_by"
 
 
 def paused_by() -> str | None:

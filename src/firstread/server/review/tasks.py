@@ -1,4 +1,4 @@
-"""The job that runs the monthly review, a turn at a time."""
+"""The monthly review's schedule, and the job that runs it in time-limited turns."""
 
 import logging
 import time
@@ -25,9 +25,23 @@ from firstread.server.review.models import ReviewRun
 from firstread.server.review.services import paused_by
 from firstread.settings import Settings
 
+_RETRY_AFTER = timedelta(minutes=15)
+_log = logging.getLogger(__name__)
+
+
+def review_when_due(now: datetime | None = None) -> None:
+    """Run one turn of the review that is owed, if any, unless another process is doing so."""
+    now = now or timezone.now()
+    if not _runnable(now):
+        return
+    with locked(REVIEW, wait=False) as is_alone:
+        # Check again, since another process may have run it meanwhile.
+        if is_alone and (run := _runnable(now)):
+            _take_turn(run, now)
+
 
 def due_in_month(moment: datetime, zone: tzinfo, months_on: int = 0) -> datetime:
-    """As the last weekday begins, which leaves a lead that day to decide what waits."""
+    """Return the start of the month's last weekday, which leaves a lead that day to decide."""
     local = moment.astimezone(zone)
     year, month = divmod(local.year * 12 + local.month + months_on, 12)
     last = datetime(year, month + 1, 1, tzinfo=zone) - timedelta(days=1)
@@ -35,7 +49,7 @@ def due_in_month(moment: datetime, zone: tzinfo, months_on: int = 0) -> datetime
 
 
 def last_due(moment: datetime, zone: tzinfo) -> datetime:
-    """At or before `moment`."""
+    """Return the latest due time at or before `moment`."""
     due = due_in_month(moment, zone)
     return due if due <= moment else due_in_month(moment, zone, -1)
 
@@ -45,10 +59,10 @@ def next_due(moment: datetime, zone: tzinfo) -> datetime:
 
 
 def run_owed(spec: DeskSpec, now: datetime) -> ReviewRun | None:
-    """An unfinished run, or else a new one that is not yet saved.
+    """Return an unfinished run, or else a new unsaved one if a review is due.
 
-    After any downtime there is one run, for all that was missed: a run for each month would
-    change the desk on evidence that later months may have overtaken.
+    One run covers all the months missed in any downtime. A run for each would change the desk on
+    evidence that later months may have overtaken.
     """
     last = ReviewRun.objects.order_by("month").last()
     if last and not last.completed_at:
@@ -65,7 +79,7 @@ def run_owed(spec: DeskSpec, now: datetime) -> ReviewRun | None:
 
 
 def windows_of(spec: DeskSpec, run: ReviewRun) -> list[Window]:
-    """The run's own, and then those of the runs before it, or that such runs would have had."""
+    """Return the run's window and the earlier ones that it needs, newest first."""
     zone = spec.zone
     windows = [Window(run.month, run.start.astimezone(zone), run.end.astimezone(zone))]
     while len(windows) < months_needed(spec):
@@ -77,21 +91,7 @@ def windows_of(spec: DeskSpec, run: ReviewRun) -> list[Window]:
     return windows
 
 
-_RETRY_AFTER = timedelta(minutes=15)
-_log = logging.getLogger(__name__)
-
-
-def review_when_due(now: datetime | None = None) -> None:
-    now = now or timezone.now()
-    if not _ready(now):
-        return
-    with locked(REVIEW, wait=False) as is_alone:
-        # Asked again, since another process may have done it meanwhile.
-        if is_alone and (run := _ready(now)):
-            _take_turn(run, now)
-
-
-def _ready(now: datetime) -> ReviewRun | None:
+def _runnable(now: datetime) -> ReviewRun | None:
     run = None if paused_by() else run_owed(live.current.spec, now)
     return None if run and run.retry_at and now < run.retry_at else run
 
@@ -101,7 +101,7 @@ def _take_turn(run: ReviewRun, now: datetime) -> None:
     run.turns, run.retry_at = run.turns + 1, now + _RETRY_AFTER
     run.save()
     try:
-        report, month = _reviewed(run, now)
+        report, month = _review(run, now)
     except Exception as error:
         if not isinstance(error, FirstreadError | OSError):
             # Its own message might quote a ticket.
@@ -113,7 +113,7 @@ def _take_turn(run: ReviewRun, now: datetime) -> None:
         run.save()
         return
     intake = {"days": month.intake.count, "of": month.intake.of, "worked": month.intake_worked}
-    run.record = _joined(run.record, report.record() | {"intake": intake})
+    run.record = _merge_records(run.record, report.record() | {"intake": intake})
     run.resume_at, run.problem, run.retry_at = report.resume_at, "", None
     with transaction.atomic():
         for change in report.changes:
@@ -126,8 +126,8 @@ def _take_turn(run: ReviewRun, now: datetime) -> None:
         run.save()
 
 
-def _reviewed(run: ReviewRun, now: datetime) -> tuple[Report, Month]:
-    # Only now, since it brings in scikit-learn.
+def _review(run: ReviewRun, now: datetime) -> tuple[Report, Month]:
+    # Imported late, since it loads scikit-learn.
     from firstread.review.monthly import run_review
 
     deadline = time.monotonic() + Settings().number("REVIEW_MINUTES", 10) * 60
@@ -148,9 +148,9 @@ def _reviewed(run: ReviewRun, now: datetime) -> tuple[Report, Month]:
     return report, Month(folder.spec, periods[0])
 
 
-def _joined(earlier: dict[str, Any], turn: dict[str, Any]) -> dict[str, Any]:
-    """Each turn adds to the record's lists, and restates the rest."""
+def _merge_records(earlier: dict[str, Any], turn: dict[str, Any]) -> dict[str, Any]:
+    """Add a turn's changes, proposals and verdicts to the record, and replace the rest."""
     record = turn | {key: [*earlier.get(key, ()), *turn[key]] for key in ("changes", "proposals")}
-    said = earlier.get("verdicts", [])
-    record["verdicts"] = said + [each for each in turn["verdicts"] if each not in said]
+    known = earlier.get("verdicts", [])
+    record["verdicts"] = known + [each for each in turn["verdicts"] if each not in known]
     return record | {"totals": Counter(str(each["verdict"]) for each in record["verdicts"])}

@@ -1,4 +1,4 @@
-"""One month's verdicts on the list of themes itself."""
+"""Deciding, for each theme, between a split, a merge, retirement and no change."""
 
 from collections.abc import Collection, Sequence
 from functools import cache, cached_property, partial
@@ -8,58 +8,61 @@ from firstread.errors import spell
 from firstread.review.periods import Month
 from firstread.review.themes.create import create
 from firstread.review.themes.merge import Pair, find_pairs, merge
-from firstread.review.themes.retire import intake_excuse, retire
-from firstread.review.themes.signals import Signal, own_answer
-from firstread.review.themes.split import LEAST_SHARE, find_division, split
-from firstread.review.verdicts import Assessment, Kind, Verdict, under_floor
+from firstread.review.themes.retire import intake_reason, retire
+from firstread.review.themes.signals import Signal, distinctive_answer
+from firstread.review.themes.split import MIN_SIDE_SHARE, find_partition, split
+from firstread.review.verdicts import Assessment, Kind, Verdict, below_minimum
 
 _LEAST_GROUP = 2
 
 
-class ThemeReview:
+class ThemeAnalysis:
     def __init__(
         self, desk: DeskFolder, months: Sequence[Month], used_ids: Collection[str] = ()
     ) -> None:
         """`months` are newest first. `used_ids` are those of themes that the desk once had."""
         self._desk, self._months, self._month = desk, months, months[0]
         spec = desk.spec
-        answer = own_answer(self._month.by_theme.values())
-        self._find = partial(find_division, spec, months, answer)
-        self._division = cache(partial(self._find, floor=spec.review.floors.split_side))
+        answer = distinctive_answer(self._month.by_theme.values())
+        self._find = partial(find_partition, spec, months, answer)
+        self._partition = cache(partial(self._find, floor=spec.review.floors.split_side))
         self._taken = {*used_ids, *map(spell, spec.main.domain), *spec.queues, spec.refusal}
         self._taken.update(*(month.unknown_themes for month in months))
 
     def of(self, theme: str) -> Assessment:
+        """Assess whether this theme should be split, merged or retired."""
         spec, month = self._desk.spec, self._month
         if len(month.by_theme[theme]) < spec.review.floors.theme_tickets:
             return retire(spec, self._months, theme)
-        division, pair = self._division(theme), self._pairs.get(theme)
-        if not division and not pair:
+        partition, pair = self._partition(theme), self._pairs.get(theme)
+        if not partition and not pair:
             return self._nearly_split(theme)
         if not month.intake_worked:
-            return _undecided(theme, f"it is not split or merged, {intake_excuse(month)}")
-        if pair and (divided := [t for t in (pair.leaving, pair.staying) if self._division(t)]):
+            return _undecided(theme, f"it is not split or merged, {intake_reason(month)}")
+        if pair and (divided := [t for t in (pair.leaving, pair.staying) if self._partition(t)]):
             both = f"merging {pair.leaving} with {pair.staying} and splitting {divided[0]}"
             return _undecided(theme, f"the signals are for both {both}")
-        if division:
-            return split(self._desk, month, theme, division, self._taken)
+        if partition:
+            return split(self._desk, month, theme, partition, self._taken)
         return merge(month, pair) if pair and pair.leaving == theme else Assessment()
 
     def unclassified(self) -> Assessment:
+        """Assess whether the unclassified tickets call for new themes."""
         return create(self._desk, self._month, self._taken)
 
     def _nearly_split(self, theme: str) -> Assessment:
+        """Report a split that lacks only enough tickets on one side."""
         floor = self._desk.spec.review.floors.split_side
         # In a larger theme, a side under the floor is too small a share to be a group at all.
-        if floor <= _LEAST_GROUP or len(self._month.by_theme[theme]) * LEAST_SHARE >= floor:
+        if floor <= _LEAST_GROUP or len(self._month.by_theme[theme]) * MIN_SIDE_SHARE >= floor:
             return Assessment()
-        division = self._find(theme, _LEAST_GROUP)
-        if not division or Signal.WORDS not in division.signals:
+        partition = self._find(theme, _LEAST_GROUP)
+        if not partition or Signal.WORDS not in partition.signals:
             return Assessment()
-        if (have := min(map(len, division.sides))) >= floor:
+        if (have := min(map(len, partition.sides))) >= floor:
             return Assessment()
         what = "tickets needed on each side of a split"
-        return Assessment([under_floor(theme, have, floor, what)])
+        return Assessment([below_minimum(theme, have, floor, what)])
 
     @cached_property
     def _pairs(self) -> dict[str, Pair]:

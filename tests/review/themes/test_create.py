@@ -6,7 +6,7 @@ import pytest
 from firstread import load_desk
 from firstread.api import check_desk
 from firstread.desk.folder import read_desk
-from firstread.review.themes.quotes import Quotable
+from firstread.review.themes.quotes import SafeText
 from tests.review.themes.tickets import USUAL, VAGUE, VOUCHERS, add, changes, reasons, usual_month
 
 
@@ -123,7 +123,7 @@ def test_no_name_address_or_number_is_a_phrase_however_often_it_comes(seed):
     dice = random.Random(seed)
     private = ["Dee Okafor said so", "at 12 mill road, leeds", "dee@okafor.example", "AB-4821"]
     texts = [" ".join(dice.sample(["the gift vouchers", *private], 5)) for _ in range(8)]
-    quotable = Quotable(texts)
+    quotable = SafeText(texts)
     phrases = quotable.phrases([])
     assert phrases[0] == "gift vouchers"
     written = " ".join([*phrases, *quotable.fragments()]).replace(",", "").split()

@@ -1,4 +1,4 @@
-"""A new theme's place in the desk file: its id, its entry, its queue and its priority."""
+"""The edits that add a theme to a desk file: its id, entry, queue rule and priority rule."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -13,13 +13,13 @@ from firstread.desk.schema import DeskSpec, PriorityRule
 from firstread.message import Record
 from firstread.reading import Reading, Value
 from firstread.review.periods import Month
-from firstread.review.themes.quotes import Quotable
+from firstread.review.themes.quotes import SafeText
 from firstread.review.tickets import PastTicket
 from firstread.rules.conditions import situation_of
 from firstread.rules.rulebook import QueueChoice, Rulebook, UncoveredError
 from firstread.util.text import fold
 
-MOST_ROWS = 500
+MOST_EXAMPLES = 500
 _IDS_LISTED = 10
 _LEAST_WORDS_IN_AN_ID = 2
 
@@ -31,6 +31,7 @@ class NewTheme:
     tickets: Sequence[PastTicket]
 
     def entry(self, spec: DeskSpec, month: Month, definition: str, **more: str) -> Put:
+        """Return the edit that adds the theme to the main fact's values."""
         value = {
             "description": definition,
             "phrases": list(self.phrases),
@@ -41,9 +42,9 @@ class NewTheme:
         return Put(theme_path(spec, self.id), value)
 
     def rows(self, spec: DeskSpec) -> list[dict[str, object]]:
-        """Fragments and not sentences, since a desk is kept in git, where nothing is erased."""
-        tickets = self.tickets[:MOST_ROWS]
-        texts = Quotable([ticket.text for ticket in tickets]).fragments()
+        """Return training examples. They are fragments, since nothing is erased from git."""
+        tickets = self.tickets[:MOST_EXAMPLES]
+        texts = SafeText([ticket.text for ticket in tickets]).fragments()
         return [
             {"id": ticket.id, "text": text, spec.main_fact: self.id}
             for ticket, text in zip(tickets, texts, strict=True)
@@ -72,18 +73,19 @@ def id_from(phrases: Sequence[str], taken: Collection[str]) -> str:
 
 
 def unused(name: str, taken: Collection[str]) -> str:
-    """Tables match names whatever their case and punctuation, so those do not make one new."""
+    """Return `name`, numbered if it is taken. Case and punctuation do not make a name distinct."""
     folded = set(map(fold, taken))
     names = (f"{name}_{number}" if number > 1 else name for number in count(1))
     return next(each for each in names if fold(each) not in folded)
 
 
 def destinations(spec: DeskSpec, tickets: Sequence[PastTicket]) -> Counter[str]:
+    """Count the queues to which people sent these tickets."""
     return Counter(each.sent_to for each in tickets if each.sent_to and each.sent_to in spec.queues)
 
 
 def usual_grade(spec: DeskSpec, month: Month, tickets: Sequence[PastTicket]) -> str | None:
-    """The middle one of those revealed, if there are enough outcomes."""
+    """Return the median revealed grade, or None if there are too few outcomes."""
     ranks = [spec.priorities.index(g) for ticket in tickets if (g := month.revealed(ticket))]
     enough = len(ranks) >= spec.review.floors.rule_outcomes
     return spec.priorities[median_low(ranks)] if enough else None
@@ -92,7 +94,7 @@ def usual_grade(spec: DeskSpec, month: Month, tickets: Sequence[PastTicket]) -> 
 def usual_route(
     spec: DeskSpec, theme: Value, queue: str | None = None
 ) -> tuple[QueueChoice | None, PriorityRule | None]:
-    """The rules that take a ticket which has this theme and says nothing else."""
+    """Return the rules that match a ticket which has this theme and no other known fact."""
     reading = Reading({**spec.unknown_facts, spec.main_fact: theme}, 1, "given")
     try:
         return Rulebook(spec).route(situation_of(spec, reading, Record()), queue)
@@ -101,7 +103,7 @@ def usual_route(
 
 
 def queue_rule(spec: DeskSpec, theme: str, like: str, queue: str, because: str) -> Insert:
-    """Just above the rule that would take it, so that overrides and refusals still come first."""
+    """Insert a rule just above the one that matches `like`, so overrides still come first."""
     choice, _ = usual_route(spec, like)
     name = unused(f"{theme}_queue", [rule.id for rule in spec.queue_rules])
     rule = {"id": name, "when": {spec.main_fact: theme}, "queue": queue, "because": because}
@@ -111,7 +113,7 @@ def queue_rule(spec: DeskSpec, theme: str, like: str, queue: str, because: str) 
 def grade_rule(
     spec: DeskSpec, theme: str, like: str, queue: str, grade: str | None
 ) -> Iterator[Edit]:
-    """Below the rules for what is more urgent than `grade`, unless one would take every ticket."""
+    """Insert a priority rule below the more urgent ones, but above any catch-all."""
     _, usual = usual_route(spec, like, queue)
     if usual and (grade is None or usual.locked):
         return
@@ -127,6 +129,7 @@ def grade_rule(
 
 
 def clauses_naming(spec: DeskSpec, theme: str) -> Iterator[tuple[Route, Clause]]:
+    """Yield each clause that names the theme, with its path in the desk file."""
     for section in ("queue_rules", "priority_rules", "flag_rules"):
         for rule in getattr(spec, section):
             rows = enumerate(getattr(rule, "table", ()))
