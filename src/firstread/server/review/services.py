@@ -4,7 +4,6 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from django.db import transaction
 from django.utils import timezone
 
 from firstread.desk.editor import edited
@@ -15,6 +14,7 @@ from firstread.review.changes import Change
 from firstread.review.drafts import Draft
 from firstread.review.log import ChangeLog
 from firstread.server.accounts.models import AuditEntry
+from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
 from firstread.server.desks.live import live
 from firstread.server.review.ledger import MOST_FOR_A_PAGE, stored_tickets
@@ -90,7 +90,7 @@ def paused_by() -> str | None:
 
 
 def set_paused(by: str, *, paused: bool) -> None:
-    with transaction.atomic():
+    with write_transaction():
         if paused != bool(paused_by()):
             Setting.put(_PAUSED_BY, by if paused else "")
             AuditEntry.add(by, "review paused" if paused else "review resumed")

@@ -7,7 +7,6 @@ from collections import Counter
 from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
-from django.db import transaction
 from django.utils import timezone
 
 from firstread.desk.folder import read_desk
@@ -17,7 +16,7 @@ from firstread.review.drafts import Draft
 from firstread.review.periods import Month, Window, months_needed
 from firstread.review.report import Report
 from firstread.server.accounts.models import AuditEntry
-from firstread.server.db.locks import REVIEW, locked
+from firstread.server.db.locks import REVIEW, locked, write_transaction
 from firstread.server.desks.live import live
 from firstread.server.desks.models import DeskVersion
 from firstread.server.review.ledger import period_of
@@ -115,7 +114,7 @@ def _take_turn(run: ReviewRun, now: datetime) -> None:
     intake = {"days": month.intake.count, "of": month.intake.of, "worked": month.intake_worked}
     run.record = _merge_records(run.record, report.record() | {"intake": intake})
     run.resume_at, run.problem, run.retry_at = report.resume_at, "", None
-    with transaction.atomic():
+    with write_transaction():
         for change in report.changes:
             AuditEntry.add("firstread", "review change applied", change=change.id)
         for held in (change for change in report.proposals if change.status == "held"):
