@@ -16,6 +16,7 @@ def found(phrase, text):
         ("St. John", "At St. John today"),
         ("charg* ... twice", "Charged twice"),
         ("charg*...twice", "Charged 9.99 on Monday twice"),
+        ("charged ... twice", "Charged on\nMonday twice"),
         ("a ... b ... c", "a b x x x b x x x c"),
     ],
 )
@@ -30,6 +31,7 @@ def test_a_phrase_matches_however_it_is_typed(phrase, text):
         ("refund", "refunded"),
         ("charged ... twice", "charged one two three four five twice"),
         ("charged ... twice", "I was charged. I asked twice"),
+        ("charged ... twice", "I was charged\n\nI asked twice"),
     ],
 )
 def test_a_phrase_needs_whole_words_close_together(phrase, text):

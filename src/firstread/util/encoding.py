@@ -1,4 +1,4 @@
-"""Bytes into text."""
+"""Reading files as text when their encoding is not known."""
 
 import io
 import re
@@ -23,7 +23,10 @@ _PASTED_CONTROLS = bytes.maketrans(b"\x08\x0b\x0c\x1a\x1b", b"     ")
 
 
 def open_text(stream: BinaryIO, encoding: str | None = None) -> TextIO:
-    """`stream` must be seekable. Every kind of line end reads as a newline."""
+    """Wrap a seekable stream as text, detecting the encoding if none is given.
+
+    Every kind of line end reads as a newline. Raises InputError for a binary file.
+    """
     return io.TextIOWrapper(stream, encoding or _encoding_of(stream), errors="replace")
 
 

@@ -1,4 +1,4 @@
-"""Files that are replaced whole, so that nobody reads half of one, and known by their content."""
+"""Atomic writes and digests of files."""
 
 import hashlib
 import os
@@ -15,6 +15,7 @@ DAMAGED_ARRAYS = (OSError, EOFError, ValueError, KeyError, BadZipFile)
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Open a temporary file that replaces `path` if the block ends without an error."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
@@ -28,6 +29,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def digest_of(files: list[Path]) -> str:
+    """Return one SHA-256 of the files' contents, in the order given."""
     digest = hashlib.sha256()
     for path in files:
         with path.open("rb") as stream:

@@ -3,36 +3,37 @@
 A trailing `*` stands for any ending, and `...` for a few other words of the same sentence.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from firstread.util.text import split_words
+from firstread.util.text import split_sentences, split_words
 
 GAP = "..."
 GAP_WORDS = 4
 # Stands between sentences in a list of words.
 STOP = ""
 
-# A single line break is no stop, since mail is often wrapped in mid-sentence.
-_SENTENCE_END = re.compile(r"[.!?]\s|[。！？]|\n[ \t\r]*\n")
-
 # Each word of a phrase, and whether any ending may follow it.
 _Pattern = list[tuple[str, bool]]
 
 
 class Match(NamedTuple):
+    """A phrase that was found, and the slice of the word list that it covers."""
+
     phrase: str
     start: int
     end: int
 
 
 def words_with_stops(text: str) -> list[str]:
-    return [word for part in _SENTENCE_END.split(text) for word in (*split_words(part), STOP)]
+    """Return the words that a `PhraseSet` searches, with `STOP` after each sentence."""
+    sentences = split_sentences(text, wrapped=True)
+    return [word for sentence in sentences for word in (*split_words(sentence), STOP)]
 
 
 def pattern_of(phrase: str) -> _Pattern:
+    """Parse a phrase into its words and gaps. The result is empty if it has no words."""
     pattern: _Pattern = []
     for chunk in phrase.replace("…", GAP).replace(GAP, f" {GAP} ").split():
         if chunk == GAP and pattern and pattern[-1][0] != GAP:
@@ -45,6 +46,8 @@ def pattern_of(phrase: str) -> _Pattern:
 
 @dataclass(slots=True)
 class _Node:
+    """A node of the trie of phrases."""
+
     exact: dict[str, "_Node"] = field(default_factory=dict)
     stems: dict[str, "_Node"] = field(default_factory=dict)
     stem_lengths: set[int] = field(default_factory=set)
@@ -72,20 +75,21 @@ class PhraseSet:
             node.phrases.append(phrase)
 
     def find(self, words: Sequence[str]) -> Iterator[Match]:
+        """Yield every match, overlapping ones included, in the order in which they end."""
         # Each match under way: its start, its node, and, in a gap, how many words it may yet try.
-        begun: list[tuple[int, _Node, int]] = []
+        active: list[tuple[int, _Node, int]] = []
         for position, word in enumerate(words):
             if word == STOP:
-                begun = [(start, node, tries) for start, node, tries in begun if not tries]
+                active = [(start, node, tries) for start, node, tries in active if not tries]
                 continue
-            waiting, begun = [*begun, (position, self._root, 0)], []
+            waiting, active = [*active, (position, self._root, 0)], []
             for start, node, tries in waiting:
                 if tries > 1:
-                    begun.append((start, node, tries - 1))
+                    active.append((start, node, tries - 1))
                 for child in node.after(word):
-                    begun.append((start, child, 0))
+                    active.append((start, child, 0))
                     if GAP in child.exact:
-                        begun.append((start, child.exact[GAP], GAP_WORDS + 1))
+                        active.append((start, child.exact[GAP], GAP_WORDS + 1))
                     for phrase in child.phrases:
                         yield Match(phrase, start, position + 1)
 

@@ -1,10 +1,10 @@
-"""How long work tells its caller what is going on."""
+"""The callbacks through which long work reports its progress."""
 
 from firstread.errors import InputError
 
 
 class Progress:
-    """Hears about long work, and ignores it. Subclass it to show something."""
+    """Receives progress reports and shows nothing. Subclass it to show them."""
 
     def start(self, task: str, total: int | None = None) -> None:
         """A task begins, and the one before it is over."""
@@ -19,7 +19,7 @@ class Progress:
         """Something happened that the operator should know about."""
 
     def skipped(self, problem: str) -> None:
-        """A row of the history or the customer list cannot be used. Return to go on without it."""
+        """Report an unusable row. This raises; override it to go on without the row."""
         raise InputError(problem)
 
 

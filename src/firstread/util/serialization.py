@@ -1,4 +1,4 @@
-"""Reports as plain JSON values."""
+"""Converting reports to JSON values, and parsing input that has blank fields."""
 
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
@@ -10,6 +10,7 @@ from firstread.util.statistics import Rate
 
 
 def plain(value: object) -> object:
+    """Return a value with its dataclasses, rates, times and tuples converted for JSON."""
     if isinstance(value, Rate):
         return value.to_dict()
     if isinstance(value, datetime):
@@ -22,6 +23,8 @@ def plain(value: object) -> object:
 
 
 class BlankIsAbsent(BaseModel):
+    """A model that treats a null or empty field as left out, so that its default applies."""
+
     @model_validator(mode="before")
     @classmethod
     def _blank_is_absent(cls, written: object) -> object:

@@ -1,4 +1,4 @@
-"""Rates with their intervals, and a paired test."""
+"""Rates with confidence intervals, McNemar's test and calibration error."""
 
 import math
 from collections.abc import Iterable
@@ -10,17 +10,20 @@ _Z_95 = 1.959964
 
 @dataclass(frozen=True, slots=True)
 class Rate:
+    """A count out of a total."""
+
     count: int
     of: int
 
     @classmethod
     def among(cls, outcomes: Iterable[bool]) -> "Rate":
+        """Return the rate of true outcomes."""
         listed = list(outcomes)
         return cls(sum(listed), len(listed))
 
     @property
     def share(self) -> float | None:
-        """None, and never zero, when there was nothing to count."""
+        """The proportion, or None when the total is zero."""
         return self.count / self.of if self.of else None
 
     @property
@@ -33,7 +36,7 @@ class Rate:
         return self._wilson(_Z_95) if self.of else None
 
     def bounds(self, confidence: float) -> tuple[float, float]:
-        """The same interval at any confidence. With nothing counted, any share is possible."""
+        """Return Wilson's interval at that confidence, or (0, 1) when the total is zero."""
         return self._wilson(NormalDist().inv_cdf((1 + confidence) / 2)) if self.of else (0, 1)
 
     def _wilson(self, z: float) -> tuple[float, float]:
@@ -47,7 +50,7 @@ class Rate:
 
 
 def mcnemar(only_first: int, only_second: int) -> float:
-    """The exact two-sided p-value, from the rows on which just one of two readers was right."""
+    """Return the exact two-sided p-value, from the rows that only one of two readers got right."""
     disagreements = only_first + only_second
     term = tail = 1
     for count in range(min(only_first, only_second)):
@@ -57,7 +60,7 @@ def mcnemar(only_first: int, only_second: int) -> float:
 
 
 def calibration_error(results: Iterable[tuple[float, bool]], bins: int = 10) -> float | None:
-    """The mean gap between confidence and accuracy, over bins of equal width."""
+    """Return the mean gap between confidence and accuracy, over bins of equal width."""
     gaps, total = [0.0] * bins, 0
     for confidence, right in results:
         gaps[min(int(confidence * bins), bins - 1)] += confidence - right

@@ -1,4 +1,4 @@
-"""Decide who is who, and whether the labelled lines are a conversation at all."""
+"""Which speakers are agents, and whether labelled lines are a conversation at all."""
 
 import re
 from collections import Counter
@@ -23,8 +23,8 @@ _ADDRESSES_SOMEONE = re.compile(
 _SENTENCE = re.compile(r"[?!。]|(?<!Ltd)(?<!Inc)(?<!Co)\.$|(?: [a-z][\w'’]*+,?){2}")
 
 
-def cast(turns: list[Turn]) -> dict[str, Role]:
-    """The role of each speaker. Labels that are left out are only part of somebody's words."""
+def assign_roles(turns: list[Turn]) -> dict[str, Role]:
+    """Return each speaker's role. A label that is only part of someone's words is left out."""
     first_turns = {turn.speaker: turn for turn in reversed(turns)}
     named = {speaker: role_named_by(turn.name) for speaker, turn in first_turns.items()}
     uses = Counter(turn.speaker for turn in turns)
