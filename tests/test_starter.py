@@ -167,3 +167,11 @@ def test_phrases_found_in_a_rare_labels_examples_do_not_give_them_away(labelled,
     assert desk.spec.main.values["first"].phrases == ("worda",)
     lessons = training_examples(desk.spec, read_examples(desk))
     assert [each.text for each in lessons if each.part is None] == ["first", "second"]
+
+
+@pytest.mark.parametrize("row", [",bug", "It crashes," + "x" * 121])
+def test_a_bad_row_is_named_by_its_file_and_line(tmp_path, row):
+    path = tmp_path / "rows.csv"
+    path.write_text(f"body,label\n{row}\n")
+    with pytest.raises(InputError, match=f"^{re.escape(str(path))}:2: "):
+        start_desk(tmp_path / "desk", examples=path)

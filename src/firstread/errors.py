@@ -1,4 +1,4 @@
-"""The errors that firstread raises on purpose. Each message names its cause."""
+"""The errors that firstread raises on purpose, and helpers to word their messages."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 
 class FirstreadError(Exception):
-    """Something that the caller can mend."""
+    """The base of every error that the caller can fix."""
 
 
 class InputError(FirstreadError):
@@ -37,15 +37,20 @@ class DeskError(FirstreadError):
         return "\n".join(map(str, self.problems))
 
 
+def cause_of(error: Exception) -> str:
+    """Return an error's message, without the number and path that an OSError adds."""
+    return getattr(error, "strerror", None) or str(error)
+
+
 def spell(value: object) -> str:
-    """A value as a desk file or a table spells it."""
+    """Return a value as a desk file or a table writes it: null, true, false or its text."""
     if value is None:
         return "null"
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def unknown(what: str, value: object, known: Iterable[object], most: int = 12) -> str:
-    """Say that `value` is no known `what`, and help to find the right one."""
+    """Return a message that `value` is an unknown `what`, with the closest or the known names."""
     names = [spell(name) for name in known]
     shown = spell(value)[:80]
     if close := get_close_matches(shown, names, n=1, cutoff=0.7):

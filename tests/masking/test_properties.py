@@ -89,9 +89,15 @@ def test_masking_twice_changes_nothing_more(text):
     assert mask(mask(text)) == mask(text)
 
 
+# Linear code masks each text in under a second. Anything quadratic takes minutes.
+@pytest.mark.timeout(20)
 @pytest.mark.parametrize(
-    "unit", ["4", "1 ", "CVV ", "CVV?\na: ", "4111 ", "GB82 ", "4111111111111111"]
+    ("unit", "masked"),
+    [
+        *((unit, unit) for unit in ("4", "1 ", "CVV ", "CVV?\na: ", "4111 ", "GB82 ")),
+        ("4111111111111111", "[card ending 1111]"),
+    ],
 )
-def test_a_long_repetitive_text_does_not_hang(unit):
-    """Nothing is timed: at this size, anything quadratic stalls the run."""
-    assert mask("123 " + unit * (100_000 // len(unit)))
+def test_a_long_repetitive_text_is_masked(unit, masked):
+    times = 300_000 // len(unit)
+    assert mask("123 " + unit * times) == "123 " + masked * times

@@ -1,1 +1,1 @@
-"""A desk: its schema, and loading it from a folder."""
+"""A desk's schema, and loading, checking and editing its folder."""

@@ -1,4 +1,4 @@
-"""Business hours, as a desk file writes them."""
+"""The `calendars` of a desk file: business hours and holidays."""
 
 import re
 from datetime import date
@@ -61,6 +61,7 @@ def _span(written: str) -> Span:
 
 
 def as_spans(written: object) -> object:
+    """Return a day's hours as a list, from a list, comma-separated text or "closed"."""
     if written in (None, "closed"):
         return ()
     return written.split(",") if isinstance(written, str) else as_list(written)
@@ -84,7 +85,7 @@ def _week(hours: dict[str, tuple[str, ...]]) -> tuple[tuple[Span, ...], ...]:
     return tuple(tuple(sorted(spans)) for spans in week)
 
 
-def _workable(hours: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+def _check_hours(hours: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
     week = _week(hours)
     if not any(week):
         raise ValueError("the calendar is never open, so its clocks would never run")
@@ -135,7 +136,8 @@ class Holidays(Section):
 
 class Calendar(Section):
     hours: Annotated[
-        dict[str, Annotated[tuple[str, ...], BeforeValidator(as_spans)]], AfterValidator(_workable)
+        dict[str, Annotated[tuple[str, ...], BeforeValidator(as_spans)]],
+        AfterValidator(_check_hours),
     ]
     timezone: ZoneName | None = None
     holidays: Holidays = Field(default_factory=Holidays)

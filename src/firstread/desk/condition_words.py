@@ -1,11 +1,8 @@
-"""A rule's conditions in words."""
+"""Describing a rule's conditions in English."""
 
 from collections.abc import Iterator, Sequence
 
-from firstread.desk.conditions import (
-    Clause,
-    OneOf,
-)
+from firstread.desk.conditions import Clause, OneOf
 from firstread.desk.schema import DeskSpec
 from firstread.errors import spell
 
@@ -16,6 +13,8 @@ _SUBJECTS = {
 
 
 class ConditionWords:
+    """Words the conditions of one desk's rules. Subclass it to change the wording."""
+
     whose = "the"
     """What comes before a part of the reading: "your", if the reader itself is addressed."""
 
@@ -23,6 +22,7 @@ class ConditionWords:
         self._spec = spec
 
     def when(self, clauses: Sequence[Clause]) -> str:
+        """Return a whole `when`, as "if ..., or if ..." or "in every case"."""
         each = [" and ".join(self._tests(clause)) for clause in clauses]
         return "if " + ", or if ".join(each) if all(each) else "in every case"
 

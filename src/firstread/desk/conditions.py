@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from firstread.desk.fields import Chance, FactValue, Name, Phrases, Section, as_list
+from firstread.desk.fields import FactValue, Name, Phrases, Probability, Section, as_list
 
 # These come from no closed list, and case does not count: "Phone" and "phone" are one channel.
 FREE_TEXT_KEYS = ("customer_id", "serial", "channel")
@@ -48,7 +48,7 @@ class Clause(Section):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, OneOf] = Field(init=False)
 
-    confidence_below: Chance | None = None
+    confidence_below: Probability | None = None
     unreadable: bool | None = None
     known_customer: bool | None = None
     repeat_at_least: Annotated[int, Field(ge=2)] | None = None
@@ -60,7 +60,7 @@ class Clause(Section):
     @field_validator("*", mode="before")
     @classmethod
     def _not_blank(cls, written: object, info: ValidationInfo) -> object:
-        """A blank test would be no test at all, and the rule would take every ticket."""
+        """Refuse a blank test, which would make the rule take every ticket."""
         if written is None:
             raise ValueError(f"{info.field_name} has no value")
         return written
@@ -76,7 +76,7 @@ class Clause(Section):
         return self.__pydantic_extra__
 
     def keys_tested(self) -> Iterator[str]:
-        """The facts, record fields and decisions that this clause depends on."""
+        """Yield the facts, record fields and decisions that this clause depends on."""
         yield from self.choices
         for fact in (self.device_lacks, self.device_differs_from):
             if fact:
@@ -84,7 +84,7 @@ class Clause(Section):
 
 
 def as_written(clause: Clause) -> dict[str, Any]:
-    """A clause as a desk file would have it."""
+    """Return a clause in the shorthand that a desk file uses."""
     written: dict[str, Any] = {}
     for key, choice in clause.choices.items():
         values = choice.values[0] if len(choice.values) == 1 else list(choice.values)

@@ -1,4 +1,7 @@
-"""Changing parts of desk.yaml, and leaving every other character as its author wrote it."""
+"""Editing parts of desk.yaml, while leaving every other character as its author wrote it.
+
+Each edit is made twice, to the text and to the parsed document, and is refused unless they agree.
+"""
 
 from collections.abc import Iterable, Sequence
 from copy import copy
@@ -10,8 +13,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node
 
-from firstread.desk import layout as rendering
-from firstread.desk.layout import Layout, inline
+from firstread.desk.layout import Layout, block_entry, block_item, fits, inline
 from firstread.desk.source import load
 from firstread.errors import InputError, spell
 
@@ -20,6 +22,8 @@ Step = str | int | dict[str, Any]
 Route = tuple[Step, ...]
 # What a path that leads nowhere holds, since null is a value.
 ABSENT: Any = object()
+
+_NAMING_KEYS = ("id", "name")
 
 
 @dataclass(frozen=True)
@@ -66,105 +70,25 @@ class Move:
 Edit = Put | Insert | Remove | Move
 
 
-_NAMING_KEYS = ("id", "name")
-
-
-def as_loaded(value: object) -> Any:
-    """As it would be read back from the file, where 0.5 is text until the schema has it."""
-    return load(f"[{inline(value)}]")[0]  # type: ignore[index]
-
-
-def key_of(section: object, step: Step) -> Any:
-    """The key or position that a step means, or ABSENT."""
-    if isinstance(section, dict):
-        return next((key for key in section if spell(key) == spell(step)), ABSENT)
-    if not isinstance(section, list):
-        return ABSENT
-    if isinstance(step, int):
-        return step if 0 <= step < len(section) else ABSENT
-    wanted = as_loaded(step) if isinstance(step, dict) else step
-    found = (at for at, item in enumerate(section) if wanted in (item, _name_of(item)))
-    return next(found, ABSENT)
-
-
-def step_to(section: Any, position: int) -> Step:
-    """A step that still finds this entry after others have come or gone."""
-    if isinstance(section, dict):
-        return spell(list(section)[position])
-    item = section[position]
-    return _name_of(item) or (item if isinstance(item, dict) else position)
-
-
-def resolve(document: Any, path: Route) -> list[Any]:
-    """The keys and positions of a path. It ends with ABSENT if the path leads nowhere."""
-    keys = []
-    for step in path:
-        if step == 0 and isinstance(document, dict):
-            # A list of one may be written without its brackets.
-            continue
-        keys.append(key := key_of(document, step))
-        if key is ABSENT:
-            break
-        document = document[key]
-    return keys
-
-
-def value_at(document: Any, path: Route) -> Any:
-    for key in resolve(document, path):
-        document = ABSENT if key is ABSENT else document[key]
-    return document
-
-
-def with_edit(document: Any, edit: Edit) -> Any:
-    """Copies what is on the path, so a value that an alias shares changes in one place only."""
-    section = document = copy(document)
-    for key in resolve(document, edit.path if isinstance(edit, Insert) else edit.path[:-1]):
-        section[key] = copy(section[key])
-        section = section[key]
-    if isinstance(edit, Insert):
-        _insert(section, edit.before, as_loaded(edit.value))
-    elif isinstance(edit, Put):
-        key = key_of(section, edit.path[-1])
-        section[edit.path[-1] if key is ABSENT else key] = as_loaded(edit.value)
-    else:
-        taken = section.pop(key_of(section, edit.path[-1]))
-        if isinstance(edit, Move):
-            _insert(section, edit.before, taken)
-    return document
-
-
-def _insert(items: list[Any], before: Step | None, item: object) -> None:
-    items.insert(len(items) if before is None else key_of(items, before), item)
-
-
-def _name_of(item: object) -> str | None:
-    if isinstance(item, dict):
-        return next((spell(item[key]) for key in _NAMING_KEYS if key in item), None)
-    return None if isinstance(item, list) else spell(item)
-
-
 class EditError(InputError):
+    """An edit cannot be made."""
+
     def __init__(self, path: Route, cause: str) -> None:
         super().__init__(f"{'.'.join(map(spell, path))} {cause}")
 
 
-def with_key(text: str, keys: Sequence[str], value: str) -> str:
-    """`text`, in which `keys` lead to `value`. Sections that it lacks are added."""
-    return edited(text, [Put(tuple(keys), value)])[0]
-
-
 def edited(text: str, edits: Iterable[Edit]) -> tuple[str, list[Edit]]:
-    """The new text, and the edits that would undo these."""
+    """Apply the edits, and return the new text and the edits that would undo them."""
     if "\r\n" in text:
         text, undo = edited(text.replace("\r\n", "\n"), edits)
         return text.replace("\n", "\r\n"), undo
     undo = []
     for edit in edits:
         document = document_of(text)
-        edit = _simplest(document, edit)
+        edit = _simplify(document, edit)
         try:
-            text, inverse = _applied(text, document, edit)
-            is_as_meant = document_of(text) == with_edit(document, edit)
+            text, inverse = _apply_to_text(text, document, edit)
+            is_as_meant = document_of(text) == _with_edit(document, edit)
         except (YAMLError, LookupError):
             is_as_meant = False
         if not is_as_meant:
@@ -173,14 +97,44 @@ def edited(text: str, edits: Iterable[Edit]) -> tuple[str, list[Edit]]:
     return text, undo
 
 
+def with_key(text: str, keys: Sequence[str], value: str) -> str:
+    """Return the text with `value` set at `keys`, adding any sections that are missing."""
+    return edited(text, [Put(tuple(keys), value)])[0]
+
+
 @lru_cache(maxsize=4)
 def document_of(text: str) -> Any:
-    """Shared, so never to be changed."""
+    """Return the parsed text. The result is cached, so do not change it."""
     return load(text)
 
 
-def _simplest(document: Any, edit: Edit) -> Edit:
-    """An edit of a section that is missing, or would be left empty, sets that section."""
+def as_loaded(value: object) -> Any:
+    """Return a value as it would be read back from the file, where 0.5 is still text."""
+    return load(f"[{inline(value)}]")[0]  # type: ignore[index]
+
+
+def value_at(document: Any, path: Route) -> Any:
+    """Return the value at a path, or ABSENT."""
+    for key in _resolve(document, path):
+        document = ABSENT if key is ABSENT else document[key]
+    return document
+
+
+def step_to(section: Any, position: int) -> Step:
+    """Return a step that still finds this entry after others are added or removed."""
+    if isinstance(section, dict):
+        return spell(list(section)[position])
+    item = section[position]
+    return _name_of(item) or (item if isinstance(item, dict) else position)
+
+
+def layout_at(text: str, keys: Sequence[object]) -> Layout:
+    """Return the layout of the mapping or list at `keys`."""
+    return Layout(text, _node_at(text, keys))
+
+
+def _simplify(document: Any, edit: Edit) -> Edit:
+    """Turn an edit of a section that is missing, or would be left empty, into a `Put` of it."""
     is_insert = isinstance(edit, Insert)
     path = edit.path if is_insert else edit.path[:-1]
     section = value_at(document, path)
@@ -191,31 +145,36 @@ def _simplest(document: Any, edit: Edit) -> Edit:
         return Put(path, type(section)()) if is_last else edit
     if section is ABSENT or section is None:
         whole = [edit.value] if is_insert else {edit.path[-1]: edit.value}
-        return _simplest(document, Put(path, whole))
+        return _simplify(document, Put(path, whole))
     if is_insert and not isinstance(section, list):
         # A list of one may be written without its brackets.
         return Put(path, [section, edit.value][:: 1 if edit.before is None else -1])
-    if is_insert and edit.before is not None and key_of(section, edit.before) is ABSENT:
+    if is_insert and edit.before is not None and _key_of(section, edit.before) is ABSENT:
         raise EditError((*path, edit.before), "is not in the desk")
-    if not is_insert and not isinstance(section, dict) and key_of(section, edit.path[-1]) is ABSENT:
+    if (
+        not is_insert
+        and not isinstance(section, dict)
+        and _key_of(section, edit.path[-1]) is ABSENT
+    ):
         raise EditError(edit.path, "is not in the desk")
     return edit
 
 
-def _applied(text: str, document: Any, edit: Edit) -> tuple[str, Edit]:
+def _apply_to_text(text: str, document: Any, edit: Edit) -> tuple[str, Edit]:
+    """Return the text after one edit, and the edit that undoes it."""
     path = edit.path if isinstance(edit, Insert) else edit.path[:-1]
-    section, node = value_at(document, path), _node_at(text, resolve(document, path))
+    section, node = value_at(document, path), _node_at(text, _resolve(document, path))
     layout = Layout(text, node)
 
     def position(step: Step | None) -> int:
-        key = ABSENT if step is None else key_of(section, step)
+        key = ABSENT if step is None else _key_of(section, step)
         return len(layout.spans) if key is ABSENT else _position(node, key)
 
     if isinstance(edit, Insert):
         written = edit.written or _rendered(layout, ABSENT, edit.value)
         step = step_to([*section, as_loaded(edit.value)], len(section))
         return layout.added(position(edit.before), written), Remove((*path, step))
-    at, key = position(edit.path[-1]), key_of(section, edit.path[-1])
+    at, key = position(edit.path[-1]), _key_of(section, edit.path[-1])
     if isinstance(edit, Put) and key is ABSENT:
         written = edit.written or _rendered(layout, edit.path[-1], edit.value)
         return layout.added(position(edit.before), written), Remove(edit.path)
@@ -230,42 +189,93 @@ def _applied(text: str, document: Any, edit: Edit) -> tuple[str, Edit]:
             return text, edit
         without = layout.removed(at, with_comments=True)
         again = Insert(path, section[key], edit.before, layout.with_comments(at))
-        return _applied(without, document_of(without), again)[0], Move(edit.path, following)
+        return _apply_to_text(without, document_of(without), again)[0], Move(edit.path, following)
     if isinstance(section, dict):
         return layout.removed(at), Put(edit.path, section[key], layout.written(at), following)
     return layout.removed(at), Insert(path, section[key], following, layout.written(at))
 
 
 def _set(text: str, layout: Layout, node: Node, at: int, key: object, edit: Put) -> str:
-    """Only the value is replaced where it can be, so that a comment beside it stays."""
+    """Replace an entry, or only its value where possible, so that a comment beside it stays."""
     if edit.written:
         return layout.replaced(at, edit.written)
     name, old = node.value[at] if key is not ABSENT else (None, node.value[at])
-    start, end, new = old.start_mark.index, old.end_mark.index, rendering.inline(edit.value)
+    start, end, new = old.start_mark.index, old.end_mark.index, inline(edit.value)
     is_block = getattr(old, "flow_style", None) is False or getattr(old, "style", "") in ("|", ">")
     is_short = layout.is_flow or not isinstance(edit.value, dict | list | tuple)
     if start == end and name and not layout.is_flow:
         start = end = text.index(":", name.end_mark.index) + 1
-        if is_short or rendering.fits(new, name.end_mark.column + 2):
+        if is_short or fits(new, name.end_mark.column + 2):
             return f"{text[:start]} {new}{text[end:]}"
-        block = rendering.entry(key, edit.value, layout.column)
+        block = block_entry(key, edit.value, layout.column)
         return layout.replaced(at, block.replace("\n", text[end : layout.spans[at].end] + "\n", 1))
     is_own = layout.spans[at].start <= start < end
-    if is_own and not is_block and (is_short or rendering.fits(new, old.start_mark.column)):
+    if is_own and not is_block and (is_short or fits(new, old.start_mark.column)):
         return text[:start] + new + text[end:]
     return layout.replaced(at, _rendered(layout, key, edit.value))
 
 
 def _rendered(layout: Layout, key: object, value: object) -> str:
     if layout.is_flow:
-        return rendering.inline(value) if key is ABSENT else rendering.inline({key: value})[1:-1]
+        return inline(value) if key is ABSENT else inline({key: value})[1:-1]
     if key is ABSENT:
-        return rendering.item(value, layout.column)
-    return rendering.entry(key, value, layout.column)
+        return block_item(value, layout.column)
+    return block_entry(key, value, layout.column)
 
 
-def layout_at(text: str, keys: Sequence[object]) -> Layout:
-    return Layout(text, _node_at(text, keys))
+def _with_edit(document: Any, edit: Edit) -> Any:
+    """Return the edited document. The path is copied, so an alias's other uses do not change."""
+    section = document = copy(document)
+    for key in _resolve(document, edit.path if isinstance(edit, Insert) else edit.path[:-1]):
+        section[key] = copy(section[key])
+        section = section[key]
+    if isinstance(edit, Insert):
+        _insert(section, edit.before, as_loaded(edit.value))
+    elif isinstance(edit, Put):
+        key = _key_of(section, edit.path[-1])
+        section[edit.path[-1] if key is ABSENT else key] = as_loaded(edit.value)
+    else:
+        taken = section.pop(_key_of(section, edit.path[-1]))
+        if isinstance(edit, Move):
+            _insert(section, edit.before, taken)
+    return document
+
+
+def _insert(items: list[Any], before: Step | None, item: object) -> None:
+    items.insert(len(items) if before is None else _key_of(items, before), item)
+
+
+def _resolve(document: Any, path: Route) -> list[Any]:
+    """Return the keys and positions of a path, ending with ABSENT if it leads nowhere."""
+    keys = []
+    for step in path:
+        if step == 0 and isinstance(document, dict):
+            # A list of one may be written without its brackets.
+            continue
+        keys.append(key := _key_of(document, step))
+        if key is ABSENT:
+            break
+        document = document[key]
+    return keys
+
+
+def _key_of(section: object, step: Step) -> Any:
+    """Return the key or position that a step means, or ABSENT."""
+    if isinstance(section, dict):
+        return next((key for key in section if spell(key) == spell(step)), ABSENT)
+    if not isinstance(section, list):
+        return ABSENT
+    if isinstance(step, int):
+        return step if 0 <= step < len(section) else ABSENT
+    wanted = as_loaded(step) if isinstance(step, dict) else step
+    found = (at for at, item in enumerate(section) if wanted in (item, _name_of(item)))
+    return next(found, ABSENT)
+
+
+def _name_of(item: object) -> str | None:
+    if isinstance(item, dict):
+        return next((spell(item[key]) for key in _NAMING_KEYS if key in item), None)
+    return None if isinstance(item, list) else spell(item)
 
 
 @lru_cache(maxsize=2)

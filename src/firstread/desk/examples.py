@@ -1,4 +1,4 @@
-"""A desk's labelled examples."""
+"""Reading a desk's labelled examples and its own spam."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,25 +16,6 @@ from firstread.tables.table import Table, TableOptions
 from firstread.util.phrases import PhraseSet, words_with_stops
 
 
-def fact_columns(spec: DeskSpec) -> dict[str, Sequence[str]]:
-    """Each fact goes by its own name, also under `reading`. The main one is `label` too."""
-    columns: dict[str, Sequence[str]] = {name: (f"reading {name}",) for name in spec.facts}
-    columns[spec.main_fact] = (*columns[spec.main_fact], "label", *SYNONYMS["label"])
-    return columns
-
-
-def parse_facts(spec: DeskSpec, cells: Mapping[str, object], prefix: str = "") -> dict[str, Value]:
-    """The facts that `cells` has.
-
-    A blank cell means that the ticket does not say, except for the main fact, where it means
-    that nobody labelled the row.
-    """
-    written = {name: cells[prefix + name] for name in spec.facts if prefix + name in cells}
-    if is_blank(written.get(spec.main_fact)):
-        written.pop(spec.main_fact, None)
-    return {name: spec.vocabularies[name].parse(cell) for name, cell in written.items()}
-
-
 @dataclass(frozen=True, slots=True)
 class Example:
     text: str
@@ -45,6 +26,7 @@ class Example:
 
 
 def read_examples(desk: DeskFolder) -> list[Example]:
+    """Return the masked examples of every `examples*` table. Raises DeskError for bad rows."""
     found = [item for path in desk.tables("examples") for item in _read_file(desk.spec, path)]
     if problems := [item for item in found if isinstance(item, Problem)]:
         raise DeskError(problems)
@@ -52,7 +34,7 @@ def read_examples(desk: DeskFolder) -> list[Example]:
 
 
 def read_junk(desk: DeskFolder) -> Iterator[str]:
-    """The desk's own spam, from its junk tables."""
+    """Yield the masked texts of the desk's `junk*` tables."""
     for path in desk.tables("junk"):
         try:
             for row in Table(path, Columns(usual("subject", "body"), ("body",)), TableOptions()):
@@ -60,6 +42,48 @@ def read_junk(desk: DeskFolder) -> Iterator[str]:
                 yield mask(join_text(row.text("subject"), row.text("body")))
         except InputError as error:
             raise DeskError([Problem(str(path), None, str(error))]) from None
+
+
+def relabelled(spec: DeskSpec, examples: Sequence[Example]) -> list[Example]:
+    """Return the examples with their themes updated for splits, merges and retirements.
+
+    A theme that was split off takes those of its parent's examples that have its phrases.
+    """
+    splits = [
+        (value.split_from, theme, PhraseSet(value.phrases))
+        for theme, value in spec.main.values.items()
+        if value.split_from
+    ]
+
+    def relabel(example: Example) -> Example:
+        theme = written = example.facts[spec.main_fact]
+        for parent, child, phrases in splits:
+            if theme == parent and phrases.occurs_in(words_with_stops(example.text)):
+                theme = child
+        if (theme := spec.read_as(theme)) == written:
+            return example
+        return replace(example, facts={**example.facts, spec.main_fact: theme})
+
+    return [relabel(example) for example in examples]
+
+
+def fact_columns(spec: DeskSpec) -> dict[str, Sequence[str]]:
+    """Return each fact's other headings. The main fact is also `label` and its synonyms."""
+    columns: dict[str, Sequence[str]] = {name: (f"reading {name}",) for name in spec.facts}
+    columns[spec.main_fact] = (*columns[spec.main_fact], "label", *SYNONYMS["label"])
+    return columns
+
+
+def parse_facts(spec: DeskSpec, cells: Mapping[str, object], prefix: str = "") -> dict[str, Value]:
+    """Return the facts that `cells` has, under columns that start with `prefix`.
+
+    A blank cell means that the ticket does not say, except for the main fact, where it means that
+    nobody labelled the row.
+    """
+    written = {name: cells[prefix + name] for name in spec.facts if prefix + name in cells}
+    if is_blank(written.get(spec.main_fact)):
+        written.pop(spec.main_fact, None)
+    return {name: spec.vocabularies[name].parse(cell) for name, cell in written.items()}
 
 
 def _read_file(spec: DeskSpec, path: Path) -> Iterator[Example | Problem]:
@@ -84,23 +108,3 @@ def _example(spec: DeskSpec, row: Row, origin: str) -> Example:
     if spec.main_fact not in facts:
         raise InputError(f"the example has no {spec.main_fact}")
     return Example(mask(text), facts, origin, row.name("batch"))
-
-
-def relabelled(spec: DeskSpec, examples: Sequence[Example]) -> list[Example]:
-    """A theme that was split off takes those of its parent's examples that have its phrases."""
-    splits = [
-        (value.split_from, theme, PhraseSet(value.phrases))
-        for theme, value in spec.main.values.items()
-        if value.split_from
-    ]
-
-    def today(example: Example) -> Example:
-        theme = written = example.facts[spec.main_fact]
-        for parent, child, phrases in splits:
-            if theme == parent and phrases.occurs_in(words_with_stops(example.text)):
-                theme = child
-        if (theme := spec.read_as(theme)) == written:
-            return example
-        return replace(example, facts={**example.facts, spec.main_fact: theme})
-
-    return [today(example) for example in examples]

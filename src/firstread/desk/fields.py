@@ -1,4 +1,4 @@
-"""The building blocks of the desk schema."""
+"""The field types of the desk schema, and the closed lists that values are parsed against."""
 
 import re
 from collections import Counter
@@ -14,13 +14,15 @@ from firstread.util.text import fold
 
 
 class Section(BaseModel):
+    """The base of every part of a desk file: frozen, and with no unknown keys."""
+
     model_config = ConfigDict(
         extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
     )
 
 
-def as_value(written: object) -> object:
-    """A fact's value. Numbers are names here: the label 3 is "3"."""
+def _as_value(written: object) -> object:
+    """Parse a fact's value. Numbers are names here: the label 3 is "3"."""
     if written is None or isinstance(written, bool | str):
         return written
     if isinstance(written, int | float):
@@ -29,6 +31,7 @@ def as_value(written: object) -> object:
 
 
 def as_list(written: object) -> object:
+    """Wrap a single value, since a list of one may be written without its brackets."""
     return written if isinstance(written, list | tuple) else [written]
 
 
@@ -41,13 +44,13 @@ def _has_words(phrase: str) -> str:
 
 
 def as_phrases(written: object) -> object:
-    """Phrases ignore commas, so a list with no brackets would be one phrase that never matches."""
+    """Wrap a single phrase, but refuse a list without brackets, which would never match."""
     if isinstance(written, str) and ", " in written:
         raise ValueError(f"write a list of phrases in brackets: [{written[:80]}]")
     return as_list(written)
 
 
-def _not_a_truth(written: object) -> object:
+def _not_a_bool(written: object) -> object:
     if isinstance(written, bool):
         raise ValueError("expected a number, not true or false")
     return written
@@ -57,7 +60,7 @@ def _whole_if_possible(hours: float) -> float:
     return int(hours) if hours == int(hours) else hours
 
 
-FactValue = Annotated[bool | str | None, BeforeValidator(as_value)]
+FactValue = Annotated[bool | str | None, BeforeValidator(_as_value)]
 Name = Annotated[str, Field(min_length=1)]
 BlankIsNoText = BeforeValidator(lambda written: "" if written is None else written)
 Text = Annotated[str, BlankIsNoText]
@@ -65,11 +68,11 @@ Names = Annotated[tuple[Name, ...], BeforeValidator(as_list)]
 Phrases = Annotated[
     tuple[Annotated[str, AfterValidator(_has_words)], ...], BeforeValidator(as_phrases)
 ]
-Chance = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_truth)]
+Probability = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_bool)]
 Hours = Annotated[
     float,
     Field(gt=0, le=24 * 366),
-    BeforeValidator(_not_a_truth),
+    BeforeValidator(_not_a_bool),
     AfterValidator(_whole_if_possible),
 ]
 # A key with nothing after it is null in YAML, and means "all defaults".
@@ -78,13 +81,15 @@ BlankIsEmpty = BeforeValidator(lambda written: () if written is None else writte
 
 
 _BLANKS = frozenset(("", "null", "none", "nil", "na", "nan"))
-_TRUTHS = {
+_BOOLEANS = {
     **dict.fromkeys(("yes", "y", "t", "1"), True),
     **dict.fromkeys(("no", "n", "f", "0"), False),
 }
 
 
 class Vocabulary:
+    """A closed list of values, such as a desk's plans. An empty cell parses as `blank`."""
+
     def __init__(self, what: str, values: Iterable[Value], blank: Value = None) -> None:
         self.what = what
         self.values = tuple(values)
@@ -92,7 +97,7 @@ class Vocabulary:
         self._exact = {spell(value): value for value in self.values}
         folds = Counter(map(fold, self._exact))
         self._loose: dict[str, Value] = {
-            word: truth for word, truth in _TRUTHS.items() if truth in self.values
+            word: boolean for word, boolean in _BOOLEANS.items() if boolean in self.values
         }
         # "C" and "C++" fold alike, so each must be typed exactly.
         self._loose |= {
@@ -100,7 +105,7 @@ class Vocabulary:
         }
 
     def parse(self, written: object) -> Value:
-        """The value that `written` means, whatever its case and punctuation."""
+        """Return the value meant, whatever its case and punctuation, or raise InputError."""
         name = spell(written).strip()
         if written is not None and name in self._exact:
             return self._exact[name]

@@ -7,9 +7,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from firstread import data
+from firstread.desk.references import find_bad_references
 from firstread.desk.schema import DeskSpec
 from firstread.desk.source import Source
-from firstread.desk.validation import find_bad_references, schema_mistakes
+from firstread.desk.validation import schema_mistakes
 from firstread.errors import DeskError, Problem
 from firstread.tables.table import TABLE_SUFFIXES
 
@@ -18,6 +19,8 @@ DESK_FILE = "desk.yaml"
 
 @dataclass(frozen=True)
 class DeskFolder:
+    """A parsed desk file, and the folder that it is in."""
+
     spec: DeskSpec
     source: Source
 
@@ -26,7 +29,7 @@ class DeskFolder:
         return self.source.path.parent
 
     def tables(self, kind: str) -> list[Path]:
-        """The tables beside the desk file whose names start with `kind`, such as "examples"."""
+        """Return the tables in the folder whose names start with `kind`, such as "examples"."""
         return sorted(p for p in self.path.glob(f"{kind}*") if p.suffix.lower() in TABLE_SUFFIXES)
 
     @property
@@ -41,7 +44,7 @@ class DeskFolder:
 
 
 def find_desk(desk: str | PathLike[str]) -> Path:
-    """The desk file of a built-in name or a folder. `./payments` is a folder, `payments` is not."""
+    """Return the desk file of a built-in name or a path. `./payments` is a path, `payments` not."""
     if desk in data.DESK_NAMES:
         return data.DESKS / desk / DESK_FILE
     path = Path(desk).expanduser()
@@ -55,10 +58,12 @@ def find_desk(desk: str | PathLike[str]) -> Path:
 
 
 def read_desk(desk: str | PathLike[str]) -> DeskFolder:
+    """Find and parse a desk. Raises DeskError with the mistakes found."""
     return parse_desk(Source.read(find_desk(desk)))
 
 
 def parse_desk(source: Source) -> DeskFolder:
+    """Check a desk file's schema and references, but not what its rules do."""
     try:
         spec = DeskSpec.model_validate(source.parse())
     except ValidationError as error:

@@ -21,7 +21,7 @@ _ALLOW_ONE_FOR_A_LIST = (as_list, as_phrases, as_spans)
 
 class _AsWritten(GenerateJsonSchema):
     def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
-        """A queue may be named 2, which YAML takes for a number."""
+        """Allow a number too: a queue may be named 2, which YAML takes for one."""
         return super().str_schema(schema) | {"type": ["string", "number"]}
 
     def literal_schema(self, schema: core_schema.LiteralSchema) -> JsonSchemaValue:
@@ -55,7 +55,7 @@ class _AsWritten(GenerateJsonSchema):
         return parsed
 
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
-        """An editor fills a default in, and only a plain value is written as it is parsed."""
+        """Keep only plain defaults. Editors fill them in, and others are not written as parsed."""
         is_plain = isinstance(schema.get("default"), str | int | float)
         return super().default_schema(schema) if is_plain else self.generate_inner(schema["schema"])
 

@@ -1,4 +1,4 @@
-"""Where a mapping's or a list's entries are in the text, and splicing one in or out."""
+"""YAML as text: splicing entries in and out of a mapping or a list, and writing values."""
 
 import json
 import re
@@ -10,6 +10,10 @@ from ruamel.yaml.nodes import MappingNode, Node
 
 from firstread.errors import spell
 
+_WIDTH = 100
+_PLAIN = re.compile(r"[^\W\d][\w*./-]*( [\w*./-]+)*|\d{4}-\d\d-\d\d")
+_SPECIAL = re.compile("null|true|false|yes|no|on|off|y|n", re.IGNORECASE)
+
 
 class Span(NamedTuple):
     start: int
@@ -17,7 +21,11 @@ class Span(NamedTuple):
 
 
 class Layout:
-    """In block style an entry starts at its key or dash, and ends with its last line."""
+    """Where each entry of a mapping or a list is in the text.
+
+    In block style an entry starts at its key or dash, and ends with its last line. `replaced`,
+    `added` and `removed` return the whole new text.
+    """
 
     def __init__(self, text: str, node: Node) -> None:
         self._text, self._end = text, node.end_mark.index
@@ -37,9 +45,11 @@ class Layout:
         return len(self._indent(self.spans[0].start))
 
     def written(self, position: int) -> str:
+        """Return an entry's text."""
         return self._text[slice(*self.spans[position])]
 
     def with_comments(self, position: int) -> str:
+        """Return an entry's text, with the comments directly above it."""
         start, end = self.spans[position]
         return self._text[start if self.is_flow else self._top(start) : end]
 
@@ -48,7 +58,7 @@ class Layout:
         return self._text[:start] + written + self._text[end:]
 
     def added(self, position: int, written: str) -> str:
-        """Above any comments on the entry that it displaces, which must stay with that."""
+        """Insert an entry, above the comments of the one that it displaces."""
         text = self._text
         if not self.spans:
             return text[: self._end - 1] + written + text[self._end - 1 :]
@@ -61,7 +71,7 @@ class Layout:
         return text[:start] + written + gap + text[start:]
 
     def removed(self, position: int, *, with_comments: bool = False) -> str:
-        """There must be another entry."""
+        """Remove an entry, which must not be the only one."""
         text, (start, end) = self._text, self.spans[position]
         if with_comments and not self.is_flow:
             start = self._top(start)
@@ -80,7 +90,7 @@ class Layout:
         return self._text[self._text.rfind("\n", 0, index) + 1 : index]
 
     def _top(self, start: int) -> int:
-        """Where the comment lines directly above an entry start, if they are in line with it."""
+        """Return where the comment lines directly above an entry start, if in line with it."""
         indent = self._indent(start)
         while not indent.strip() and (line := start - len(indent)):
             above = self._text.rfind("\n", 0, line - 1) + 1
@@ -90,7 +100,7 @@ class Layout:
         return start
 
     def _block_end(self, start: int, limit: int) -> int:
-        """Blank lines, and comments that are not indented under it, belong to what follows."""
+        """Return where an entry ends, before blank lines and comments not indented under it."""
         lines, column = self._text[start:limit].split("\n"), len(self._indent(start))
         while len(lines) > 1 and re.match(rf"\s*$| {{0,{column}}}#", lines[-1]):
             lines.pop()
@@ -112,12 +122,8 @@ def _flow_end(text: str, first: Node, last: Node) -> int:
     return int(first.end_mark.index) + text.startswith(":", first.end_mark.index)
 
 
-_WIDTH = 100
-_PLAIN = re.compile(r"[^\W\d][\w*./-]*( [\w*./-]+)*|\d{4}-\d\d-\d\d")
-_SPECIAL = re.compile("null|true|false|yes|no|on|off|y|n", re.IGNORECASE)
-
-
 def inline(value: object) -> str:
+    """Return a value as YAML on one line, quoted only where it must be."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{inline(k)}: {inline(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list | tuple):
@@ -132,11 +138,12 @@ def inline(value: object) -> str:
 
 
 def fits(text: str, column: int) -> bool:
+    """Return whether text that starts at `column` stays within the line width."""
     return column + len(text) <= _WIDTH
 
 
-def entry(key: object, value: object, column: int) -> str:
-    """A key and its value in block style. The first line is left for the caller to indent."""
+def block_entry(key: object, value: object, column: int) -> str:
+    """Return a key and its value in block style. The caller indents the first line."""
     head, inner = f"{inline(key)}:", column + 2
     if _stays_inline(value, column + len(head) + 1):
         return f"{head} {inline(value)}"
@@ -147,8 +154,8 @@ def entry(key: object, value: object, column: int) -> str:
     return f"{head}\n{' ' * inner}{_block(value, inner)}"
 
 
-def item(value: object, column: int) -> str:
-    """An item of a list in block style."""
+def block_item(value: object, column: int) -> str:
+    """Return a list's item in block style. The caller indents the first line."""
     return "- " + (inline(value) if _stays_inline(value, column + 2) else _block(value, column + 2))
 
 
@@ -160,8 +167,8 @@ def _stays_inline(value: object, column: int) -> bool:
 
 def _block(value: object, column: int) -> str:
     if isinstance(value, dict):
-        parts = [entry(key, each, column) for key, each in value.items()]
+        parts = [block_entry(key, each, column) for key, each in value.items()]
     else:
         assert isinstance(value, list | tuple)
-        parts = [item(each, column) for each in value]
+        parts = [block_item(each, column) for each in value]
     return f"\n{' ' * column}".join(parts)

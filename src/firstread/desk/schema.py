@@ -13,12 +13,12 @@ from firstread.desk.conditions import ALWAYS, DECISION_KEYS, When
 from firstread.desk.fields import (
     BlankIsDefault,
     BlankIsEmpty,
-    Chance,
     FactValue,
     Hours,
     Name,
     Names,
     Phrases,
+    Probability,
     Section,
     Text,
     Vocabulary,
@@ -26,10 +26,10 @@ from firstread.desk.fields import (
 from firstread.desk.sections import IncidentSettings, JudgeSettings, ReaderSettings, ReviewSettings
 from firstread.reading import Value
 
-_MARKS = {"__all__": {"locked", "confirmed"}}
-_NO_PART_IN_ROUTING: dict[str, Any] = {
+_REVIEW_MARKS = {"__all__": {"locked", "confirmed"}}
+_EXCLUDED_FROM_VERSION: dict[str, Any] = {
     **dict.fromkeys(("cases", "judge", "probes", "review"), True),
-    **dict.fromkeys(("queue_rules", "priority_rules", "flag_rules"), _MARKS),
+    **dict.fromkeys(("queue_rules", "priority_rules", "flag_rules"), _REVIEW_MARKS),
 }
 
 
@@ -143,7 +143,7 @@ class Case(Section):
     record: CaseRecord = CaseRecord()
     channel: Name | None = None
     text: str = ""
-    confidence: Chance = 1
+    confidence: Probability = 1
     repeat_count: Annotated[int, Field(ge=1)] = 1
     expect: Expectation
     revisable: bool = False
@@ -151,6 +151,8 @@ class Case(Section):
 
 
 class DeskSpec(Section):
+    """A whole desk file."""
+
     format: Annotated[Literal["1"], BeforeValidator(str)] = "1"
     name: Name
     description: Text = ""
@@ -189,8 +191,8 @@ class DeskSpec(Section):
 
     @cached_property
     def version(self) -> str:
-        """Changes with anything that can change a routing, and not with comments or cases."""
-        meaning = self.model_dump_json(exclude=_NO_PART_IN_ROUTING, exclude_defaults=True)
+        """A hash of all that can change a routing. Comments and cases do not affect it."""
+        meaning = self.model_dump_json(exclude=_EXCLUDED_FROM_VERSION, exclude_defaults=True)
         return hashlib.sha256(meaning.encode()).hexdigest()[:12]
 
     @cached_property
@@ -211,19 +213,19 @@ class DeskSpec(Section):
         return tuple(v for v in self.main.values if isinstance(v, str) and self.theme_now(v) == v)
 
     def theme_now(self, value: Value) -> str | None:
-        """The theme that has a value's tickets, after any merges. None if it is no theme."""
+        """Return the theme that has a value's tickets after any merges, or None if no theme."""
         while (written := self.main.values.get(value)) and written.merged_into:
             value = written.merged_into
         return value if written and isinstance(value, str) and value != self.main.unknown else None
 
     def read_as(self, value: Value) -> Value:
-        """What a reader gives today where it once gave that value of the main fact."""
+        """Return what a reader gives today where it once gave that value of the main fact."""
         if (theme := self.theme_now(value)) is None:
             return value
         return self.main.unknown if self.main.values[theme].retired else theme
 
     def offered(self, fact: str) -> tuple[Value, ...]:
-        """The values that a reader may give."""
+        """Return the values of a fact that a reader may give."""
         domain = self.facts[fact].domain
         return tuple(v for v in domain if fact != self.main_fact or self.read_as(v) == v)
 

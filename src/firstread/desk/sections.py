@@ -1,4 +1,4 @@
-"""The `review` section of a desk file. docs/review.md describes each key."""
+"""The settings sections of a desk file: `review`, `incidents`, `judge` and `reader`."""
 
 from typing import Annotated, Literal
 
@@ -7,11 +7,11 @@ from pydantic import BeforeValidator, Field
 from firstread.desk.fields import (
     BlankIsDefault,
     BlankIsEmpty,
-    Chance,
     Hours,
     Name,
     Names,
     Phrases,
+    Probability,
     Section,
     as_list,
 )
@@ -23,8 +23,17 @@ _Floor = Annotated[int, Field(ge=1)]
 _Count = Annotated[int, Field(ge=0)]
 _Share = Annotated[float, Field(gt=0, lt=1)]
 
+_Minutes = Annotated[int, Field(ge=5, le=24 * 60)]
+
+_HEALTH = (
+    *("health*", "medic*", "clinic*", "hospital", "doctor*", "patient*", "prescription*"),
+    *("ill", "illness*", "sick*", "disease*", "injur*", "disabilit*", "pregnan*", "allerg*"),
+)
+
 
 class Floors(Section):
+    """The least evidence on which the review makes each kind of change."""
+
     theme_tickets: _Floor = 5
     rule_outcomes: _Floor = 3
     mismatches: _Floor = 3
@@ -47,6 +56,8 @@ class OutcomeTest(Section):
 
 
 class GradeRow(Section):
+    """The priority that a ticket deserved, if its outcome passes any of the tests."""
+
     grade: Name
     when: Annotated[tuple[OutcomeTest, ...], BeforeValidator(as_list), Field(min_length=1)] = (
         OutcomeTest(),
@@ -62,11 +73,11 @@ class ReviewSettings(Section):
     grades: Annotated[tuple[GradeRow, ...], BlankIsEmpty] = ()
 
     def table(self, priorities: tuple[str, ...]) -> tuple[GradeRow, ...]:
-        """The desk's own table, or else the usual one, laid over its priorities."""
-        return self.grades or _usual_table(priorities)
+        """Return the desk's own grading table, or else the default one for its priorities."""
+        return self.grades or _default_table(priorities)
 
 
-def _usual_table(priorities: tuple[str, ...]) -> tuple[GradeRow, ...]:
+def _default_table(priorities: tuple[str, ...]) -> tuple[GradeRow, ...]:
     damage = (OutcomeTest(lost=True), OutcomeTest(remedy=("refund", "cancellation")))
     trouble = (
         OutcomeTest(remedy=("named",)),
@@ -80,12 +91,9 @@ def _usual_table(priorities: tuple[str, ...]) -> tuple[GradeRow, ...]:
         GradeRow(grade=priorities[max(0, ordinary - 1)], when=trouble),
     ]
     if len(priorities) > ordinary + 1:
-        trifle = OutcomeTest(exchanges_at_most=1, answer=("none", "link"))
-        rows.append(GradeRow(grade=priorities[-1], when=(trifle,)))
+        trivial = OutcomeTest(exchanges_at_most=1, answer=("none", "link"))
+        rows.append(GradeRow(grade=priorities[-1], when=(trivial,)))
     return (*rows, GradeRow(grade=priorities[ordinary], when=(OutcomeTest(answered=True),)))
-
-
-_Minutes = Annotated[int, Field(ge=5, le=24 * 60)]
 
 
 class IncidentSettings(Section):
@@ -102,17 +110,11 @@ class IncidentSettings(Section):
     dismissed_hours: Hours = 4
 
 
-_HEALTH = (
-    *("health*", "medic*", "clinic*", "hospital", "doctor*", "patient*", "prescription*"),
-    *("ill", "illness*", "sick*", "disease*", "injur*", "disabilit*", "pregnan*", "allerg*"),
-)
-
-
 class JudgeSettings(Section):
     stale_after_days: Annotated[int, Field(ge=1, le=3660)] = 45
     sensitive: Annotated[Phrases, BlankIsEmpty] = _HEALTH
     tree: bool = True
-    tree_precision: Chance = 0.9
+    tree_precision: Probability = 0.9
     tree_pin: Annotated[str, Field(pattern="^[0-9a-f]{12,64}$")] | None = None
 
 
@@ -135,8 +137,8 @@ class ReaderSettings(Section):
     """A pretrained ONNX encoder: its hub name, or a folder."""
     tuned: Annotated[str, Field(pattern="^[0-9a-f]{64}$")] | None = None
     """The SHA-256 of model/encoder.onnx, which is then used in place of `encoder`."""
-    sure_above: Chance = 0.99
-    ask_below: Chance = 0.9
+    sure_above: Probability = 0.99
+    ask_below: Probability = 0.9
     languages: Names = ()
     """Languages to read although the desk has no examples in them."""
     tune: Annotated[Tune, BlankIsDefault] = Tune()

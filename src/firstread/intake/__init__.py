@@ -1,1 +1,1 @@
-"""Files, mail and rows, turned into messages."""
+"""Turning files, mail and rows into masked messages, and finding their customers."""

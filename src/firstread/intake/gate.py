@@ -1,4 +1,4 @@
-"""Whether to hold a message, and why."""
+"""The gate, which holds robots' mail and spam before any reader sees them."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -15,10 +15,13 @@ Gate = Callable[[Message, bool], str | None]
 
 
 def robots_only(message: Message, is_known: bool) -> str | None:
+    """A gate that holds bounces and automatic replies, but no spam."""
     return message.robot
 
 
 class FullGate:
+    """A gate that also holds spam from unknown senders."""
+
     def __init__(self, desk: DeskFolder, progress: Progress) -> None:
         self._desk, self._progress = desk, progress
 
@@ -30,10 +33,11 @@ class FullGate:
 
     @cached_property
     def _spam(self) -> SpamFilter | None:
-        """Trained when the first stranger writes, which on many desks is never."""
+        """The filter, loaded or trained only when an unknown sender first writes."""
         spec = self._desk.spec
         model = self.spam_model() if spec.hold_spam else None
         return SpamFilter(spec, model) if model else None
 
     def spam_model(self) -> Model | None:
+        """Return the model to filter with. Override it to supply another."""
         return open_spam_model(self._desk, self._progress)

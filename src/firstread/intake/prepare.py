@@ -1,4 +1,4 @@
-"""The last step of intake, which every message takes before anything else sees it."""
+"""The last step of intake, which every message takes whatever its source."""
 
 import re
 from dataclasses import replace
@@ -17,6 +17,10 @@ _NO_WORDS = re.compile(
 
 
 def prepare(message: Message) -> Message:
+    """Return the message masked and flagged, with a transcript cut to the customer's turns.
+
+    Raises InputError if its text is past the limit.
+    """
     whole = message.full_body or message.body
     if (length := len(message.subject) + len(whole)) > limits.TEXT_CHARACTERS:
         raise InputError(

@@ -1,4 +1,4 @@
-"""A ticket from a table's row."""
+"""The columns of a table of tickets, and turning one of its rows into a message."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -9,8 +9,8 @@ from firstread import limits
 from firstread.desk.examples import fact_columns
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError, spell, unknown
+from firstread.intake.mail import new_words_in_row, robot_in_row
 from firstread.intake.mail.headers import address_in
-from firstread.intake.mail.parser import new_words_in_row, robot_in_row
 from firstread.message import Attachment, Message, Record
 from firstread.tables.columns import Columns, usual
 from firstread.tables.dates import Dates
@@ -31,33 +31,37 @@ _TICKET_COLUMNS = (
     "attachments",
 )
 _NOTHING = ("", "-", "0", "no", "none", "null", "n/a", "nan", "false", "[]")
-GOLD_FIELDS = ("queue", "priority", "sla_hours", "flags", "repeat_count")
+_GOLD_FIELDS = ("queue", "priority", "sla_hours", "flags", "repeat_count")
 
 
 def ticket_columns(
-    spec: DeskSpec, renames: Mapping[str, str], excused: Collection[str] = ()
+    spec: DeskSpec, renames: Mapping[str, str], mapped_elsewhere: Collection[str] = ()
 ) -> Columns:
-    """`excused` are headings that were mapped for some other table."""
+    """Return the columns that a table of tickets may have, labels included.
+
+    A renamed column must be in the header, unless its heading is in `mapped_elsewhere`.
+    """
     labels: dict[str, Sequence[str]] = {
         **fact_columns(spec),
         **{f"gold_{name}": (f"gold reading {name}",) for name in spec.facts},
         f"gold_{spec.main_fact}": (f"gold reading {spec.main_fact}", "gold label"),
-        **{f"gold_{name}": () for name in GOLD_FIELDS},
+        **{f"gold_{name}": () for name in _GOLD_FIELDS},
         **{f"gold_{rule.id}": () for rule in spec.flag_rules if rule.scored},
         **usual("confidence", "queue"),
     }
     # A misspelt heading would quietly give every row the default plan, or the time of the run.
-    mapped = [c for c in renames if c in _TICKET_COLUMNS and renames[c] not in excused]
-    return Columns(usual(*_TICKET_COLUMNS) | labels, ("body",), renames, promised=mapped)
+    mapped = [c for c in renames if c in _TICKET_COLUMNS and renames[c] not in mapped_elsewhere]
+    return Columns(usual(*_TICKET_COLUMNS) | labels, ("body",), renames, required_in_header=mapped)
 
 
 def record_of(spec: DeskSpec, row: Row) -> Record:
-    """A plan or family that the desk does not know is an error, never a silent default."""
-    plan, family = _listed(spec, row, "plan"), _listed(spec, row, "device_family")
+    """Return a row's record. Raises InputError for a plan or family that the desk lacks."""
+    plan, family = _known_value(spec, row, "plan"), _known_value(spec, row, "device_family")
     return Record(row.key("customer_id"), plan, (family,) if family else (), row.key("serial"))
 
 
 def default_record(spec: DeskSpec, fields: Mapping[str, object]) -> Record:
+    """Return the record for tickets that have none, from the operator's `fields`."""
     if mistaken := [name for name in fields if name not in RECORD_COLUMNS]:
         raise InputError(unknown("column", mistaken[0], RECORD_COLUMNS))
     return record_of(spec, Row("", fields))
@@ -73,6 +77,7 @@ def message_of(
     now: datetime,
     needs_text: bool = True,
 ) -> Message:
+    """Return a row's message, not yet masked. It is dated `now` if the row has no time."""
     row.check()
     subject, body, sender = row.text("subject"), row.text("body"), address_of(row.name("from"))
     attachments = tuple(Attachment(name, name) for name in _listed_names(row, "attachments", ";,"))
@@ -103,7 +108,7 @@ def message_of(
 
 
 def address_of(written: str | None) -> str | None:
-    """The address in "Dee <Dee@example.invalid>". Anything else, such as a name, is kept."""
+    """Return the address in "Dee <Dee@example.invalid>". Other text, such as a name, is kept."""
     if written and "<" in written:
         written = parseaddr(written[written.rindex("<") :])[1] or written
     elif written and " " in written:
@@ -111,13 +116,13 @@ def address_of(written: str | None) -> str | None:
     return written.lower().removeprefix("mailto:") if written and "@" in written else written
 
 
-def _listed(spec: DeskSpec, row: Row, column: str) -> str | None:
+def _known_value(spec: DeskSpec, row: Row, column: str) -> str | None:
     value = spec.vocabularies[column].parse(row.name(column))
     return None if value is None else spell(value)
 
 
 def _listed_names(row: Row, column: str, separators: str) -> list[str]:
-    """A JSON list, or a cell with several names in it. A count or a yes-or-no names nothing."""
+    """Return the names in a JSON list or a delimited cell. "0", "no" and the like give none."""
     if not (cell := row.cells.get(column)) or cell is True:
         return []
     if not isinstance(cell, list):
@@ -128,5 +133,5 @@ def _listed_names(row: Row, column: str, separators: str) -> list[str]:
         else each
         for each in cell
     )
-    spelt = (spell(name).strip()[: limits.FIELD_CHARACTERS] for name in names)
-    return [name for name in spelt if name.lower() not in _NOTHING]
+    trimmed = (spell(name).strip()[: limits.FIELD_CHARACTERS] for name in names)
+    return [name for name in trimmed if name.lower() not in _NOTHING]

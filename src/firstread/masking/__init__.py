@@ -1,4 +1,4 @@
-"""Take payment secrets out of text, and leave every other character as it was."""
+"""Masking payment secrets in text, while leaving every other character as it was."""
 
 import re
 
@@ -7,8 +7,6 @@ from firstread.masking.codes import find_codes
 from firstread.masking.ibans import find_ibans
 from firstread.masking.text import CODE_MASK, FoldedText
 from firstread.masking.tracks import find_tracks
-
-__all__ = ["mask", "mask_excerpt"]
 
 _HAS_THREE_DIGITS = re.compile(r"(?:\D*+\d){3}")
 _LONG_NUMBER = re.compile(r"\d(?:\D{0,16}+\d){8}")

@@ -1,7 +1,7 @@
-"""Find card numbers that begin and end with a group of digits.
+"""Finding card numbers, whether they stand apart or are glued to other digits.
 
-One number in ten passes the Luhn check, so the less a number is laid out like a card, the more
-its surroundings must say that it is one.
+One number in ten passes the Luhn check, so the less a number is laid out like a card, the more its
+surroundings must say that it is one.
 """
 
 import re
@@ -23,8 +23,8 @@ from firstread.masking.issuers import (
     is_reference,
     passes_luhn,
 )
-from firstread.masking.runs import Run, Stretch, find_runs
-from firstread.masking.text import Secret, ending
+from firstread.masking.runs import Candidate, Run, find_runs
+from firstread.masking.text import Secret, last_four_mask
 
 _LONGEST_PHONE = 14
 _ANOTHER_FIELD = re.compile(rf" +(?:{EXPIRY}|\d+[.,]\d\d|\d{{3}}(?! \d))(?!\d)")
@@ -32,14 +32,42 @@ _FIELD_BEFORE = re.compile(r"\d[/.,]\d\d +\Z")
 _PENCE = re.compile(r"[.,]\d\d(?!\d)")
 _DATE_OR_AMOUNT = re.compile(r"(?<!\d)(?:\d\d?([/.-])\d\d?\1\d{4}|20\d\d-\d\d-\d\d|\d+[.,]\d\d,? )")
 
+# For cards that are glued to other digits.
+_NUMBER = re.compile(r"(?<!\d)(?:\d{17,}+|\d{4,}+(?:[ -]\d{4,}+){2,}+)")
+_CARD_SHAPES = (
+    re.compile(r"\d{4}([ -]?)\d{4}\1\d{4}\1\d{4}"),
+    re.compile(r"3\d{3}([ -]?)\d{6}\1\d{5}"),
+)
+_FIELD_AFTER = re.compile(rf"(?:{EXPIRY}(?:\d{{3,4}})?|\d{{3}}|\d{{1,5}}[.,]\d\d)?(?!\d)")
+_COMPACT_EXPIRY = re.compile(COMPACT_EXPIRY)
+_ENDS_A_FIELD = re.compile(r"\d[/.,]")
+
 
 def find_cards(text: str) -> Iterator[Secret]:
+    """Yield the cards that begin and end with a whole group of digits."""
     for run in find_runs(blank_identifiers(text)):
         for card in _cards_in(run):
-            yield Secret(card.start, card.end, ending("card", card.digits))
+            yield Secret(card.start, card.end, last_four_mask("card", card.digits))
 
 
-def _cards_in(run: Run) -> Iterator[Stretch]:
+def find_glued_cards(text: str) -> Iterator[Secret]:
+    """Yield the cards that are run together with an expiry, a code or another card."""
+    text = blank_identifiers(text)
+    for number in _NUMBER.finditer(text):
+        groups = re.split("[ -]", number[0])
+        # Whole groups have been judged already, with more care than is taken here.
+        if max(map(len, groups)) <= 4 or number[0].startswith(ICCID_PREFIX):
+            continue
+        cue = cue_before(text, number.start())
+        if cue is Cue.OTHER_NUMBER or is_reference("".join(groups), cue):
+            continue
+        for start in _possible_starts(text, number.start(), cue):
+            if cards := _cards_from(text, start):
+                yield from cards
+                break
+
+
+def _cards_in(run: Run) -> Iterator[Candidate]:
     opening_cue = cue_before(run.text, run.starts[0])
     first = 0
     while first < len(run.groups):
@@ -71,50 +99,50 @@ def _groups_of_reference(run: Run, first: int, cue: Cue) -> int:
     return 0
 
 
-def _card_at(run: Run, first: int, cue: Cue) -> Stretch | None:
+def _card_at(run: Run, first: int, cue: Cue) -> Candidate | None:
     if len(run.groups[first]) < 4 and not _opens_a_number(run, first):
         return None
     # Sixteen digits come first, or a code after them could pass for the end of a longer card.
-    stretches = sorted(
-        run.card_sized_stretches(first),
-        key=lambda stretch: (len(stretch.digits) != 16, -len(stretch.digits)),
+    candidates = sorted(
+        run.candidates_from(first),
+        key=lambda candidate: (len(candidate.digits) != 16, -len(candidate.digits)),
     )
-    for stretch in stretches:
-        if _is_valid_card(stretch, cue) and not _overlaps_a_likelier_card(stretch):
-            return stretch
+    for candidate in candidates:
+        if _is_valid_card(candidate, cue) and not _overlaps_a_likelier_card(candidate):
+            return candidate
     if first > 0:
         return None
-    return next((stretch for stretch in stretches if _is_given_as_card(stretch, cue)), None)
+    return next((candidate for candidate in candidates if _is_given_as_card(candidate, cue)), None)
 
 
-def _is_valid_card(stretch: Stretch, cue: Cue) -> bool:
-    if not has_issuer(stretch.digits):
+def _is_valid_card(candidate: Candidate, cue: Cue) -> bool:
+    if not has_issuer(candidate.digits):
         return False
-    if stretch.has_usual_layout:
-        plausible = stretch.layout[-1] > 3 or not _PENCE.match(stretch.run.text, stretch.end)
+    if candidate.has_usual_layout:
+        plausible = candidate.layout[-1] > 3 or not _PENCE.match(candidate.run.text, candidate.end)
     elif cue is Cue.CARD:
-        plausible = not _DATE_OR_AMOUNT.search(stretch.run.text, stretch.start, stretch.end)
+        plausible = not _DATE_OR_AMOUNT.search(candidate.run.text, candidate.start, candidate.end)
     else:
-        is_common_length = len(stretch.digits) in {15, 16}
-        plausible = is_common_length and stretch.is_evenly_grouped and _stands_apart(stretch)
-    return plausible and passes_luhn(stretch.digits)
+        is_common_length = len(candidate.digits) in {15, 16}
+        plausible = is_common_length and candidate.is_evenly_grouped and _stands_apart(candidate)
+    return plausible and passes_luhn(candidate.digits)
 
 
-def _is_given_as_card(stretch: Stretch, cue: Cue) -> bool:
+def _is_given_as_card(candidate: Candidate, cue: Cue) -> bool:
     """Whether a mistyped number, or one of an unknown scheme, is plainly meant as a card."""
-    if not stretch.digits.strip("0") or stretch.digits.startswith(ICCID_PREFIX):
+    if not candidate.digits.strip("0") or candidate.digits.startswith(ICCID_PREFIX):
         return False
-    if not _stands_apart(stretch) or _overlaps_a_likelier_card(stretch):
+    if not _stands_apart(candidate) or _overlaps_a_likelier_card(candidate):
         return False
     if cue is Cue.CARD:
-        return stretch.has_usual_layout or stretch.is_evenly_grouped
-    if not (stretch.has_usual_layout and has_issuer(stretch.digits)):
+        return candidate.has_usual_layout or candidate.is_evenly_grouped
+    if not (candidate.has_usual_layout and has_issuer(candidate.digits)):
         return False
-    grouped_near_cue = cue is Cue.CARD_NEARBY and len(stretch.layout) > 1
-    return grouped_near_cue or card_details_follow(stretch.run.text, stretch.end)
+    grouped_near_cue = cue is Cue.CARD_NEARBY and len(candidate.layout) > 1
+    return grouped_near_cue or card_details_follow(candidate.run.text, candidate.end)
 
 
-def _is_named_otherwise(card: Stretch, opening_cue: Cue) -> bool:
+def _is_named_otherwise(card: Candidate, opening_cue: Cue) -> bool:
     if card.first > 0 or card_details_follow(card.run.text, card.end):
         return False
     if opening_cue is Cue.PHONE:
@@ -122,17 +150,17 @@ def _is_named_otherwise(card: Stretch, opening_cue: Cue) -> bool:
     return opening_cue is Cue.OTHER_NUMBER
 
 
-def _overlaps_a_likelier_card(stretch: Stretch) -> bool:
-    """In `5123` above `4111 1111 1111 1111`, the first four groups may pass by chance."""
-    if stretch.has_usual_layout and len(stretch.marks) <= 1:
+def _overlaps_a_likelier_card(candidate: Candidate) -> bool:
+    """Whether a better card starts inside this one, as in `5123` above `4111 1111 1111 1111`."""
+    if candidate.has_usual_layout and len(candidate.marks) <= 1:
         return False
     return any(
         rival.has_usual_layout
         and len(rival.marks) <= 1
-        and rival.stop > stretch.stop
+        and rival.stop > candidate.stop
         and is_card(rival.digits)
-        for first in range(stretch.first + 1, stretch.stop)
-        for rival in stretch.run.card_sized_stretches(first)
+        for first in range(candidate.first + 1, candidate.stop)
+        for rival in candidate.run.candidates_from(first)
     )
 
 
@@ -143,42 +171,18 @@ def _opens_a_number(run: Run, first: int) -> bool:
     return run.marks[first] in {"", "\n", ",", "|"} and run.marks[first] != run.marks[first + 1]
 
 
-def _stands_apart(stretch: Stretch) -> bool:
-    """Whether the stretch is a whole number, and not a slice of a longer one or of a list."""
-    run = stretch.run
-    if len(stretch.layout) == 1:
+def _stands_apart(candidate: Candidate) -> bool:
+    """Whether the candidate is a whole number, and not a slice of a longer one or of a list."""
+    run = candidate.run
+    if len(candidate.layout) == 1:
         return True
-    if _PENCE.match(run.text, stretch.end):
+    if _PENCE.match(run.text, candidate.end):
         return False
-    opens = run.marks[stretch.first] not in stretch.marks or _opens_a_number(run, stretch.first)
-    closes = run.marks[stretch.stop] not in stretch.marks
-    return opens and (closes or _ANOTHER_FIELD.match(run.text, stretch.end) is not None)
-
-
-_NUMBER = re.compile(r"(?<!\d)(?:\d{17,}+|\d{4,}+(?:[ -]\d{4,}+){2,}+)")
-_CARD_SHAPES = (
-    re.compile(r"\d{4}([ -]?)\d{4}\1\d{4}\1\d{4}"),
-    re.compile(r"3\d{3}([ -]?)\d{6}\1\d{5}"),
-)
-_FIELD_AFTER = re.compile(rf"(?:{EXPIRY}(?:\d{{3,4}})?|\d{{3}}|\d{{1,5}}[.,]\d\d)?(?!\d)")
-_COMPACT_EXPIRY = re.compile(COMPACT_EXPIRY)
-_ENDS_A_FIELD = re.compile(r"\d[/.,]")
-
-
-def find_glued_cards(text: str) -> Iterator[Secret]:
-    text = blank_identifiers(text)
-    for number in _NUMBER.finditer(text):
-        groups = re.split("[ -]", number[0])
-        # Whole groups have been judged already, with more care than is taken here.
-        if max(map(len, groups)) <= 4 or number[0].startswith(ICCID_PREFIX):
-            continue
-        cue = cue_before(text, number.start())
-        if cue is Cue.OTHER_NUMBER or is_reference("".join(groups), cue):
-            continue
-        for start in _possible_starts(text, number.start(), cue):
-            if cards := _cards_from(text, start):
-                yield from cards
-                break
+    opens = run.marks[candidate.first] not in candidate.marks or _opens_a_number(
+        run, candidate.first
+    )
+    closes = run.marks[candidate.stop] not in candidate.marks
+    return opens and (closes or _ANOTHER_FIELD.match(run.text, candidate.end) is not None)
 
 
 def _possible_starts(text: str, start: int, cue: Cue) -> Iterator[int]:
@@ -204,5 +208,5 @@ def _cards_from(text: str, start: int) -> list[Secret]:
 def _card_at_glued(text: str, start: int) -> Secret | None:
     for shape in _CARD_SHAPES:
         if (found := shape.match(text, start)) and is_card(digits := re.sub(r"\D", "", found[0])):
-            return Secret(start, found.end(), ending("card", digits))
+            return Secret(start, found.end(), last_four_mask("card", digits))
     return None

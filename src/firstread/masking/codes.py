@@ -1,4 +1,4 @@
-"""Find security codes and PINs. Three digits prove nothing, so each needs a label or a card."""
+"""Finding security codes and PINs. Three digits prove nothing, so each needs a label or a card."""
 
 import re
 from collections.abc import Iterator

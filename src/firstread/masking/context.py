@@ -1,4 +1,4 @@
-"""What the words around a long number say it is. All patterns read folded text."""
+"""What the words around a long number say that it is. All patterns read folded text."""
 
 import re
 from enum import Enum, auto
@@ -56,6 +56,8 @@ _REACH = 64
 
 
 class Cue(Enum):
+    """What the words before a number call it."""
+
     NONE = auto()
     CARD = auto()
     CARD_NEARBY = auto()
@@ -64,7 +66,7 @@ class Cue(Enum):
 
 
 def cue_before(text: str, start: int) -> Cue:
-    """What the writer calls the number that begins at `start`."""
+    """Return the cue for the number that begins at `start`."""
     for pattern, cue in (
         (_NAMED_OTHER, Cue.OTHER_NUMBER),
         (_NAMED_CARD, Cue.CARD),
@@ -78,6 +80,7 @@ def cue_before(text: str, start: int) -> Cue:
 
 
 def card_details_follow(text: str, end: int) -> bool:
+    """Return whether an expiry or a security code follows the number that stops at `end`."""
     return _CARD_DETAILS_FOLLOW.match(text, end) is not None
 
 

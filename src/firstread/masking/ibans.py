@@ -1,11 +1,11 @@
-"""Find IBANs. The country fixes the length, which is what parts one from the words after it."""
+"""Finding IBANs. The country fixes the length, which separates one from the words after it."""
 
 import re
 from collections.abc import Iterator
 from functools import cache
 
 from firstread.masking.runs import GAP
-from firstread.masking.text import Secret, ending
+from firstread.masking.text import Secret, last_four_mask
 
 _OPENING = re.compile(rf"(?:(?<![a-z\d])|(?<=iban))([a-z]{{2}})(?={GAP}\d ?\d)")
 _NAMED = re.compile(r"iban(?:[\s:=#.-]|is|number|no){0,6}\Z")
@@ -20,7 +20,7 @@ def find_ibans(text: str) -> Iterator[Secret]:
         if shape and (found := shape.match(text, start)):
             compact = re.sub(r"[^a-z\d]", "", found[0])
             if _has_valid_checksum(compact) or _NAMED.search(text, max(0, start - _REACH), start):
-                yield Secret(start, found.end(), ending("IBAN", compact))
+                yield Secret(start, found.end(), last_four_mask("IBAN", compact))
 
 
 @cache

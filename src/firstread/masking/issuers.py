@@ -1,4 +1,4 @@
-"""Which strings of digits a card scheme could have issued."""
+"""Telling card numbers from acquirer references and SIM numbers, by their digits."""
 
 import re
 
@@ -22,21 +22,6 @@ _ISSUED = re.compile(
     re.VERBOSE,
 )
 
-
-def has_issuer(digits: str) -> bool:
-    return _ISSUED.fullmatch(digits) is not None
-
-
-def passes_luhn(digits: str) -> bool:
-    from stdnum import luhn
-
-    return bool(luhn.is_valid(digits))
-
-
-def is_card(digits: str) -> bool:
-    return has_issuer(digits) and passes_luhn(digits)
-
-
 ICCID_PREFIX = "89"
 REFERENCE_LAYOUTS = (
     (4, 4, 4, 4, 4, 3),
@@ -57,7 +42,23 @@ _CARD_DETAILS = (
 _DAY_OF_YEAR = slice(8, 11)
 
 
+def has_issuer(digits: str) -> bool:
+    """Return whether some card scheme uses this prefix and length."""
+    return _ISSUED.fullmatch(digits) is not None
+
+
+def passes_luhn(digits: str) -> bool:
+    from stdnum import luhn
+
+    return bool(luhn.is_valid(digits))
+
+
+def is_card(digits: str) -> bool:
+    return has_issuer(digits) and passes_luhn(digits)
+
+
 def is_reference(digits: str, cue: Cue) -> bool:
+    """Return whether the digits are an acquirer reference or an ICCID, and so no card."""
     if cue is Cue.CARD:
         return False
     if len(digits) == _ACQUIRER_REFERENCE_LENGTH:

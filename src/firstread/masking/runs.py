@@ -1,4 +1,4 @@
-"""Runs of digit groups, such as `4111 1111 1111 1111 04/29`, and the stretches within them."""
+"""Runs of digit groups, such as `4111 1111 1111 1111 04/29`, and the possible cards in them."""
 
 import re
 from collections.abc import Iterator
@@ -32,19 +32,20 @@ class Run:
         # marks[i] stands before group i. The two ends of the run have none.
         self.marks = ["", *map(_mark, _GROUP.split(text[start:end])[1:-1]), ""]
 
-    def card_sized_stretches(self, first: int) -> Iterator["Stretch"]:
+    def candidates_from(self, first: int) -> Iterator["Candidate"]:
+        """Yield each series of groups from `first` that has as many digits as a card."""
         digits = ""
         for stop in range(first + 1, len(self.groups) + 1):
             digits += self.groups[stop - 1]
             if len(digits) > LONGEST_CARD:
                 return
             if len(digits) >= SHORTEST_CARD:
-                yield Stretch(self, first, stop, digits)
+                yield Candidate(self, first, stop, digits)
 
 
 @dataclass
-class Stretch:
-    """The groups of a run from `first` up to `stop`."""
+class Candidate:
+    """A possible card: the groups of a run from `first` up to `stop`."""
 
     run: Run
     first: int
@@ -89,12 +90,12 @@ class Stretch:
             return False
         cut = self.run.marks.index(_WRAP, self.first + 1) - self.first
         sizes = self.layout
-        mended = (*sizes[: cut - 1], sizes[cut - 1] + sizes[cut], *sizes[cut + 1 :])
-        return mended in {(4, 4, 4, 4), (4, 6, 5)}
+        rejoined = (*sizes[: cut - 1], sizes[cut - 1] + sizes[cut], *sizes[cut + 1 :])
+        return rejoined in {(4, 4, 4, 4), (4, 6, 5)}
 
 
 def find_runs(text: str) -> Iterator[Run]:
-    """Each run with enough digits for a card."""
+    """Yield each run with enough digits for a card."""
     return (Run(text, *found.span()) for found in _RUN.finditer(text))
 
 

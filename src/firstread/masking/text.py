@@ -1,4 +1,4 @@
-"""Fold the many ways to type a character into one, so that patterns can stay simple."""
+"""The masks, and the normalized text in which secrets are searched for."""
 
 import re
 import unicodedata
@@ -12,18 +12,6 @@ PIN_MASK = "[PIN removed]"
 # How a masked card looks once folded.
 CARD_MASK_PATTERN = r"\[card[ ]ending[ ]\d{4}\]"
 
-
-class Secret(NamedTuple):
-    start: int
-    end: int
-    mask: str
-
-
-def ending(kind: str, number: str) -> str:
-    """The mask for a number whose last four characters may be kept."""
-    return f"[{kind} ending {number[-4:].upper()}]"
-
-
 _UNUSUAL = re.compile(r"[^\n\r -~]")
 _INVISIBLE = "\0"
 _INVISIBLE_CATEGORIES = {"Cf", "Mn", "Me"}
@@ -35,6 +23,19 @@ _LOOKALIKES = {
     **dict.fromkeys("⁄∕", "/"),
     "’": "'",
 }
+
+
+class Secret(NamedTuple):
+    """A span of folded text, and the mask that replaces it."""
+
+    start: int
+    end: int
+    mask: str
+
+
+def last_four_mask(kind: str, number: str) -> str:
+    """Return a mask that keeps the last four characters, such as "[card ending 1111]"."""
+    return f"[{kind} ending {number[-4:].upper()}]"
 
 
 class FoldedText:
@@ -51,7 +52,7 @@ class FoldedText:
         self.plain = folded.replace(_INVISIBLE, "").replace("%20", "   ")
 
     def without(self, secrets: Iterable[Secret]) -> str:
-        """The original, with each of `secrets` (found in the plain form) replaced by its mask."""
+        """Return the original, with each secret found in the plain form replaced by its mask."""
         pieces: list[str] = []
         copied = 0
         for secret in sorted(secrets):
@@ -67,7 +68,7 @@ class FoldedText:
 
 @lru_cache(maxsize=8192)
 def _fold(character: str) -> str:
-    """Always one character for one, so that offsets carry over."""
+    """Return a character's plain form. It is always one character, so offsets carry over."""
     if character in _LOOKALIKES:
         return _LOOKALIKES[character]
     category = unicodedata.category(character)

@@ -1,10 +1,10 @@
-"""Find magnetic-stripe data, as a swipe into a text box or a terminal's log leaves it."""
+"""Finding magnetic-stripe data, as a swipe into a text box or a terminal's log leaves it."""
 
 import re
 from collections.abc import Iterator
 
 from firstread.masking.issuers import has_issuer
-from firstread.masking.text import Secret, ending
+from firstread.masking.text import Secret, last_four_mask
 
 _YEAR_AND_MONTH = r"\d\d(?:0[1-9]|1[0-2])"
 # Free-form data may hold spaces only where an end sentinel shows how far it goes.
@@ -29,4 +29,4 @@ def find_tracks(text: str) -> Iterator[Secret]:
 
 
 def _secret(track: re.Match[str]) -> Secret:
-    return Secret(*track.span(), ending("track data, card", track["card"].replace(" ", "")))
+    return Secret(*track.span(), last_four_mask("track data, card", track["card"].replace(" ", "")))

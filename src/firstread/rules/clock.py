@@ -1,4 +1,4 @@
-"""Response hours turned into a due time."""
+"""Turning response hours into a due time, within a plan's business hours."""
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
@@ -10,7 +10,10 @@ from firstread.desk.schema import DeskSpec
 
 
 def due_at(spec: DeskSpec, plan: str, received: datetime, hours: float) -> datetime:
-    """Hours are real ones, added in UTC, so that a change of the clocks neither gives nor takes."""
+    """Return when `hours` of the plan's open time will have passed, in the desk's time zone.
+
+    Hours are added in UTC, so that a daylight saving change neither adds nor removes one.
+    """
     start, left = received.astimezone(UTC), timedelta(hours=hours)
     if name := spec.plans[plan].calendar:
         calendar = spec.calendars[name]
@@ -28,6 +31,7 @@ def due_at(spec: DeskSpec, plan: str, received: datetime, hours: float) -> datet
 def _open_spans(
     calendar: Calendar, zone: ZoneInfo, first: date
 ) -> Iterator[tuple[datetime, datetime]]:
+    """Yield each opening and closing time in UTC, from the day `first` on, without end."""
     for days in count():
         day = first + timedelta(days=days)
         spans = calendar.week[day.weekday()]

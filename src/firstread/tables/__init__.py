@@ -1,1 +1,1 @@
-"""Rows from CSV, workbooks, JSON and JSONL, as people really save them."""
+"""Reading rows from CSV, workbooks, JSON and JSONL, including the untidy ones."""

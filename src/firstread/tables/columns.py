@@ -1,4 +1,4 @@
-"""Which of a table's columns is which."""
+"""Matching a table's headings to the columns that firstread knows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -48,17 +48,15 @@ SYNONYMS: Mapping[str, Sequence[str]] = {
 }
 
 
-def usual(*columns: str) -> dict[str, Sequence[str]]:
-    return {column: SYNONYMS.get(column, ()) for column in columns}
-
-
 @dataclass(frozen=True)
 class Columns:
+    """The columns to look for in a table, with the headings that each may have."""
+
     synonyms: Mapping[str, Sequence[str]]
     required: Sequence[str]
     renames: Mapping[str, str] = field(default_factory=dict)
     """The operator's own heading for a column, which beats every synonym."""
-    promised: Sequence[str] = ()
+    required_in_header: Sequence[str] = ()
     """Columns that a row may leave blank, but that a header must have."""
 
     @cached_property
@@ -77,7 +75,7 @@ class Columns:
         return headings
 
     def find(self, header: Sequence[object]) -> dict[str, list[int]]:
-        """The positions in `header` of each column that it has; several, if a heading repeats."""
+        """Return the positions in `header` of each column; several, if a heading repeats."""
         positions: dict[str, list[int]] = {}
         for position, cell in enumerate(header):
             if isinstance(cell, str) and len(cell) < 200:
@@ -91,13 +89,14 @@ class Columns:
         }
 
     def fit(self, header: Sequence[object]) -> tuple[bool, int]:
-        """How much a row looks like the header. Greater is likelier."""
+        """Score a row as the header: whether it has the required columns, and how many in all."""
         found = self.find(header)
         return all(column in found for column in self.required), len(found)
 
     def resolve(self, header: Sequence[object]) -> dict[str, int]:
+        """Return each column's position. Raises InputError for a missing or repeated heading."""
         found = self.find(header)
-        for column in (*self.required, *self.promised):
+        for column in (*self.required, *self.required_in_header):
             if column not in found:
                 seen = ", ".join(repr(str(cell)[:30]) for cell in header[:15] if cell != "")
                 if column in self.renames:
@@ -114,3 +113,8 @@ class Columns:
             if len(positions) > 1:
                 raise InputError(f"two columns are headed {header[positions[0]]!r}; rename one")
         return {column: positions[0] for column, positions in found.items()}
+
+
+def usual(*columns: str) -> dict[str, Sequence[str]]:
+    """Return the columns, each with its usual headings."""
+    return {column: SYNONYMS.get(column, ()) for column in columns}

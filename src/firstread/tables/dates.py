@@ -1,4 +1,4 @@
-"""Times, however a table spells them."""
+"""Parsing the dates and times in a table, in any common format."""
 
 import re
 import warnings
@@ -39,7 +39,7 @@ _OFFSETS = {
 
 
 class Dates:
-    """Reads one column. A time with no zone is in `zone`."""
+    """Parses the times of one column. A time with no zone is in `zone`."""
 
     def __init__(
         self,
@@ -47,21 +47,24 @@ class Dates:
         order: DateOrder | None = None,
         column: Callable[[], Iterable[object]] = tuple,
     ) -> None:
-        """`column` gives every cell of the column, and is called only to settle 01/02/2026."""
+        """`column` yields all the cells. It is called only for an ambiguous date like 01/02/26."""
         self._zone, self._order, self._column = zone, order, column
 
     def parse(self, cell: object, clock: object = None) -> datetime | None:
-        """`clock` is the time of day, from a table that keeps it in a column of its own."""
+        """Return a cell's time in UTC, or None if it is blank.
+
+        `clock` is the time of day, from a table that keeps it in a column of its own.
+        """
         if is_blank(cell):
             return None
         try:
-            moment = self._moment(cell)
+            moment = self._parse_cell(cell)
             if moment.year not in _YEARS:
                 raise ValueError
             if moment.tzinfo is None:
                 if moment.time() == time() and _TIME_OF_DAY.fullmatch(hour := str(clock).strip()):
                     cell = f"{moment.date()} {hour.replace('.', ':')}"
-                    moment = self._moment(cell)
+                    moment = self._parse_cell(cell)
                 moment = moment.replace(tzinfo=self._zone)
             return moment.astimezone(UTC)
         except (ValueError, OverflowError, OSError, UserWarning, RuntimeWarning):
@@ -69,7 +72,7 @@ class Dates:
                 f"cannot read the time {str(cell)[:60]!r}; write it like 2026-09-08 14:30"
             ) from None
 
-    def _moment(self, cell: object) -> datetime:
+    def _parse_cell(self, cell: object) -> datetime:
         if isinstance(cell, date):
             return cell if isinstance(cell, datetime) else datetime.combine(cell, time())
         text = str(cell).strip()
@@ -81,16 +84,18 @@ class Dates:
         try:
             return datetime.fromisoformat(text)
         except ValueError:
-            return self._loosely(text[:100])
+            return self._parse_free_form(text[:100])
 
-    def _loosely(self, text: str) -> datetime:
+    def _parse_free_form(self, text: str) -> datetime:
         from dateutil import parser
 
         text = " ".join(text.split())
         if match := _NUMERIC_DATE.search(text):
             first, second, year = int(match[1]), int(match[3]), int(match[4])
             year += 2000 if year < 100 else 0
-            order = _order_shown(text) or ("dmy" if first == second else self._settled(match))
+            order = _order_shown(text) or (
+                "dmy" if first == second else self._ambiguous_order(match)
+            )
             day, month = (first, second) if order == "dmy" else (second, first)
             text = text.replace(match[0], f"{year}-{month:02}-{day:02}")
         # dateutil reads "GMT+1" as POSIX does, an hour behind. People mean an hour ahead.
@@ -104,7 +109,7 @@ class Dates:
         (moment,) = moments
         return moment
 
-    def _settled(self, match: re.Match[str]) -> DateOrder:
+    def _ambiguous_order(self, match: re.Match[str]) -> DateOrder:
         # What the column itself shows beats a standing setting. Dots are only written day first.
         if order := self._column_order or self._order or ("dmy" if "." in match[2] else None):
             return order

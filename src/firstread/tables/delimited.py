@@ -1,4 +1,4 @@
-"""CSV and its cousins."""
+"""Reading CSV and other delimited text, with recovery from bad quoting."""
 
 import csv
 from collections import deque
@@ -15,7 +15,7 @@ _BAD_QUOTE = 'a quoted cell does not end properly; inside one, write " as ""'
 
 
 def delimited_rows(text: Iterable[str], columns: Columns, *, live: bool = False) -> Iterator[Row]:
-    """A `live` text has its header on its first line, so that no row waits for later ones."""
+    """Yield the rows. A `live` text has its header first, so no row waits for later ones."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MESSAGE_BYTES))
     text = iter(text)
     top = list(islice(text, 1 if live else 2 * HEADER_WITHIN))
@@ -39,7 +39,7 @@ def has_header(opening: str, columns: Columns) -> bool:
 
 
 def _choose_separator(top: list[str], columns: Columns) -> str:
-    """The one under which some row names the most columns.
+    """Return the separator under which some row names the most columns.
 
     The header is a surer guide than statistics on the rows, which are full of prose commas.
     """
@@ -80,12 +80,12 @@ def _lines(text: Iterable[str], separator: str) -> Iterator[Line]:
             if len(taken[0]) > limits.MESSAGE_BYTES:
                 cause = f"the row is past the limit of {limits.MESSAGE_BYTES:,} bytes"
                 yield Line(str(number), (), cause)
-            elif cells := _padded(taken, separator):
+            elif cells := _padded_cells(taken, separator):
                 yield Line(str(number), cells)
             else:
                 # A quote that is never closed swallows the rows below it, so they are read again.
                 returned.extendleft(reversed(taken[1:]))
-                cells = _typed(taken[0], separator)
+                cells = _hand_quoted_cells(taken[0], separator)
                 yield Line(str(number), cells, None if cells else _BAD_QUOTE)
             reader = _reader(feed(), separator)
 
@@ -94,16 +94,16 @@ def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
 
 
-def _padded(taken: list[str], separator: str) -> list[str] | None:
-    """The cells of a row whose only fault is spaces after its last quote."""
+def _padded_cells(taken: list[str], separator: str) -> list[str] | None:
+    """Return the cells of a row whose only fault is spaces after its last quote."""
     try:
         return next(_reader(["".join(taken).rstrip()], separator))
     except csv.Error:
         return None
 
 
-def _typed(line: str, separator: str) -> list[str]:
-    """The cells of a line whose quotes pair up but are not doubled: `"Dead" screen`."""
+def _hand_quoted_cells(line: str, separator: str) -> list[str]:
+    """Return the cells of a line whose quotes pair up but are not doubled: `"Dead" screen`."""
     cells: list[str] = []
     pieces: list[str] = []
     quotes = 0

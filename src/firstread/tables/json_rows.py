@@ -1,4 +1,4 @@
-"""JSON and JSONL. Nested keys are columns too: {"gold": {"queue": ...}} is "gold queue"."""
+"""Reading JSON and JSONL. Nested keys are columns: {"gold": {"queue": ...}} is "gold queue"."""
 
 import json
 import re
@@ -21,30 +21,10 @@ _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[\]}])', re
 RowMaker = Callable[[str, object], Row]
 
 
-def row_maker(columns: Columns) -> RowMaker:
-    @lru_cache(maxsize=64)
-    def keys_of(keys: tuple[str, ...]) -> dict[str, str]:
-        return {column: keys[found[0]] for column, found in columns.find(keys).items()}
-
-    def make(place: str, item: object) -> Row:
-        if not isinstance(item, Mapping):
-            return Row(place, error='expected an object, such as {"body": "..."}')
-        flat = dict(_flatten(item))
-        if len(flat) > limits.TABLE_COLUMNS:
-            return Row(place, error=f"more keys than the limit of {limits.TABLE_COLUMNS:,}")
-        return Row(place, {name: _shallow(flat[key]) for name, key in keys_of(tuple(flat)).items()})
-
-    return make
-
-
-def _whole_row(place: str, item: object) -> Row:
-    return Row(place, item) if isinstance(item, Mapping) else Row(place, error="expected an object")
-
-
 def json_rows(text: TextIO, columns: Columns, *, verbatim: bool = False) -> Iterator[Row]:
-    """One JSON document or one a line, whichever the text is, whatever its file is called.
+    """Yield the rows of one JSON document or of JSONL, whichever the text is.
 
-    With `verbatim`, a row's cells are its object, nesting and all, and a decimal is its own text.
+    With `verbatim`, a row's cells are its object, nesting and all, and a decimal stays text.
     """
     lines = bounded_lines(text)
     top: list[str] = []
@@ -70,14 +50,9 @@ def json_rows(text: TextIO, columns: Columns, *, verbatim: bool = False) -> Iter
             return
         yield from line_rows(rows, columns, verbatim=verbatim)
         return
-    make = _whole_row if verbatim else row_maker(columns)
+    make = row_maker(columns, verbatim=verbatim)
     for number, item in enumerate(_items(parsed, make, columns), 1):
         yield make(str(number), item)
-
-
-def is_json_line(line: bytes) -> bool:
-    text = _bare(line.decode("utf-8", "replace"))
-    return text.startswith("{") and _is_whole(text)
 
 
 def line_rows(
@@ -87,8 +62,8 @@ def line_rows(
     *,
     verbatim: bool = False,
 ) -> Iterator[Row]:
-    """With `prose_column`, a line that is no object is that column's text."""
-    make = _whole_row if verbatim else row_maker(columns)
+    """Yield the rows of JSONL. With `prose_column`, a line of plain text fills that column."""
+    make = row_maker(columns, verbatim=verbatim)
     for number, line in enumerate(lines, 1):
         if prose_column and _bare(line)[:1] not in ("", "{"):
             yield Row(str(number), {prose_column: line})
@@ -107,12 +82,41 @@ def line_rows(
             yield make(f"{number}.{inner}" if len(items) > 1 else str(number), item)
 
 
+def row_maker(columns: Columns, *, verbatim: bool = False) -> RowMaker:
+    """Return a function that makes a row from its place and a parsed object."""
+    if verbatim:
+        return _whole_row
+
+    @lru_cache(maxsize=64)
+    def keys_of(keys: tuple[str, ...]) -> dict[str, str]:
+        return {column: keys[found[0]] for column, found in columns.find(keys).items()}
+
+    def make(place: str, item: object) -> Row:
+        if not isinstance(item, Mapping):
+            return Row(place, error='expected an object, such as {"body": "..."}')
+        flat = dict(_flatten(item))
+        if len(flat) > limits.TABLE_COLUMNS:
+            return Row(place, error=f"more keys than the limit of {limits.TABLE_COLUMNS:,}")
+        return Row(place, {name: _shallow(flat[key]) for name, key in keys_of(tuple(flat)).items()})
+
+    return make
+
+
 def bounded_lines(text: TextIO) -> Iterator[str]:
-    """Lines, of which one past the limit is cut just after it and never held whole."""
+    """Yield lines. One past the size limit is cut just after it, and never held whole."""
     while line := text.readline(limits.MESSAGE_BYTES + 1):
         yield line
         while len(line) > limits.MESSAGE_BYTES and not line.endswith("\n"):
             line = text.readline(limits.MESSAGE_BYTES + 1)
+
+
+def is_json_line(line: bytes) -> bool:
+    text = _bare(line.decode("utf-8", "replace"))
+    return text.startswith("{") and _is_whole(text)
+
+
+def _whole_row(place: str, item: object) -> Row:
+    return Row(place, item) if isinstance(item, Mapping) else Row(place, error="expected an object")
 
 
 def _parse(text: str, verbatim: bool = False) -> object:
@@ -132,7 +136,7 @@ def _parse(text: str, verbatim: bool = False) -> object:
 
 
 def _bare(line: str) -> str:
-    """Files joined end to end leave byte-order marks inside, and lists leave commas."""
+    """Strip the byte-order mark of a concatenated file, and the comma of a list."""
     return line.strip().lstrip("\ufeff").removesuffix(",")
 
 
@@ -149,7 +153,7 @@ def _is_filler(line: str) -> bool:
 
 
 def _items(parsed: object, make: RowMaker, columns: Columns) -> list[object]:
-    """A list's items, also from inside a wrapper such as {"tickets": [...], "count": 2}."""
+    """Return a list's items, also from inside a wrapper such as {"tickets": [...], "count": 2}."""
     if isinstance(parsed, list):
         return parsed
     if isinstance(parsed, dict):
@@ -160,7 +164,7 @@ def _items(parsed: object, make: RowMaker, columns: Columns) -> list[object]:
 
 
 def _shallow(cell: object) -> object:
-    """No column has a use for deeper nesting, and whatever walks it could overflow the stack."""
+    """Drop deeper nesting, which no column uses and which could overflow the stack."""
     if isinstance(cell, str):
         return cell
     if isinstance(cell, list | tuple):

@@ -1,4 +1,4 @@
-"""One row of any table."""
+"""A table's row, and finding the header and the rows in a grid of cells."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,6 +15,9 @@ _WHOLE_NUMBER = re.compile(r"(\d+)\.0")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|ERROR!)")
 
+HEADER_WITHIN = 30
+_FOOTERS = ("total", "totals", "grand total", "subtotal", "sum")
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
@@ -25,10 +28,12 @@ class Row:
     error: str | None = None
 
     def check(self) -> None:
+        """Raise InputError if the row could not be read."""
         if self.error:
             raise InputError(self.error)
 
     def text(self, column: str, limit: int = limits.TEXT_CHARACTERS) -> str:
+        """Return a cell as stripped text, or "" if it is absent. Raises InputError if unusable."""
         cell = self.cells.get(column)
         if cell is None:
             return ""
@@ -44,14 +49,14 @@ class Row:
         return text if text.isprintable() else storable(text).replace("\r\n", "\n")
 
     def name(self, column: str) -> str | None:
-        """A short field such as an id, or None where it is blank."""
+        """Return a short field, or None if it is blank or a placeholder such as "n/a"."""
         if column not in self.cells:
             return None
         name = self.text(column, limits.FIELD_CHARACTERS)
         return None if name.lower() in ("", "-", "n/a", "null", "nan") else name
 
     def key(self, column: str) -> str | None:
-        """An id or a serial, which a spreadsheet may have taken for a number."""
+        """Return an id or a serial, which a spreadsheet may have taken for a number."""
         name = self.name(column)
         if not name or not name[0].isdigit():
             return name
@@ -62,20 +67,9 @@ class Row:
         return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(name)) else name
 
 
-def plain_cell(cell: object) -> object:
-    """Spreadsheets and data frames turn the id 7 into 7.0."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-
-
-def is_blank(cell: object) -> bool:
-    return not cell.strip() if isinstance(cell, str) else cell is None
-
-
-HEADER_WITHIN = 30
-_FOOTERS = ("total", "totals", "grand total", "subtotal", "sum")
-
-
 class Line(NamedTuple):
+    """A line of a grid, before its cells are matched to columns."""
+
     place: str
     cells: Sequence[object]
     error: str | None = None
@@ -85,22 +79,17 @@ class NoHeaderError(InputError):
     """No row names the columns that are needed."""
 
 
-def filled(lines: Iterable[Line]) -> Iterator[Line]:
-    return (line for line in lines if line.error or any(map(_is_filled, line.cells)))
-
-
-def find_header(top: Sequence[Line], columns: Columns) -> int:
-    return max(range(len(top)), key=lambda number: columns.fit(top[number].cells))
-
-
 def grid_rows(
     lines: Iterable[Line], columns: Columns, separator: str = "", within: int = HEADER_WITHIN
 ) -> Iterator[Row]:
-    """`separator` is what split the cells, where stray ones may have split a cell in two."""
+    """Find the header `within` the first lines, and yield the rows below it.
+
+    Given the `separator` that split the cells, a row with too many of them is an error.
+    """
     lines = filled(lines)
     if not (top := list(islice(lines, within))):
         return
-    at = find_header(top, columns)
+    at = max(range(len(top)), key=lambda number: columns.fit(top[number].cells))
     header = top[at].cells
     if len(header) > limits.TABLE_COLUMNS:
         raise InputError(f"it has {len(header):,} columns; the limit is {limits.TABLE_COLUMNS:,}")
@@ -125,6 +114,20 @@ def grid_rows(
             yield Row(place, named, error)
 
 
+def filled(lines: Iterable[Line]) -> Iterator[Line]:
+    """Skip the blank lines."""
+    return (line for line in lines if line.error or any(map(_is_filled, line.cells)))
+
+
+def plain_cell(cell: object) -> object:
+    """Return 7 for 7.0, which is what spreadsheets and data frames make of a whole number."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+
+
+def is_blank(cell: object) -> bool:
+    return not cell.strip() if isinstance(cell, str) else cell is None
+
+
 def _is_filled(cell: object) -> bool:
     return not is_blank(cell)
 
@@ -132,7 +135,7 @@ def _is_filled(cell: object) -> bool:
 def _is_footer(
     cells: Sequence[object], named: dict[str, object], columns: Columns, width: int
 ) -> bool:
-    """A row of totals, or a `#` comment: marked as one, and without what a real row needs."""
+    """Whether this is a row of totals or a `#` comment, and lacks what a real row needs."""
     first = str(next(filter(_is_filled, cells))).strip().lower()
     # A subject may start with "# " too, and is a ticket even with no body.
     is_marked = first.rstrip(":") in _FOOTERS or (

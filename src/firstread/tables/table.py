@@ -1,4 +1,4 @@
-"""A file of rows, in whichever format its name and its first bytes say."""
+"""Reading a table from a file or a pipe, in the format that its name and first bytes show."""
 
 import io
 from collections.abc import Iterator, Mapping
@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
-from firstread.errors import InputError
+from firstread.errors import InputError, cause_of
 from firstread.tables.columns import Columns
 from firstread.tables.dates import DateOrder, Dates
 from firstread.tables.delimited import delimited_rows, is_header
@@ -17,16 +17,16 @@ from firstread.tables.rows import Row
 from firstread.tables.workbook import workbook_rows
 from firstread.util.encoding import open_text
 
-JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-TABLE_SUFFIXES = (*JSON_SUFFIXES, *WORKBOOK_SUFFIXES, ".csv", ".tsv")
+TABLE_SUFFIXES = (*_JSON_SUFFIXES, *WORKBOOK_SUFFIXES, ".csv", ".tsv")
 WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ROWS_SAMPLED = 100
 
 
 @dataclass(frozen=True)
 class TableOptions:
-    """What the operator says where a table cannot speak for itself."""
+    """The operator's choices for what cannot be detected from a table."""
 
     renames: Mapping[str, str] = field(default_factory=dict)
     """Our name for a column, and the table's heading for it."""
@@ -44,12 +44,14 @@ class TableOptions:
 
 @dataclass(frozen=True)
 class Table:
+    """The rows of a file or of its bytes. Each iteration reads it again."""
+
     source: Path | bytes
     columns: Columns
     options: TableOptions
 
     def __iter__(self) -> Iterator[Row]:
-        """Raises InputError where the whole file is at fault. A bad row carries its own error."""
+        """Yield the rows, each with its own error. Raises InputError if the file is unusable."""
         try:
             with self._open() as stream:
                 is_workbook = stream.read(4) in WORKBOOK_MAGIC
@@ -61,14 +63,15 @@ class Table:
                 opening = text.read(1000).lstrip()
                 text.seek(0)
                 suffix = self.source.suffix.lower() if isinstance(self.source, Path) else ""
-                if suffix in JSON_SUFFIXES or is_json(opening):
+                if suffix in _JSON_SUFFIXES or is_json(opening):
                     yield from json_rows(text, self.columns)
                 else:
                     yield from delimited_rows(text, self.columns)
         except OSError as error:
-            raise InputError(error.strerror or str(error)) from None
+            raise InputError(cause_of(error)) from None
 
     def dates(self, zone: tzinfo) -> Dates:
+        """Return a parser for the table's `received` column."""
         return Dates(
             zone, self.options.date_order, lambda: (row.cells.get("received") for row in self)
         )
@@ -78,6 +81,7 @@ class Table:
 
 
 def mapped_headings_in(path: Path, options: TableOptions) -> set[str]:
+    """Return those headings named in `options.renames` that the table has."""
     if not options.renames:
         return set()
     columns = Columns(dict.fromkeys(options.renames.values(), ()), required=())
@@ -95,7 +99,10 @@ def is_json(opening: str) -> bool:
 def piped_rows(
     start: bytes, pipe: BinaryIO, columns: Columns, options: TableOptions, *, by_line: bool
 ) -> Iterator[Row]:
-    """`start` is the whole lines already taken from `pipe`. Without `by_line`, it is all JSONL."""
+    """Yield rows as they arrive. `start` is the whole lines already taken from `pipe`.
+
+    The input is JSONL or, with `by_line`, also plain lines or delimited rows under a header.
+    """
     encoding = options.encoding or "utf-8-sig"
     text = io.TextIOWrapper(pipe, encoding, errors="replace")
     try:

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks."""
+"""Reading Excel and OpenDocument workbooks."""
 
 import re
 import zipfile
@@ -21,11 +21,11 @@ _UNPACKING_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
 
 def workbook_rows(stream: BinaryIO, columns: Columns) -> Iterator[Row]:
-    """The rows of every visible sheet that has the columns. Notes on other sheets are skipped."""
+    """Yield the rows of every visible sheet that has the columns, and skip other sheets."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     unusable: list[NoHeaderError] = []
-    used = 0
+    has_rows = False
     try:
         _check_size(stream)
         workbook = CalamineWorkbook.from_filelike(stream)
@@ -33,17 +33,16 @@ def workbook_rows(stream: BinaryIO, columns: Columns) -> Iterator[Row]:
             if sheet.visible != SheetVisibleEnum.Visible:
                 continue
             cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
-            lines = _lines(cells, f"{sheet.name}!" if used else "")
+            lines = _lines(cells, f"{sheet.name}!" if has_rows else "")
             try:
-                count = 0
-                for count, row in enumerate(grid_rows(lines, columns), 1):  # noqa: B007
+                for row in grid_rows(lines, columns):
+                    has_rows = True
                     yield row
-                used += bool(count)
             except NoHeaderError as error:
                 unusable.append(error)
     except (CalamineError, *_UNPACKING_ERRORS) as error:
         raise InputError(f"cannot read the workbook: {error}") from None
-    if unusable and not used:
+    if unusable and not has_rows:
         raise unusable[0]
 
 
@@ -61,7 +60,7 @@ def _lines(sheet: "CalamineSheet", prefix: str) -> Iterator[Line]:
 
 
 def _check_size(stream: BinaryIO) -> None:
-    """A sheet is read into a dense grid, so one cell in its far corner can take all the memory."""
+    """Refuse a workbook that could exhaust memory. Each sheet is read into a dense grid."""
     if zipfile.is_zipfile(stream):
         with zipfile.ZipFile(stream) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > limits.DOCUMENT_BYTES:
@@ -77,7 +76,7 @@ def _check_size(stream: BinaryIO) -> None:
 
 
 def _check_extent(sheet: IO[bytes]) -> None:
-    """From the cells themselves: the extent that a sheet declares is often absent or too large."""
+    """Measure a sheet by its cells, since its declared extent is often absent or too large."""
     column, row, tail = b"A", 1, b""
     while chunk := sheet.read(_CHUNK_BYTES):
         if cells := _FILLED_CELL.findall(tail + chunk):

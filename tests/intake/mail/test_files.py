@@ -3,7 +3,9 @@ from io import BytesIO
 import pytest
 
 from firstread.errors import InputError
-from firstread.intake.mail import looks_like_mail, mime, read_mail, split_mbox
+from firstread.intake.mail import mime, read_mail
+from firstread.intake.mail.mbox import split_mbox
+from firstread.intake.mail.mime import looks_like_mail
 from tests.intake.mail.build import raw
 
 SEPARATOR = b"From ada@shop.example Tue Sep  8 09:00:00 2026\n"

@@ -1,10 +1,8 @@
-from contextlib import suppress
-
 import pytest
 
 from firstread.errors import InputError
 from firstread.intake.mail import read_mail
-from tests.intake.mail.build import HAL, OWN, multipart, part, raw
+from tests.intake.mail.build import ADA, HAL, OWN, multipart, part, raw, read
 
 
 def nested(levels):
@@ -31,12 +29,11 @@ def test_a_mail_past_a_limit_is_refused_with_the_cause(cause, build):
         read_mail(build(), OWN)
 
 
-def finish(data):
-    """Nothing is timed: at these sizes, anything quadratic stalls the run."""
-    with suppress(InputError):
-        read_mail(data, OWN)
+# Linear code reads each input below in under a second. Anything quadratic takes minutes.
+in_linear_time = pytest.mark.timeout(20)
 
 
+@in_linear_time
 @pytest.mark.parametrize(
     "unit",
     [
@@ -51,26 +48,38 @@ def finish(data):
         "?\n",
     ],
 )
-@pytest.mark.parametrize("sender", ["ada@shop.example", HAL])
-def test_repetitive_text_does_not_hang(unit, sender):
+@pytest.mark.parametrize("sender", [ADA, HAL])
+def test_a_long_repetitive_text_is_read(unit, sender):
     text = "Hello\n-----Original Message-----\n" * (unit == "?\n") + unit * (300_000 // len(unit))
-    finish(raw(f"x\n{text}\n> x", From=sender, Subject="Re: x"))
+    body = f"It is broken.\n{text}\n> x"
+    mail = read(body, From=sender, Subject="Re: x")
+    assert mail.full_body == body
+    assert mail.body.partition("\n")[0] == "It is broken."
 
 
-@pytest.mark.parametrize("unit", ["<b>x</b>", "<", "<a b='", "<!--", "<td>x", "</p>", "&#"])
-def test_repetitive_html_does_not_hang(unit):
-    finish(raw(unit * (500_000 // len(unit)), Content_Type="text/html"))
+@in_linear_time
+@pytest.mark.parametrize(
+    ("unit", "shown"),
+    [
+        ("<b>x</b>", "x"),
+        ("<", "<"),
+        ("<a b='", ""),
+        ("<!--", ""),
+        ("<td>x", "x "),
+        ("</p>", ""),
+        ("&#", "&#"),
+    ],
+)
+def test_long_repetitive_html_is_read(unit, shown):
+    times = 500_000 // len(unit)
+    assert read(unit * times, Content_Type="text/html").body == (shown * times).strip()
 
 
+@in_linear_time
 @pytest.mark.parametrize("unit", ["(", '"', '\\"', '";', "<", "a", " ", "=?a?q?", "=?a?q?b?= "])
-def test_repetitive_headers_do_not_hang(unit):
-    names = [
-        "From",
-        "Subject",
-        "Received",
-        "References",
-        "Content_Type",
-        "Date",
-        "Authentication_Results",
-    ]
-    finish(raw(**dict.fromkeys(names, "a@" + unit * (200_000 // len(unit)))))
+def test_long_repetitive_headers_are_read(unit):
+    names = ["From", "Subject", "Received", "References", "Content_Type", "Date"]
+    value = "a@" + unit * (200_000 // len(unit))
+    mail = read(**dict.fromkeys(names, value), Authentication_Results=value)
+    assert mail.subject.startswith("a@")
+    assert (mail.body, mail.received, mail.dmarc_failed) == ("It is broken.", None, False)

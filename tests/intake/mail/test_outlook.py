@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 import pytest
 
 from firstread.errors import InputError
-from firstread.intake.mail import msg_to_mime, read_mail
+from firstread.intake.mail import read_mail
+from firstread.intake.mail.outlook import msg_to_mime
 from tests.intake.mail.build import ADA, HAL, OWN, multipart, part, read
 from tests.intake.mail.compound_file import msg_file
 

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from firstread import load_desk
-from firstread.intake.mail import body as letter
+from firstread.intake.mail import body
 from tests.intake.mail.build import ADA, multipart, part, raw
 
 AWAY = "I am out of the office until Monday, but the terminal is dead and we cannot take cards."
@@ -41,7 +41,7 @@ def test_a_form_is_not_held_for_its_subject(route, subject):
 
 
 def test_a_mail_that_defeats_the_parser_fails_alone(route, monkeypatch):
-    monkeypatch.setattr(letter, "html_to_text", lambda html: {}[html])
+    monkeypatch.setattr(body, "html_to_text", lambda html: {}[html])
     bad, good = route(raw("Private words", Content_Type="text/html"), raw(AWAY))
     assert (bad.status, good.status) == ("failed", "routed")
     assert bad.reason.endswith("could not be parsed (KeyError)")

@@ -1,4 +1,4 @@
-"""The record that the rules see: what the row says, then what the match says, then the defaults."""
+"""Matching a message to a customer and a device, and building the record that rules see."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -15,40 +15,73 @@ _LEAST_LENGTH = 5
 # A shorter number with no letters is more likely an amount, a date or a postcode.
 _LEAST_DIGITS_ALONE = 6
 
-
-def identifiers_in(text: str) -> list[str]:
-    """Folded, so that "MX4-282137", "mx4 282137" and "MX4282137" are all found."""
-    words = split_words(text)
-    found: dict[str, None] = {}
-    for place, word in enumerate(words):
-        if word.isalpha():
-            continue
-        for start in range(max(0, place - _MOST_PARTS + 1), place + 1):
-            for end in range(place + 1, min(start + _MOST_PARTS, len(words)) + 1):
-                joined = "".join(words[start:end])
-                if len(joined) >= (_LEAST_DIGITS_ALONE if joined.isdigit() else _LEAST_LENGTH):
-                    found[joined] = None
-    return list(found)
-
-
 _NO_DEVICES = Fleet()
+
+_NO_RECORD = Record()
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """The customer of a message, if one was found, and `by` what."""
+
     customer: Customer | None = None
     by: str | None = None
     fleet: Fleet = _NO_DEVICES
-    """Those that it may be about: the ones named, or else all of the customer's."""
+    """The devices that the message names, or else all of the customer's."""
     flags: tuple[Flag, ...] = ()
 
 
-def match(directory: Directory, message: Message) -> Match:
-    if not directory.by_id or Flag.DMARC_FAILED in message.flags:
-        return Match()
-    if message.record.customer_id or message.record.serial:
-        return _by_record(directory, message)
-    identifiers = identifiers_in(message.text)
+@dataclass(frozen=True)
+class Matcher:
+    spec: DeskSpec
+    directory: Directory
+    defaults: Record = _NO_RECORD
+
+    def match(self, message: Message) -> Match:
+        """Find the customer by the row's own record, else by the sender, else by the text."""
+        if not self.directory.by_id or Flag.DMARC_FAILED in message.flags:
+            return Match()
+        if message.record.customer_id or message.record.serial:
+            return _by_record(self.directory, message)
+        return _by_sender_or_text(self.directory, message)
+
+    def knows(self, message: Message, found: Match) -> bool:
+        """Return whether the message is from a customer, even if it is not clear which."""
+        records = message.record, self.defaults
+        return bool(found.customer or found.flags) or records != (_NO_RECORD, _NO_RECORD)
+
+    def with_record(self, message: Message, found: Match, reading: Reading | None) -> Message:
+        """Return the message with its record, from its row, else the match, else the defaults.
+
+        This comes after reading, since the ticket may describe which device it means.
+        """
+        own, defaults, fact = message.record, self.defaults, self.spec.device_fact
+        described = own.device_family or (reading.facts[fact] if reading and fact else None)
+        fleet = found.fleet.described_as(described if isinstance(described, str) else None)
+        devices, families = fleet.devices, fleet.families
+        is_ambiguous = len(devices) > 1 and not own.serial and not devices[0].is_placeholder
+        record = Record(
+            customer_id=own.customer_id
+            or (found.customer.id if found.customer else defaults.customer_id),
+            plan=own.plan or self._slowest_plan(fleet.plans) or defaults.plan,
+            # With a candidate of unknown family, nothing is known to hold for all of them.
+            families=own.families
+            or (tuple(filter(None, families)) if all(families) else ())
+            or defaults.families,
+            serial=own.serial or (devices[0].serial if len(devices) == 1 else defaults.serial),
+            matched_by=found.by or (None if own == _NO_RECORD else "record"),
+            candidates=devices[: limits.LISTED_CANDIDATES] if is_ambiguous else (),
+        )
+        flags = (*message.flags, *found.flags, *([Flag.AMBIGUOUS_DEVICE] * is_ambiguous))
+        return replace(message, record=record, flags=flags)
+
+    def _slowest_plan(self, plans: Sequence[str]) -> str | None:
+        """Return the slowest of the candidates' plans, which is the only one surely paid for."""
+        return max(plans, key=lambda plan: sum(self.spec.plans[plan].hours.values()), default=None)
+
+
+def _by_sender_or_text(directory: Directory, message: Message) -> Match:
+    identifiers = _identifiers_in(message.text)
     named = [found for each in identifiers if (found := directory.by_serial.get(each))]
     numbered = [customer for each in identifiers if (customer := directory.by_id.get(each))]
     mentioned = list(dict.fromkeys([*numbered, *(owner for owner, _ in named)]))
@@ -72,11 +105,11 @@ def _by_sender(directory: Directory, sender: str) -> tuple[str, Collection[Custo
 
 
 def _by_record(directory: Directory, message: Message) -> Match:
-    """The operator's own row names the customer or the device, and the list says the rest."""
+    """Match by the customer or serial that the message's own row names."""
     record = message.record
     customer = directory.by_id.get(fold(record.customer_id or ""))
     if not record.serial:
-        named = filter(None, map(directory.by_serial.get, identifiers_in(message.text)))
+        named = filter(None, map(directory.by_serial.get, _identifiers_in(message.text)))
         return _with_devices(customer, "record", list(named), ()) if customer else Match()
     owner, device = directory.by_serial.get(fold(record.serial), (None, None))
     by, senders = _by_sender(directory, message.sender or "")
@@ -102,45 +135,16 @@ def _with_devices(
     return Match(customer, by, Fleet(own) if own else customer.fleet, flags)
 
 
-_NO_RECORD = Record()
-
-
-@dataclass(frozen=True)
-class Matcher:
-    spec: DeskSpec
-    directory: Directory
-    defaults: Record = _NO_RECORD
-
-    def match(self, message: Message) -> Match:
-        return match(self.directory, message)
-
-    def knows(self, message: Message, found: Match) -> bool:
-        """Whether this is some customer's mail, even if it is not clear whose."""
-        records = message.record, self.defaults
-        return bool(found.customer or found.flags) or records != (_NO_RECORD, _NO_RECORD)
-
-    def with_record(self, message: Message, found: Match, reading: Reading | None) -> Message:
-        """The device is chosen after reading, since the ticket may describe it."""
-        own, defaults, fact = message.record, self.defaults, self.spec.device_fact
-        described = own.device_family or (reading.facts[fact] if reading and fact else None)
-        fleet = found.fleet.described_as(described if isinstance(described, str) else None)
-        devices, families = fleet.devices, fleet.families
-        is_ambiguous = len(devices) > 1 and not own.serial and not devices[0].is_placeholder
-        record = Record(
-            customer_id=own.customer_id
-            or (found.customer.id if found.customer else defaults.customer_id),
-            plan=own.plan or self._plan_of_all(fleet.plans) or defaults.plan,
-            # With a candidate of unknown family, nothing is known to hold for all of them.
-            families=own.families
-            or (tuple(filter(None, families)) if all(families) else ())
-            or defaults.families,
-            serial=own.serial or (devices[0].serial if len(devices) == 1 else defaults.serial),
-            matched_by=found.by or (None if own == _NO_RECORD else "record"),
-            candidates=devices[: limits.LISTED_CANDIDATES] if is_ambiguous else (),
-        )
-        flags = (*message.flags, *found.flags, *([Flag.AMBIGUOUS_DEVICE] * is_ambiguous))
-        return replace(message, record=record, flags=flags)
-
-    def _plan_of_all(self, plans: Sequence[str]) -> str | None:
-        """Where the candidates' plans differ, only the slowest is sure to have been bought."""
-        return max(plans, key=lambda plan: sum(self.spec.plans[plan].hours.values()), default=None)
+def _identifiers_in(text: str) -> list[str]:
+    """Return possible ids and serials, normalized so that "MX4-282137" equals "mx4 282137"."""
+    words = split_words(text)
+    found: dict[str, None] = {}
+    for place, word in enumerate(words):
+        if word.isalpha():
+            continue
+        for start in range(max(0, place - _MOST_PARTS + 1), place + 1):
+            for end in range(place + 1, min(start + _MOST_PARTS, len(words)) + 1):
+                joined = "".join(words[start:end])
+                if len(joined) >= (_LEAST_DIGITS_ALONE if joined.isdigit() else _LEAST_LENGTH):
+                    found[joined] = None
+    return list(found)

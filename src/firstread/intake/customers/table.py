@@ -29,7 +29,7 @@ CUSTOMER_COLUMNS: dict[str, Sequence[str]] = {
     "site": ("location", "branch", "store"),
     "nickname": ("device name", "alias"),
 }
-_WITHOUT = {
+_EFFECT_IF_MISSING = {
     "email": "no sender will be matched",
     "serial": "no repeats will be counted",
     "device_family": "no rule about devices will apply",
@@ -45,7 +45,10 @@ def load_customers(
     progress: Progress,
     keep: Callable[[Row], None] | None = None,
 ) -> None:
-    """`keep` is given each row that was added."""
+    """Add a table's customers to `directory`, and report bad rows and missing columns.
+
+    `keep` is called with each row that was added.
+    """
     name = str(source) if isinstance(source, Path) else "the list"
     required = ("customer_id", "plan") if len(spec.plans) > 1 else ("customer_id",)
     table = Table(source, Columns(CUSTOMER_COLUMNS, required, options.renames), options)
@@ -57,20 +60,20 @@ def load_customers(
             yield row
 
     try:
-        faults = add_rows(spec, directory, rows(), keep)
+        problems = add_rows(spec, directory, rows(), keep)
         # JSON has no header, so only now is it known what every row lacks.
         if seen and (missing := [column for column in required if column not in seen]):
             raise InputError(f"no {missing[0]} column; name it with --map {missing[0]}=HEADING")
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    for fault in faults:
-        progress.skipped(f"{name}:{fault}")
-    if not (seen or faults):
+    for problem in problems:
+        progress.skipped(f"{name}:{problem}")
+    if not (seen or problems):
         progress.note(f"{name} lists no customers.")
-    for column in _WITHOUT if spec.devices else ("email",):
+    for column in _EFFECT_IF_MISSING if spec.devices else ("email",):
         if seen and column not in seen:
-            cure = f"If it has another heading, use --map {column}=HEADING."
-            progress.note(f"{name} has no {column} column, so {_WITHOUT[column]}. {cure}")
+            hint = f"If it has another heading, use --map {column}=HEADING."
+            progress.note(f"{name} has no {column} column, so {_EFFECT_IF_MISSING[column]}. {hint}")
 
 
 def add_rows(
@@ -79,11 +82,11 @@ def add_rows(
     rows: Iterable[Row],
     keep: Callable[[Row], None] | None = None,
 ) -> list[str]:
-    """Returns the place and the cause of each row that could not be added."""
-    faults: list[str] = []
+    """Add rows to `directory`, and return the place and cause of each that was refused."""
+    problems: list[str] = []
     planless: list[Row] = []
     for row in rows:
-        with _noting(faults.append, row):
+        with _collecting_error(problems.append, row):
             row.check()
             if len(spec.plans) > 1 and not row.name("plan"):
                 planless.append(row)
@@ -92,15 +95,15 @@ def add_rows(
             if keep:
                 keep(row)
     for row in planless:
-        with _noting(faults.append, row):
+        with _collecting_error(problems.append, row):
             _add_contact(spec, directory, row)
             if keep:
                 keep(row)
-    return faults
+    return problems
 
 
 @contextmanager
-def _noting(note: Callable[[str], None], row: Row) -> Iterator[None]:
+def _collecting_error(note: Callable[[str], None], row: Row) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -117,7 +120,7 @@ def _add_device(spec: DeskSpec, directory: Directory, row: Row) -> None:
 
 
 def _add_contact(spec: DeskSpec, directory: Directory, row: Row) -> None:
-    """A row that only adds an address to a listed customer needs no plan."""
+    """Add the addresses of a row that has no plan to a customer who is already listed."""
     record = record_of(spec, row)
     customer = directory.by_id.get(fold(record.customer_id or ""))
     if not customer or record.serial or record.families:

@@ -1,9 +1,91 @@
-"""Mail as it really comes: bytes in, the customer and their new words out."""
+"""Reading a raw mail: who the customer is, and which words are new.
 
-from firstread.intake.mail.mbox import split_mbox
-from firstread.intake.mail.mime import looks_like_mail
-from firstread.intake.mail.outlook import msg_to_mime
-from firstread.intake.mail.parser import Mail, read_mail
+`mime` and `body` parse the bytes, `trace` reads our own server's headers, `robots` spots automatic
+mail, `forwards` finds the customer behind a forward or a form, and `quotes` removes quoted history.
+A table's rows get the same treatment of robots and quotes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from firstread.errors import InputError
+from firstread.intake.mail.body import ParsedMail, parse_mail
+from firstread.intake.mail.forwards import direct_origin, find_origin
+from firstread.intake.mail.headers import Domains, message_ids, parse_time, references
+from firstread.intake.mail.markers import FORWARD_SUBJECT, REPLY_SUBJECT
+from firstread.intake.mail.mime import Part
 from firstread.intake.mail.quotes import trim_quotes
+from firstread.intake.mail.robots import robot_reason
+from firstread.intake.mail.trace import arrival, dmarc_failed
+from firstread.message import Attachment
 
-__all__ = ["Mail", "looks_like_mail", "msg_to_mime", "read_mail", "split_mbox", "trim_quotes"]
+_NO_HEADERS = Part()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mail:
+    """What intake needs from one mail."""
+
+    subject: str
+    body: str
+    """The new text, without quoted history."""
+    full_body: str
+    """All the text, quoted history included."""
+    sender: str | None
+    """The customer's address, in lower case, behind any trusted forward, form or relay."""
+    received: datetime | None = None
+    sent: datetime | None = None
+    """By the sender's clock, which a redelivery keeps."""
+    message_id: str | None = None
+    references: tuple[str, ...] = ()
+    """The ids of the mails that this one answers, nearest first."""
+    attachments: tuple[Attachment, ...] = ()
+    robot: str | None = None
+    """Why this is a robot's mail and no ticket, such as "an out-of-office reply"."""
+    dmarc_failed: bool = False
+
+
+def read_mail(data: bytes, own_domains: Sequence[str]) -> Mail:
+    """Read a mail, however malformed. Only `own_domains` may speak for someone else.
+
+    Raises InputError if the mail is past a limit, defeats the parser, or is not mail at all.
+    """
+    try:
+        return _read(data, Domains(own_domains))
+    except InputError:
+        raise
+    except Exception as error:  # One strange mail must not stop the rest of the mailbox.
+        # Only the type is named, because the error's own words may quote the mail.
+        raise InputError(f"the mail could not be parsed ({type(error).__name__})") from error
+
+
+def _read(data: bytes, own: Domains) -> Mail:
+    parsed = parse_mail(data)
+    headers = parsed.headers
+    is_forged = dmarc_failed(headers, own)
+    origin = direct_origin(parsed) if is_forged else find_origin(parsed, own)
+    return Mail(
+        subject=parsed.subject,
+        body=origin.body,
+        full_body=parsed.whole_text,
+        sender=origin.sender,
+        received=arrival(headers, own),
+        sent=parse_time(headers.get("date", "")),
+        message_id=next(iter(message_ids(headers.get("message-id", ""))), None),
+        references=references(headers),
+        attachments=origin.attachments,
+        robot=origin.robot,
+        dmarc_failed=is_forged,
+    )
+
+
+def robot_in_row(subject: str, body: str, sender: str | None) -> str | None:
+    """Return why a table's row is a robot's mail, or None if a person may have written it."""
+    return robot_reason(ParsedMail(_NO_HEADERS, subject, sender, body))
+
+
+def new_words_in_row(subject: str, body: str, *, has_parent: bool) -> str:
+    """Return a row's body, without quoted history if the row is a reply."""
+    is_reply = has_parent or REPLY_SUBJECT.match(subject)
+    return trim_quotes(body) if is_reply and not FORWARD_SUBJECT.match(subject) else body

@@ -12,32 +12,20 @@ from firstread.intake.mail import mime
 from firstread.intake.mail.charsets import decode
 from firstread.intake.mail.headers import address_in, header_text
 from firstread.intake.mail.html import html_to_text
-from firstread.intake.mail.mime import NotMailError, Part, parse
+from firstread.intake.mail.mime import NotMailError, Part
 from firstread.intake.mail.outlook import msg_to_mime
 from firstread.message import Attachment
 
 _SIGNATURE_MARK = "-- "
 
-
-def unflow(text: str, *, delete_space: bool) -> str:
-    paragraphs: list[tuple[int, list[str]]] = []
-    flowing = False
-    for line in text.split("\n"):
-        unquoted = line.lstrip(">")
-        depth = len(line) - len(unquoted)
-        words = unquoted.removeprefix(" ")
-        if not (flowing and words and depth == paragraphs[-1][0]) or words == _SIGNATURE_MARK:
-            paragraphs.append((depth, []))
-        flowing = words.endswith(" ") and words != _SIGNATURE_MARK
-        paragraphs[-1][1].append(words[:-1] if flowing and delete_space else words)
-    return "\n".join(
-        (">" * depth + " " if depth else "") + "".join(pieces) for depth, pieces in paragraphs
-    )
-
-
 _TEXT_TYPES = ("text/plain", "text/html", "text/enriched", "text/markdown", "multipart/")
 _MAIL_TYPES = ("message/rfc822", "message/global")
-_MACHINERY = ("pkcs7-signature", "pgp-signature", "delivery-status", "disposition-notification")
+_PROTOCOL_PARTS = (
+    "pkcs7-signature",
+    "pgp-signature",
+    "delivery-status",
+    "disposition-notification",
+)
 # Exchange turns the text after an inline photo into an attachment with such a name.
 _DISPLACED_TEXT = re.compile(r"ATT\d+\.(?:txt|html?)", re.IGNORECASE)
 _EMBEDDED_FILE = re.compile(rb"(?<==[\"'])data:[^\"'<>]*+")
@@ -45,19 +33,21 @@ _META_CHARSET = re.compile(rb"<meta[^<>]{0,200}charset=[\"']?([\w-]+)", re.IGNOR
 _POINTS_TO_HTML = re.compile(r"html|browser|(?:e-?mail|mail) (?:client|reader)", re.IGNORECASE)
 _HTML_PAGE = re.compile(rb"\s*+<(?:!doctype html|html)[\s>]", re.IGNORECASE)
 _NO_LETTER = re.compile(r"[\W_]+")
-_LONGEST_STAND_IN = 400
+_LONGEST_PLACEHOLDER = 400
 _OPENING_LETTERS = 30
 _LONGEST_NAME = 255
 
 
 @dataclass(slots=True)
-class Letter:
+class ParsedMail:
+    """A mail's headers and decoded content, with quoted history still in its text."""
+
     headers: Part
     subject: str
     author: str | None
     text: str = ""
     attachments: list[Attachment] = field(default_factory=list)
-    enclosed: list[tuple[Attachment, "Letter"]] = field(default_factory=list)
+    enclosed: list[tuple[Attachment, "ParsedMail"]] = field(default_factory=list)
     """The attachments that are mails themselves."""
 
     @property
@@ -66,75 +56,77 @@ class Letter:
 
     @property
     def whole_text(self) -> str:
-        return paragraphs([self.text, *self.enclosed_texts])
+        return join_paragraphs([self.text, *self.enclosed_texts])
 
     @property
     def enclosed_texts(self) -> list[str]:
-        return [paragraphs([inner.subject, inner.whole_text]) for _, inner in self.enclosed]
+        return [join_paragraphs([inner.subject, inner.whole_text]) for _, inner in self.enclosed]
 
 
-def open_letter(data: bytes) -> Letter:
-    return _Opener().open(data, depth=0)
+def parse_mail(data: bytes) -> ParsedMail:
+    """Parse a mail and the mails attached to it. Raises InputError past a limit."""
+    return _MailParser().parse(data, depth=0)
 
 
-def paragraphs(texts: Iterable[str]) -> str:
+def join_paragraphs(texts: Iterable[str]) -> str:
+    """Join the texts that are not blank, with a blank line between them."""
     return "\n\n".join(bare for text in texts if (bare := text.strip()))
 
 
-class _Opener:
-    """Opens a mail and the mails inside it, which all count towards the same limits."""
+class _MailParser:
+    """Parses a mail and the mails inside it, which all count towards the same limits."""
 
     def __init__(self) -> None:
         self._part_numbers = count()
         self._text_bytes = 0
 
-    def open(self, data: bytes, depth: int) -> Letter:
+    def parse(self, data: bytes, depth: int) -> ParsedMail:
         mime.ATTACHED_DEPTH.check(depth)
-        mail = parse(data, self._part_numbers)
+        mail = mime.parse(data, self._part_numbers)
         subject = mail.get("subject", "")
-        letter = Letter(
+        parsed = ParsedMail(
             mail,
             subject=header_text(subject, None if subject.isascii() else _first_charset(mail)),
             author=address_in(mail.get("from", "")) or address_in(mail.get("sender", "")),
         )
-        self._gather_attachments(mail, letter, depth)
-        letter.text = self._text(mail).strip()
-        return letter
+        self._gather_attachments(mail, parsed, depth)
+        parsed.text = self._text(mail).strip()
+        return parsed
 
-    def _gather_attachments(self, part: Part, letter: Letter, depth: int) -> None:
+    def _gather_attachments(self, part: Part, parsed: ParsedMail, depth: int) -> None:
         kind = part.get_content_type()
-        if kind.endswith(_MACHINERY):
+        if kind.endswith(_PROTOCOL_PARTS):
             return
         for child in part.children:
-            self._gather_attachments(child, letter, depth)
+            self._gather_attachments(child, parsed, depth)
         if part.children or _is_text(part):
             return
         name, content = _file_name(part), part.content
         attachment = Attachment(name or f"unnamed {header_text(kind)}", sha256(content).hexdigest())
-        letter.attachments.append(attachment)
+        parsed.attachments.append(attachment)
         is_mail = kind in _MAIL_TYPES or name.lower().endswith(".eml")
         if name.lower().endswith(".msg"):
             with suppress(InputError):  # Damaged, or without the extra: it stays a listed file.
                 content, is_mail = msg_to_mime(content), True
         if is_mail:
             with suppress(NotMailError):
-                letter.enclosed.append((attachment, self.open(content, depth + 1)))
+                parsed.enclosed.append((attachment, self.parse(content, depth + 1)))
 
     def _text(self, part: Part) -> str:
-        if part.get_content_type().endswith(_MACHINERY):
+        if part.get_content_type().endswith(_PROTOCOL_PARTS):
             return ""
         if not part.children:
             return self._decoded(part) if _is_text(part) else ""
         if part.get_content_type() == "multipart/alternative":
             return self._best_alternative(part.children)
-        return paragraphs(map(self._text, part.children))
+        return join_paragraphs(map(self._text, part.children))
 
     def _best_alternative(self, versions: list[Part]) -> str:
-        """The plain version, unless it is blank, cut short or only points to the HTML."""
+        """Return the plain version, unless it is blank, cut short or only points to the HTML."""
         best = ""
         for version in sorted(versions, key=lambda part: part.get_content_type() != "text/plain"):
             text = self._text(version).strip()
-            if text and (not best or _stands_in(best, text)):
+            if text and (not best or _is_placeholder(best, text)):
                 best = text
         return best
 
@@ -151,8 +143,25 @@ class _Opener:
         if is_html:
             return html_to_text(text)
         if part.parameter("format").lower() == "flowed":
-            return unflow(text, delete_space=part.parameter("delsp").lower() == "yes")
+            return _unflow(text, delete_space=part.parameter("delsp").lower() == "yes")
         return text
+
+
+def _unflow(text: str, *, delete_space: bool) -> str:
+    """Rejoin the wrapped lines of a format=flowed text (RFC 3676)."""
+    paragraphs: list[tuple[int, list[str]]] = []
+    flowing = False
+    for line in text.split("\n"):
+        unquoted = line.lstrip(">")
+        depth = len(line) - len(unquoted)
+        words = unquoted.removeprefix(" ")
+        if not (flowing and words and depth == paragraphs[-1][0]) or words == _SIGNATURE_MARK:
+            paragraphs.append((depth, []))
+        flowing = words.endswith(" ") and words != _SIGNATURE_MARK
+        paragraphs[-1][1].append(words[:-1] if flowing and delete_space else words)
+    return "\n".join(
+        (">" * depth + " " if depth else "") + "".join(pieces) for depth, pieces in paragraphs
+    )
 
 
 def _is_text(part: Part) -> bool:
@@ -175,11 +184,12 @@ def _first_charset(part: Part) -> str:
     return part.parameter("charset") or next(filter(None, map(_first_charset, part.children)), "")
 
 
-def _stands_in(plain: str, rich: str) -> bool:
-    if _POINTS_TO_HTML.search(plain, 0, _LONGEST_STAND_IN) and not _POINTS_TO_HTML.search(rich):
+def _is_placeholder(plain: str, rich: str) -> bool:
+    """Return whether the plain version is only a stub for the rich one."""
+    if _POINTS_TO_HTML.search(plain, 0, _LONGEST_PLACEHOLDER) and not _POINTS_TO_HTML.search(rich):
         return True
     few, many = _NO_LETTER.sub("", plain), _NO_LETTER.sub("", rich)
-    if len(plain) <= _LONGEST_STAND_IN:
+    if len(plain) <= _LONGEST_PLACEHOLDER:
         return len(many) > 1.2 * len(few)
     # A gateway adds its long disclaimer to a blank plain part too.
     return len(many) > len(few) and many[:_OPENING_LETTERS] not in few

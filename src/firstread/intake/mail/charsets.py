@@ -1,4 +1,4 @@
-"""Bytes to text, when the charset label may be missing, unknown or wrong."""
+"""Decoding bytes whose charset label may be missing, unknown or wrong."""
 
 import codecs
 import re
@@ -27,7 +27,7 @@ _WESTERN_PUNCTUATION = bytes.maketrans(b"\x85\x91\x92\x93\x94\x95\x96\x97\xa0", 
 
 
 def decode(data: bytes, label: str | None = None) -> str:
-    """The text, with plain newlines and nothing in it that a database would refuse."""
+    """Return the text, with plain newlines and nothing in it that a database would refuse."""
     text = _decode(data, _codec(label) if label else None)
     return storable(text).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 

@@ -1,4 +1,4 @@
-"""HTML as plain lines, with quotations marked by ">" as they are in plain mail."""
+"""Converting HTML to plain lines, with quotations marked by ">" as in plain mail."""
 
 import re
 from collections.abc import Mapping
@@ -21,14 +21,14 @@ _DEEPEST_MARK = 8
 def html_to_text(html: str) -> str:
     from lxml import etree
 
-    layout = _Layout()
-    parser = etree.HTMLParser(target=layout, encoding="utf-8", huge_tree=True)
+    writer = _TextWriter()
+    parser = etree.HTMLParser(target=writer, encoding="utf-8", huge_tree=True)
     etree.fromstring(html.encode() or b" ", parser)
-    return storable(layout.close())
+    return storable(writer.close())
 
 
-class _Layout:
-    """Takes the parser's events in order, so it builds no tree and pads no table."""
+class _TextWriter:
+    """An lxml parser target that writes text as events arrive, without building a tree."""
 
     def __init__(self) -> None:
         self._lines: list[str] = []
@@ -83,7 +83,7 @@ class _Layout:
         return "\n".join(self._lines).strip()
 
     def _mark_coloured_answer(self, text: str) -> None:
-        """Outlook has no quote marks, so people answer in another colour, which text would lose."""
+        """Put an arrow before an answer that was typed into quoted history in another colour."""
         colour = self._colours[-1]
         if self._question_colour not in (None, colour):
             self._pieces.append(" → ")

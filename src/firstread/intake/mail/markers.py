@@ -1,4 +1,4 @@
-"""The words with which mail clients, in many languages, mark replies and forwards."""
+"""The words and header blocks with which mail clients mark replies and forwards."""
 
 import re
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ ORIGINAL_MARK = re.compile(
     r"|исходное сообщение|原始[邮郵]件|邮件原件|元のメッセージ|원본 (?:메시지|메일)) ?[-_=]{2,}",
     re.IGNORECASE,
 )
-RULE = re.compile(r"[-_=]{8,}")
+_RULE = re.compile(r"[-_=]{8,}")
 WROTE = re.compile(
     r"\b(?:wrote|writes|a écrit|schrieb|escribió|escriure|ha scritto|escreveu|schreef|geschreven"
     r"|skrev|kirjoitti|napisała?|pisze|napsala?|írta|a scris|yazdı|έγραψε|написала?|написав|пишет"
@@ -60,7 +60,7 @@ CLIENT_FOOTER = (
 )
 OPENERS = "On|Le|Am|El|Il|Em|Op|Den|På|W dniu|Dne|Στις|Vào|Pada|في|在"
 
-FIELD_LABELS = {
+_FIELD_LABELS = {
     "from": "from|de|von|da|van|från|fra|lähettäjä|od|nadawca|feladó|de la|kimden|gönderen|από|от"
     "|от кого|від|发件人|寄件者|寄件人|差出人|送信者|보낸 사람|보낸사람"
     "|จาก|من|מאת|từ|dari|expéditeur",
@@ -76,10 +76,13 @@ FIELD_LABELS = {
     "other": "cc|bcc|kopie|copie|kopia|dw|копия|抄送|副本|참조|importance|priority|organization"
     "|wichtigkeit|importancia|message-id|resent-from",
 }
+_FIELDS = {label: name for name, labels in _FIELD_LABELS.items() for label in labels.split("|")}
+_LABELLED = re.compile(r"([^:：]{1,20})[:：][* ]*+(.*)")
+_MOST_LINES = 24
 
 
 def bare(line: str) -> str:
-    """A line without quote marks and emphasis, cut short if it is too long to be a marker."""
+    """Return a line without quote marks and emphasis, cut short if too long to be a marker."""
     if len(line) > _LONGEST_MARKER:
         line = line.strip(_DECORATION + ">")
         if len(line) > _LONGEST_MARKER:
@@ -92,17 +95,14 @@ def is_quoted(line: str) -> bool:
 
 
 def next_filled(lines: list[str], start: int) -> int:
-    """The first line from `start` with anything on it, or else the end."""
+    """Return the index of the first line from `start` that is not blank, or else the length."""
     return next((n for n in range(start, len(lines)) if lines[n].strip()), len(lines))
-
-
-_FIELDS = {label: name for name, labels in FIELD_LABELS.items() for label in labels.split("|")}
-_LABELLED = re.compile(r"([^:：]{1,20})[:：][* ]*+(.*)")
-_MOST_LINES = 24
 
 
 @dataclass(frozen=True, slots=True)
 class HeaderBlock:
+    """The From, Date, To and Subject lines that introduce an earlier mail in a text."""
+
     end: int
     """The first line after the block."""
     fields: dict[str, str]
@@ -115,6 +115,7 @@ class HeaderBlock:
 
 
 def header_block_at(lines: list[str], start: int) -> HeaderBlock | None:
+    """Return the header block that begins at line `start`, if one does."""
     fields: dict[str, str] = {}
     is_ruled, last, end = False, "", start
     for n in range(start, min(start + _MOST_LINES, len(lines))):
@@ -125,7 +126,7 @@ def header_block_at(lines: list[str], start: int) -> HeaderBlock | None:
             if n > end and {"date", "to", "subject"} <= fields.keys():
                 break
             fields[name], last, end = value, name, n + 1
-        elif not fields and _is_rule(line) and not (is_ruled and RULE.fullmatch(line)):
+        elif not fields and _is_rule(line) and not (is_ruled and _RULE.fullmatch(line)):
             is_ruled = True
         elif line and last and n == end and _continues(fields[last], line):
             fields[last], end = f"{fields[last]} {line}", n + 1
@@ -142,13 +143,14 @@ def header_block_at(lines: list[str], start: int) -> HeaderBlock | None:
 
 
 def field_in(line: str) -> tuple[str | None, str]:
+    """Return the English name and the value of a line such as "Von: Dee", or None as the name."""
     if labelled := _LABELLED.fullmatch(line):
         return _FIELDS.get(labelled[1].strip("* ").lower()), labelled[2]
     return None, ""
 
 
 def _is_rule(line: str) -> bool:
-    return any(mark.fullmatch(line) for mark in (RULE, ORIGINAL_MARK, FORWARD_MARK))
+    return any(mark.fullmatch(line) for mark in (_RULE, ORIGINAL_MARK, FORWARD_MARK))
 
 
 def _continues(value: str, line: str) -> bool:

@@ -1,4 +1,4 @@
-"""The mails in an mbox file, one at a time."""
+"""Splitting an mbox file into its mails."""
 
 import codecs
 import io
@@ -19,7 +19,7 @@ _ESCAPED = re.compile(rb">++From ")
 
 
 def split_mbox(stream: BinaryIO) -> Iterator[bytes]:
-    """Each mail's bytes. One past the size limit is cut a byte over it, so that it is refused."""
+    """Yield each mail's bytes. An oversized one is cut a byte past the limit, to be refused."""
     mail = bytearray()
     most = mime.SIZE.most + 1
     at_line_start = True
@@ -39,7 +39,7 @@ def split_mbox(stream: BinaryIO) -> Iterator[bytes]:
 
 
 def _pieces(stream: BinaryIO) -> Iterator[bytes]:
-    """Lines with any ending, the long ones in pieces. Latin-1 gives every byte back."""
+    """Yield lines with any ending, the long ones in pieces. Latin-1 preserves every byte."""
     lines = io.TextIOWrapper(stream, "latin-1", newline="")
     try:
         while piece := lines.readline(_PIECE_BYTES):
@@ -50,7 +50,7 @@ def _pieces(stream: BinaryIO) -> Iterator[bytes]:
 
 
 def _separates(line: bytes, following: bytes) -> bool:
-    """Not every writer escapes "From ", so the line must have the form, and a header below it."""
+    """Return whether a "From " line starts a mail, since not every writer escapes the others."""
     has_form = _DATED_SEPARATOR.match(line) or _UNDATED_SEPARATOR.match(line)
     return bool(has_form and FIELD.match(following))
 

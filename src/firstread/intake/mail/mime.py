@@ -1,4 +1,4 @@
-"""The standard library's MIME parser, held within limits and made not to raise."""
+"""Recognizing and parsing MIME, with limits on size and tolerance of malformed mail."""
 
 import codecs
 import re
@@ -14,9 +14,25 @@ from firstread.errors import InputError
 from firstread.intake.mail.charsets import decode
 from firstread.limits import MESSAGE_BYTES
 
+_MOST_PARAMETERS = 40
+
+FIELD = re.compile(rb"([!-9;-~]{1,100})[ \t]*:")
+
+_BLANK_LINE = re.compile(rb"\n\r?\n|\r\r")
+
+# Nobody types these, unlike From, To, Subject and Date.
+_MACHINE_FIELDS = frozenset(
+    b"received return-path delivered-to message-id mime-version content-type dkim-signature"
+    b" authentication-results arc-seal x-received in-reply-to".split()
+)
+
+_MAIL_FIELDS = _MACHINE_FIELDS | {b"from", b"to", b"subject", b"date"}
+
 
 @dataclass(frozen=True, slots=True)
 class Limit:
+    """The most that a mail may have of something."""
+
     most: int
     of: str
 
@@ -36,7 +52,9 @@ TEXT_SIZE = Limit(8 * 2**20, "bytes of text and HTML")
 HTML_DEPTH = Limit(1_000, "levels of HTML nesting")
 
 
-_MOST_PARAMETERS = 40
+class NotMailError(InputError):
+    def __init__(self) -> None:
+        super().__init__("this is not a mail: it does not start with mail headers")
 
 
 class _RawHeaders(Compat32):
@@ -83,6 +101,7 @@ class Part(Message):
         return (value[2] if isinstance(value, tuple) else value).rstrip() or failobj
 
     def parameter(self, name: str, header: str = "content-type") -> str:
+        """Return a header's parameter, such as the charset, or "" if it has none."""
         value = self._raw_parameter(name, header)
         if isinstance(value, tuple):
             charset, _, text = value
@@ -96,7 +115,7 @@ class Part(Message):
             return ""
 
     def keyword(self, header: str) -> str:
-        """A header's value in lower case, without parameters."""
+        """Return a header's value in lower case, without parameters."""
         return self.get(header, "").partition(";")[0].strip().lower()
 
     @property
@@ -111,7 +130,7 @@ class Part(Message):
 
 
 def parse(data: bytes, part_numbers: Iterator[int] | None = None) -> Part:
-    """Mails attached to a mail share its `part_numbers`, and so its limit on parts."""
+    """Parse a mail. Attached mails share its `part_numbers`, and so its limit on parts."""
     SIZE.check(len(data))
     LINES.check(max(data.count(b"\n"), data.count(b"\r")))
     numbers = part_numbers or count()
@@ -121,20 +140,33 @@ def parse(data: bytes, part_numbers: Iterator[int] | None = None) -> Part:
         return Part(policy)
 
     parser = BytesParser(new_part, policy=_POLICY)
-    return cast(Part, parser.parsebytes(_mend_headers(from_first_header(data))))
+    return cast(Part, parser.parsebytes(_repair_headers(_from_first_header(data))))
 
 
-class NotMailError(InputError):
-    def __init__(self) -> None:
-        super().__init__("this is not a mail: it does not start with mail headers")
+def looks_like_mail(head: bytes) -> bool:
+    """Whether these first bytes of a file are a mail's headers, and not a typed ticket."""
+    block = _BLANK_LINE.split(_from_first_header(head), maxsplit=1)[0]
+    fields = {}
+    for line in block.splitlines():
+        if field := FIELD.match(line):
+            fields[field[1].lower()] = line
+        elif not (fields and line.startswith((b" ", b"\t"))):
+            break
+    known = _MAIL_FIELDS & fields.keys()
+    if b"@" in fields.get(b"from", b""):
+        return len(known) > 1
+    # "Received: 3 rolls" may be typed, but a server's Received header names the server.
+    if b"received" in known and not re.search(rb"\sby\s+\S+[.:]\S", block):
+        known -= {b"received"}
+    return bool(known & _MACHINE_FIELDS) and len(fields) > 1
 
 
-def _mend_headers(data: bytes) -> bytes:
+def _repair_headers(data: bytes) -> bytes:
     """Fold stray lines into the header above, or the parser would end the headers there."""
-    end = blank.start() if (blank := BLANK_LINE.search(data)) else len(data)
+    end = blank.start() if (blank := _BLANK_LINE.search(data)) else len(data)
     lines = data[:end].splitlines()
     fields = [FIELD.match(line) for line in lines]
-    known = [n for n, field in enumerate(fields) if field and field[1].lower() in MAIL_FIELDS]
+    known = [n for n, field in enumerate(fields) if field and field[1].lower() in _MAIL_FIELDS]
     if not known or not fields[0]:
         raise NotMailError
     for n, field in enumerate(fields[: known[-1] + 1]):
@@ -145,42 +177,8 @@ def _mend_headers(data: bytes) -> bytes:
     return b"\n".join(lines) + data[end:]
 
 
-FIELD = re.compile(rb"([!-9;-~]{1,100})[ \t]*:")
-
-
-BLANK_LINE = re.compile(rb"\n\r?\n|\r\r")
-
-
-# Nobody types these, unlike From, To, Subject and Date.
-_MACHINE_FIELDS = frozenset(
-    b"received return-path delivered-to message-id mime-version content-type dkim-signature"
-    b" authentication-results arc-seal x-received in-reply-to".split()
-)
-
-
-MAIL_FIELDS = _MACHINE_FIELDS | {b"from", b"to", b"subject", b"date"}
-
-
-def looks_like_mail(head: bytes) -> bool:
-    """Whether these first bytes of a file are a mail's headers, and not a typed ticket."""
-    block = BLANK_LINE.split(from_first_header(head), maxsplit=1)[0]
-    fields = {}
-    for line in block.splitlines():
-        if field := FIELD.match(line):
-            fields[field[1].lower()] = line
-        elif not (fields and line.startswith((b" ", b"\t"))):
-            break
-    known = MAIL_FIELDS & fields.keys()
-    if b"@" in fields.get(b"from", b""):
-        return len(known) > 1
-    # "Received: 3 rolls" may be typed, but a server's Received header names the server.
-    if b"received" in known and not re.search(rb"\sby\s+\S+[.:]\S", block):
-        known -= {b"received"}
-    return bool(known & _MACHINE_FIELDS) and len(fields) > 1
-
-
-def from_first_header(data: bytes) -> bytes:
-    """Without what saving a mail may put before it: a BOM, blank lines, an mbox separator."""
+def _from_first_header(data: bytes) -> bytes:
+    """Remove what saving a mail may put before it: a BOM, blank lines, an mbox separator."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = data.decode("utf-16", "replace").encode()
     data = data.removeprefix(codecs.BOM_UTF8).lstrip()

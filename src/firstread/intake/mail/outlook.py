@@ -1,4 +1,4 @@
-"""Outlook's .msg files, rewritten as ordinary mail."""
+"""Converting Outlook's .msg files to ordinary mail."""
 
 from base64 import encodebytes
 from email.header import Header
@@ -31,6 +31,7 @@ _REPORT_TYPES = {
 
 
 def msg_to_mime(data: bytes) -> bytes:
+    """Return a .msg file as MIME. Raises InputError if it is damaged or the extra is missing."""
     try:
         from oxmsg import Message
     except ImportError:
@@ -60,7 +61,7 @@ def _as_mime(message: "Message") -> bytes:
 
 
 def _headers(message: "Message") -> list[tuple[str, str]]:
-    """The headers it arrived with and, where they lack one, what Outlook itself recorded."""
+    """Return the headers that it arrived with, and what Outlook recorded for missing ones."""
     text = _string(message, _TRANSPORT_HEADERS)
     if text.startswith("Microsoft Mail Internet Headers"):
         text = text.partition("\n")[2]
@@ -94,7 +95,7 @@ def _leaf(kind: str, content: bytes) -> bytes:
 
 
 def _multipart(kind: str, parts: list[bytes]) -> bytes:
-    """Written by hand, so that the same file always gives the same bytes."""
+    """Build a multipart with a fixed boundary, so that one file always gives the same bytes."""
     boundary = f"_{kind.partition(';')[0]}_"
     head = f'Content-Type: multipart/{kind}; boundary="{boundary}"\n'.encode()
     mark = f"\n--{boundary}".encode()

@@ -39,29 +39,22 @@ _MARKED_ANSWER = re.compile(
     re.MULTILINE,
 )
 
-
-def says_answers_are_inline(above: str) -> bool:
-    return bool(_SAYS_INLINE.search(above))
-
-
-def may_hold_new_words(above: str, history: str) -> bool:
-    return bool(
-        _SAYS_NOTHING.fullmatch(above)
-        or says_answers_are_inline(above)
-        or _POINTS_BELOW.search(above)
-        or _MARKED_ANSWER.search(history)
-    )
-
-
 _DATE = re.compile(r"(?<!\d)(?:(?:19|20|25)\d\d(?!\d)|\d\d?[./-]\d\d?[./-]\d\d)")
 _TIME = re.compile(r"\d[:.h]\d\d")
 _OPENS = re.compile(rf"[- ]*+(?:(?:{OPENERS})\b|在|\d|\w{{2,4}}\.?,? \d)")
 _OPENS_MIDWAY = re.compile(rf"(?<=\S) (?:{OPENERS}) [^<@]{{0,20}}\d")
 _MOST_LINES = 3
 
+# "More than 50", and a line that an mbox escaped.
+_NO_QUOTE = re.compile(r"\s*+>(?:From |=| ?[£$€]?\d+(?![\d.)]))")
+_BULLET = re.compile(r"\s*+> ?[^>\s].{0,70}(?<![.?,:\s])\s*+")
+_POSTSCRIPT = re.compile(r"^P\.? ?(?:P\.? ?)?S\b", re.MULTILINE | re.IGNORECASE)
+
 
 @dataclass(frozen=True, slots=True)
 class Attribution:
+    """A line such as "On Monday, Dee wrote:", which introduces a quotation."""
+
     end: int
     """The first line after it."""
     author: str | None
@@ -70,11 +63,25 @@ class Attribution:
     """The customer's words, if a client ran the attribution on after them."""
 
 
+def trim_quotes(text: str, *, is_reply: bool = True) -> str:
+    """Return the text without quoted history, or unchanged if it has none.
+
+    Pass `is_reply=False` for text that is known to answer nothing. Then only quotations that are
+    both marked with ">" and attributed are removed.
+    """
+    if "\n" not in text or not (">" in text or "---" in text or _has_labels(text)):
+        return text
+    lines = text.split("\n")
+    kept = _Trimmer([line.removesuffix("\r") for line in lines], is_reply).new_lines()
+    return text if len(kept) == len(lines) else "\n".join(kept).strip() or text
+
+
 def attribution_at(lines: list[str], start: int) -> Attribution | None:
+    """Return the attribution that begins at line `start`, if one does."""
     text = bare(lines[start])
     end = start + 1
     if not text.endswith((":", "：")) and _may_be_wrapped(text):
-        text, end = _unwrapped(lines, start)
+        text, end = _join_wrapped(lines, start)
     if not text.rstrip("- ").endswith((":", "：", "wrote")):
         return None
     author = address_in(text)
@@ -89,58 +96,9 @@ def attribution_at(lines: list[str], start: int) -> Attribution | None:
     return Attribution(end, author, is_timed, lead if lead.strip("- ") else "")
 
 
-def _may_be_wrapped(line: str) -> bool:
-    """A date is not enough: "On 3 March 2026 it smoked" is the customer's own line."""
-    if "<" in line and (_OPENS.match(line) or WROTE.search(line)):
-        return True
-    return bool(_OPENS.match(line) and _DATE.search(line) and _TIME.search(line))
-
-
-def _unwrapped(lines: list[str], start: int) -> tuple[str, int]:
-    text, end = bare(lines[start]), start + 1
-    for line in lines[end : start + _MOST_LINES]:
-        rest = bare(line)
-        is_finished = text.endswith((":", "：", ".", "!", "?"))
-        starts_anew = _OPENS.match(rest) and _DATE.search(rest)
-        left_the_quote = is_quoted(line) != is_quoted(lines[start]) and rest != "wrote:"
-        if is_finished or not rest or starts_anew or left_the_quote:
-            break
-        text, end = f"{text} {rest}", end + 1
-    return text, end
-
-
-# "More than 50", and a line that an mbox escaped.
-_NO_QUOTE = re.compile(r"\s*+>(?:From |=| ?[£$€]?\d+(?![\d.)]))")
-_BULLET = re.compile(r"\s*+> ?[^>\s].{0,70}(?<![.?,:\s])\s*+")
-_POSTSCRIPT = re.compile(r"^P\.? ?(?:P\.? ?)?S\b", re.MULTILINE | re.IGNORECASE)
-
-
-def trim_quotes(text: str, *, is_reply: bool = True) -> str:
-    """The text without quoted history; unchanged if it has none.
-
-    Pass `is_reply=False` for text that is known to answer nothing. Then only quotations that
-    are both marked with ">" and attributed are removed.
-    """
-    if "\n" not in text or not (">" in text or "---" in text or _has_labels(text)):
-        return text
-    lines = text.split("\n")
-    kept = _Trimmer([line.removesuffix("\r") for line in lines], is_reply).new_lines()
-    return text if len(kept) == len(lines) else "\n".join(kept).strip() or text
-
-
-def _has_labels(text: str) -> bool:
-    colons = text.count(":") + text.count("：")
-    return colons > 2 or (colons > 0 and "@" in text)
-
-
-def _is_the_writers_own(marked: list[str]) -> bool:
-    """Whether ">" is a sign or a bullet here. Quoted prose has full stops or blank lines."""
-    if len(marked) == 1:
-        return bool(_NO_QUOTE.match(marked[0]))
-    return all(map(_BULLET.fullmatch, marked))
-
-
 class _Trimmer:
+    """Walks a text's lines once, and keeps those that are not quoted history."""
+
     def __init__(self, lines: list[str], is_reply: bool) -> None:
         self._lines = lines
         self._is_reply = is_reply
@@ -152,7 +110,7 @@ class _Trimmer:
         while n < len(self._lines):
             n = self._take(n)
         # Promised answers that are not between two quotations may have been typed inside one.
-        if self._cuts == 1 and says_answers_are_inline("\n".join(self._kept)):
+        if self._cuts == 1 and _says_answers_are_inline("\n".join(self._kept)):
             return self._lines
         return self._kept
 
@@ -172,11 +130,13 @@ class _Trimmer:
             return self._take_history(n, block.end, is_certain=is_certain)
         if ORIGINAL_MARK.fullmatch(line):
             return self._take_history(n, n + 1, is_certain=True)
-        said = attribution_at(lines, n)
+        attribution = attribution_at(lines, n)
         # "On 3 March 2026 the bank wrote:" opens a paste, in a mail that answers nothing.
-        if said and (self._is_reply or said.author or said.is_timed):
-            is_certain = said.is_timed and bool(said.author)
-            return self._take_history(n, said.end, is_certain=is_certain, lead=said.lead)
+        if attribution and (self._is_reply or attribution.author or attribution.is_timed):
+            is_certain = attribution.is_timed and bool(attribution.author)
+            return self._take_history(
+                n, attribution.end, is_certain=is_certain, lead=attribution.lead
+            )
         return self._keep(n, n + 1)
 
     def _take_history(self, start: int, end: int, *, is_certain: bool, lead: str = "") -> int:
@@ -189,7 +149,7 @@ class _Trimmer:
         if not (is_certain and self._is_reply):
             return self._keep(start, end)
         history = "\n".join(lines[end:])
-        if may_hold_new_words("\n".join([*self._kept, lead]), history):
+        if _may_hold_new_words("\n".join([*self._kept, lead]), history):
             return self._keep(start, len(lines))
         self._kept.append(lead)
         if postscript := _POSTSCRIPT.search(history.strip().rpartition("\n\n")[2]):
@@ -225,3 +185,48 @@ class _Trimmer:
         self._cuts += 1
         ends_blank = not self._kept or not self._kept[-1].strip()
         return next_filled(self._lines, end) if ends_blank else end
+
+
+def _says_answers_are_inline(above: str) -> bool:
+    return bool(_SAYS_INLINE.search(above))
+
+
+def _may_hold_new_words(above: str, history: str) -> bool:
+    return bool(
+        _SAYS_NOTHING.fullmatch(above)
+        or _says_answers_are_inline(above)
+        or _POINTS_BELOW.search(above)
+        or _MARKED_ANSWER.search(history)
+    )
+
+
+def _may_be_wrapped(line: str) -> bool:
+    """Whether a line may open an attribution. "On 3 March 2026 it smoked" must not count."""
+    if "<" in line and (_OPENS.match(line) or WROTE.search(line)):
+        return True
+    return bool(_OPENS.match(line) and _DATE.search(line) and _TIME.search(line))
+
+
+def _join_wrapped(lines: list[str], start: int) -> tuple[str, int]:
+    text, end = bare(lines[start]), start + 1
+    for line in lines[end : start + _MOST_LINES]:
+        rest = bare(line)
+        is_finished = text.endswith((":", "：", ".", "!", "?"))
+        starts_anew = _OPENS.match(rest) and _DATE.search(rest)
+        left_the_quote = is_quoted(line) != is_quoted(lines[start]) and rest != "wrote:"
+        if is_finished or not rest or starts_anew or left_the_quote:
+            break
+        text, end = f"{text} {rest}", end + 1
+    return text, end
+
+
+def _has_labels(text: str) -> bool:
+    colons = text.count(":") + text.count("：")
+    return colons > 2 or (colons > 0 and "@" in text)
+
+
+def _is_the_writers_own(marked: list[str]) -> bool:
+    """Whether ">" is a sign or a bullet here. Quoted prose has full stops or blank lines."""
+    if len(marked) == 1:
+        return bool(_NO_QUOTE.match(marked[0]))
+    return all(map(_BULLET.fullmatch, marked))

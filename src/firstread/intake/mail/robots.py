@@ -1,14 +1,17 @@
-"""Mail that no person wrote. Words alone never make a robot: people use the same ones."""
+"""Recognizing bounces, automatic replies, read receipts and feedback reports.
+
+One telling phrase is never enough, since people use the same words.
+"""
 
 import re
 
-from firstread.intake.mail.body import Letter
+from firstread.intake.mail.body import ParsedMail
 from firstread.intake.mail.markers import FORWARD_SUBJECT
 from firstread.intake.mail.mime import Part
 
 _TAG = r"(?:\[[^\]]{1,40}\] ?)?"
 
-AUTO_REPLY_SUBJECT = re.compile(
+_AUTO_REPLY_SUBJECT = re.compile(
     rf"{_TAG}\[?(?:(?:out of (?:the )?office )?auto(?:matic|mated)?[- ]?(?:reply|response?)"
     r"|réponse automatique|automatische antwort|abwesenheitsnotiz|respuesta automática"
     r"|risposta automatica|resposta automática|automatisch antwoord|automatiskt? svar|autosvar"
@@ -18,7 +21,7 @@ AUTO_REPLY_SUBJECT = re.compile(
     r"|자동 (?:회신|응답)|رد تلقائي|תשובה אוטומטית)\s?(?:[:：\]]|$)",
     re.IGNORECASE,
 )
-ABSENCE = re.compile(
+_ABSENCE = re.compile(
     r"\b(?:out of (?:the )?office|ooo|away (?:from|until)|(?:am|'m) (?:currently )?away"
     r"|back (?:on \w+day|in the office)"
     r"|(?:on )?(?:annual |parental |maternity )leave|on leave|(?:on )?(?:vacation|holiday)"
@@ -30,12 +33,12 @@ ABSENCE = re.compile(
     re.IGNORECASE,
 )
 # The whole of a subject, or its prefix: "Holiday takings missing" announces no absence.
-ABSENCE_SUBJECT = re.compile(
-    rf"{_TAG}(?:auto ?:|(?:[\w .'-]{{1,40}} is )?(?:{ABSENCE.pattern})"
+_ABSENCE_SUBJECT = re.compile(
+    rf"{_TAG}(?:auto ?:|(?:[\w .'-]{{1,40}} is )?(?:{_ABSENCE.pattern})"
     r"\s?(?:[:：(.!]|- |$|(?:re|until|from|reply|notice|notification|message)\b))",
     re.IGNORECASE,
 )
-BOUNCE_SUBJECT = re.compile(
+_BOUNCE_SUBJECT = re.compile(
     rf"{_TAG}(?:undeliver(?:able|ed)|returned (?:e-?)?mail|failure notice|non-?delivery"
     r"|(?:mail |message )?delivery (?:status|fail|has failed|delayed|report|notification|problem)"
     r"|mail system error|(?:message|mail) (?:not delivered|could not be delivered|undeliverable)"
@@ -46,26 +49,25 @@ BOUNCE_SUBJECT = re.compile(
     r"|配信不能|배달할 수 없음)",
     re.IGNORECASE,
 )
-BOUNCE_EVIDENCE = re.compile(
+_BOUNCE_EVIDENCE = re.compile(
     r"\b[45]\d\d[ -]#?[45]\.\d\.\d|^\W{0,4}(?:received|message-id|diagnostic-code|reporting-mta):"
     r"|user unknown|unknown user|following (?:recipient|address)|did not reach|smtp error"
     r"|(?:failed|unable) to deliver (?:mail|message|to)|original message follows",
     re.IGNORECASE | re.MULTILINE,
 )
-RECEIPT_SUBJECT = re.compile(
+_RECEIPT_SUBJECT = re.compile(
     rf"{_TAG}(?:read|not read|read receipt|return receipt(?: \(displayed\))?|gelesen|nicht gelesen"
     r"|lesebestätigung|lu|non lu|accusé de lecture|leído|no leído|letto|non letto|lid[ao]|gelezen"
     r"|niet gelezen|läst|læst|lest|luettu|przeczytano|přečteno|прочитано|прочтено|已读|開封済み"
     r"|읽음)\s?(?:[:：]|- )",
     re.IGNORECASE,
 )
-RECEIPT_TEXT = re.compile(
+_RECEIPT_TEXT = re.compile(
     r"(?:your message|this is a (?:return )?receipt|ihre nachricht|votre message|[st]u mensaje"
     r"|il (?:tuo )?messaggio|a? ?sua mensagem|uw bericht)\b.{0,600}\b(?:was (?:read|displayed"
     r"|deleted)|gelesen|a été lu|leído|se leyó|letto|foi lida|gelezen)\b",
     re.IGNORECASE | re.DOTALL,
 )
-
 
 BOUNCE = "a bounce"
 OUT_OF_OFFICE = "an out-of-office reply"
@@ -93,26 +95,26 @@ _OPENING = 400
 _EVIDENCE = 4_000
 
 
-def robot_reason(letter: Letter) -> str | None:
-    """Why this is a robot's mail, or None if a person may have written it."""
-    if report := _report_kind(letter):
+def robot_reason(parsed: ParsedMail) -> str | None:
+    """Return why this is a robot's mail, or None if a person may have written it."""
+    if report := _report_kind(parsed):
         return report
-    if _is_bounce(letter):
+    if _is_bounce(parsed):
         return BOUNCE
-    if RECEIPT_SUBJECT.match(letter.subject) and (
-        _is_automatic(letter.headers) or RECEIPT_TEXT.match(letter.text[:_EVIDENCE])
+    if _RECEIPT_SUBJECT.match(parsed.subject) and (
+        _is_automatic(parsed.headers) or _RECEIPT_TEXT.match(parsed.text[:_EVIDENCE])
     ):
         return READ_RECEIPT
-    return OUT_OF_OFFICE if _is_auto_reply(letter) else None
+    return OUT_OF_OFFICE if _is_auto_reply(parsed) else None
 
 
-def declares_itself_a_robot(letter: Letter) -> bool:
-    """Whether the headers alone say so, whatever the subject and the text."""
-    mail = letter.headers
+def has_robot_headers(parsed: ParsedMail) -> bool:
+    """Return whether the headers alone show a robot, whatever the subject and the text."""
+    mail = parsed.headers
     return (
-        bool(_report_kind(letter))
+        bool(_report_kind(parsed))
         or "x-failed-recipients" in mail
-        or is_daemon(letter.author)
+        or is_daemon(parsed.author)
         or _is_marked_auto_reply(mail)
     )
 
@@ -121,31 +123,31 @@ def is_daemon(address: str | None) -> bool:
     return bool(_DAEMON.match((address or "").strip('<" ')))
 
 
-def _report_kind(letter: Letter) -> str | None:
-    mail = letter.headers
+def _report_kind(parsed: ParsedMail) -> str | None:
+    mail = parsed.headers
     if mail.get_content_type() == "multipart/report":
         declared = [mail.parameter("report-type").lower()]
         for kind in declared + [part.get_content_subtype() for part in mail.children]:
             if reason := _REPORTS.get(kind.removeprefix("global-")):
                 return reason
-    if letter.author == "staff@hotmail.com" and letter.subject.startswith("complaint about"):
+    if parsed.author == "staff@hotmail.com" and parsed.subject.startswith("complaint about"):
         return FEEDBACK_REPORT
-    if "x-amz-sns-message-id" in mail and (notice := _SES_NOTICE.match(letter.text)):
+    if "x-amz-sns-message-id" in mail and (notice := _SES_NOTICE.match(parsed.text)):
         return {"Bounce": BOUNCE, "Complaint": FEEDBACK_REPORT}.get(notice[1])
     return None
 
 
-def _is_bounce(letter: Letter) -> bool:
-    mail = letter.headers
-    if "x-failed-recipients" in mail or is_daemon(letter.author or mail.get("from")):
+def _is_bounce(parsed: ParsedMail) -> bool:
+    mail = parsed.headers
+    if "x-failed-recipients" in mail or is_daemon(parsed.author or mail.get("from")):
         return True
-    is_postmaster = bool(_POSTMASTER.match(letter.author or ""))
-    if not BOUNCE_SUBJECT.match(letter.subject):
+    is_postmaster = bool(_POSTMASTER.match(parsed.author or ""))
+    if not _BOUNCE_SUBJECT.match(parsed.subject):
         has_status = any(part.get_content_subtype() == "delivery-status" for part in mail.children)
         return has_status and (is_postmaster or _has_no_return_path(mail))
     return _has_no_return_path(mail) or (
         (is_postmaster or _says_automatic(mail))
-        and bool(letter.enclosed or BOUNCE_EVIDENCE.search(letter.text[:_EVIDENCE]))
+        and bool(parsed.enclosed or _BOUNCE_EVIDENCE.search(parsed.text[:_EVIDENCE]))
     )
 
 
@@ -157,18 +159,18 @@ def _is_marked_auto_reply(mail: Part) -> bool:
     ) or any(mail.keyword(name).startswith(value) for name, value in _AUTO_REPLY_VALUES.items())
 
 
-def _is_auto_reply(letter: Letter) -> bool:
-    mail = letter.headers
+def _is_auto_reply(parsed: ParsedMail) -> bool:
+    mail = parsed.headers
     if _is_marked_auto_reply(mail):
         return True
-    is_reply = letter.has_parent
+    is_reply = parsed.has_parent
     is_automatic = _is_automatic(mail)
-    opening = letter.text[:_OPENING]
-    if AUTO_REPLY_SUBJECT.match(letter.subject):
+    opening = parsed.text[:_OPENING]
+    if _AUTO_REPLY_SUBJECT.match(parsed.subject):
         wants_no_answer = "x-auto-response-suppress" in mail
-        return is_automatic or is_reply or wants_no_answer or bool(ABSENCE.search(opening))
+        return is_automatic or is_reply or wants_no_answer or bool(_ABSENCE.search(opening))
     # Inbox rules that pass a person's mail on leave the same marks as those that answer it.
-    if not is_automatic or FORWARD_SUBJECT.match(letter.subject) or "resent-from" in mail:
+    if not is_automatic or FORWARD_SUBJECT.match(parsed.subject) or "resent-from" in mail:
         return False
     is_one_way = _has_no_return_path(mail) or "x-ms-exchange-inbox-rules-loop" in mail
     if is_reply and is_one_way and _says_automatic(mail):
@@ -177,11 +179,11 @@ def _is_auto_reply(letter: Letter) -> bool:
     if not is_one_way and ("reply-to" in mail or "list-id" in mail):
         return False
     # A no-reply address is never away itself.
-    if not is_reply and _POSTMASTER.match(letter.author or ""):
+    if not is_reply and _POSTMASTER.match(parsed.author or ""):
         return False
     return bool(
-        ABSENCE_SUBJECT.match(letter.subject)
-        or ((is_reply or is_one_way) and ABSENCE.search(opening))
+        _ABSENCE_SUBJECT.match(parsed.subject)
+        or ((is_reply or is_one_way) and _ABSENCE.search(opening))
     )
 
 

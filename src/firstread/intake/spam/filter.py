@@ -1,9 +1,9 @@
-"""Holding spam. Holding a ticket is far worse than reading junk, so every doubt lets mail in."""
+"""The spam filter. Holding a real ticket is worse than reading spam, so doubt lets mail in."""
 
 from collections.abc import Iterator
 
 from firstread.desk.schema import DeskSpec
-from firstread.intake.spam.model import doubt_of, without_addresses
+from firstread.intake.spam.model import short_text_penalty, without_addresses
 from firstread.readers.local.heads import ON_TOPIC
 from firstread.readers.local.language import foreign_language, is_plainly_in
 from firstread.readers.local.model import Model
@@ -42,20 +42,21 @@ class SpamFilter:
         ]
 
     def reason_to_hold(self, text: str) -> str | None:
+        """Return why the text is spam, with the words that show it, or None to let it in."""
         text = without_addresses(text)
         lookup, scores = self._read(text)
         if (
-            scores[self._spam] <= doubt_of(len(lookup.features.words))
+            scores[self._spam] <= short_text_penalty(len(lookup.features.words))
             or _REPORTING.occurs_in(words_with_stops(text))
-            or any(map(self._speaks_for_a_ticket, dict.fromkeys(_parts_of(text))))
+            or any(map(self._looks_like_a_ticket, dict.fromkeys(_parts_of(text))))
             or not is_plainly_in(self._model.languages, text, lookup)
         ):
             return None
         words = ", ".join(self._model.words.evidence(lookup, self._spam))
         return f"spam, from an unknown sender, by these words: {words}"
 
-    def _speaks_for_a_ticket(self, part: str) -> bool:
-        """Asked part by part, because a customer's one sentence may come with a whole scam."""
+    def _looks_like_a_ticket(self, part: str) -> bool:
+        """Judge one part alone, since a customer's one sentence may come with a whole scam."""
         lookup, scores = self._read(part)
         words = lookup.features.words
         is_sentence = len(words) >= _FEWEST_WORDS
@@ -78,7 +79,7 @@ class SpamFilter:
 
 
 def _parts_of(text: str) -> Iterator[str]:
-    """Lines too, since one may end without a full stop and another hold several curt sentences."""
+    """Yield the whole text, its sentences, and its lines, which may lack full stops."""
     yield text
     yield from sentences_of(text)
     yield from filter(None, map(str.strip, text.splitlines()))

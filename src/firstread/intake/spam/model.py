@@ -1,7 +1,7 @@
-"""A desk's spam model: how text is put to it, and its place in the cache.
+"""Loading a desk's spam model, and the text handling that training and filtering share.
 
-It has a head for spam, and one for each watched value with enough examples. Each head's threshold
-is in its bias, so a score above zero is a yes.
+The model has a head for spam, and one for each watched value with enough examples. Each head's
+threshold is in its bias, so a score above zero is a yes.
 """
 
 import re
@@ -16,18 +16,18 @@ from firstread.util.progress import Progress
 # ASCII only, or an address would take with it a whole line of a script that has no spaces.
 _ADDRESS = re.compile(r"(?<![!-~])[!-~]*?(?:@\w|://|www\.|\.invalid\b)[!-~]*", re.ASCII)
 _FEW_WORDS, _ENOUGH_WORDS = 8, 22
-_DOUBT_OF_FEW_WORDS = 0.6
+_MOST_PENALTY = 0.6
 
 
 def without_addresses(text: str) -> str:
-    """Examples seldom have links or addresses, so a model would take any as a sign of spam."""
+    """Remove links and addresses. Examples seldom have any, so a model would take them for spam."""
     return _ADDRESS.sub(" ", text)
 
 
-def doubt_of(words: int) -> float:
-    """Taken off a text's spam score: one odd word can sway a terse ticket, and pitches run on."""
+def short_text_penalty(words: int) -> float:
+    """Return what to subtract from a spam score, since one odd word can sway a short text."""
     lacking = (_ENOUGH_WORDS - words) / (_ENOUGH_WORDS - _FEW_WORDS)
-    return _DOUBT_OF_FEW_WORDS * min(max(lacking, 0), 1)
+    return _MOST_PENALTY * min(max(lacking, 0), 1)
 
 
 def spam_model_path(desk: DeskFolder) -> Path:
@@ -35,7 +35,7 @@ def spam_model_path(desk: DeskFolder) -> Path:
 
 
 def open_spam_model(desk: DeskFolder, progress: Progress) -> Model | None:
-    """None if the desk has no examples, without which nothing can be called spam."""
+    """Load the cached model, or train and cache one. Return None if the desk has no examples."""
     path = spam_model_path(desk)
     try:
         return Model.load(path)

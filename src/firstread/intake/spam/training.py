@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 from firstread import data
 from firstread.desk.examples import read_examples, read_junk
 from firstread.desk.folder import DeskFolder, read_desk
-from firstread.intake.spam.model import doubt_of, without_addresses
+from firstread.intake.spam.model import short_text_penalty, without_addresses
 from firstread.readers.local.heads import ON_TOPIC, Heads
 from firstread.readers.local.language import languages_of
 from firstread.readers.local.model import Model, Stage
@@ -26,15 +26,15 @@ from firstread.util.text import split_sentences, split_words
 _BORROWED_FROM_EACH = 1_800
 _FOLDS = 4
 # Examples are seldom clean: the few that are most like spam may be spam.
-_STRAYS, _EXAMPLES_FOR_A_STRAY = 3, 300
+_MOST_OUTLIERS, _EXAMPLES_PER_OUTLIER = 3, 300
 # The fewer its examples, the less they show of how like spam a desk's real tickets can be.
 _LEAST_SCORE = -0.15
-_CAUTION = 10.0
+_FEW_EXAMPLES_MARGIN = 10.0
 _ENOUGH_WATCHED = 30
-_TELLING_WORDS = 6
+_LEAST_SENTENCE_WORDS = 6
 _BAYES_SHARE = 1 / 6
 _SMOOTHING = 0.5
-_LANGUAGE_OF_THE_CORPUS = "en"
+_CORPUS_LANGUAGE = "en"
 
 Weights = tuple[Floats, float]
 
@@ -42,7 +42,10 @@ Weights = tuple[Floats, float]
 def fit_spam_model(
     desk: DeskFolder, progress: Progress, restored: Sequence[str] = (), marked: Sequence[str] = ()
 ) -> Model | None:
-    """`restored` and `marked` are messages that people said were not spam, and were."""
+    """Train a spam model, or return None if the desk has no examples.
+
+    People said that the `restored` messages were not spam, and that the `marked` ones were.
+    """
     spec = desk.spec
     if not (examples := read_examples(desk)):
         return None
@@ -63,7 +66,7 @@ def fit_spam_model(
         if len(rows := np.flatnonzero(themes == value)) >= _ENOUGH_WATCHED:
             fits[value] = _fit_watched(table.lexicon, [own[row] for row in rows], junk)
 
-    languages = {_LANGUAGE_OF_THE_CORPUS}
+    languages = {_CORPUS_LANGUAGE}
     if own_junk:
         languages |= set(languages_of(own_junk)) & set(languages_of(own))
     return _model(table.lexicon, fits, tuple(sorted(languages)))
@@ -81,38 +84,38 @@ def _other_requests(own: Sequence[str]) -> Iterator[str]:
 
 
 def _threshold(matrix: csr_array, is_junk: NDArray[np.bool_], own: Sequence[str]) -> float:
-    """High enough to spare the desk's own examples, the first rows, in fits that lacked them."""
+    """Return a score above the cross-validated ones of the desk's examples, the first rows."""
     folds = np.full(len(is_junk), -1)
     folds[: len(own)] = [crc32(text.encode()) % _FOLDS for text in own]
-    scores = -np.array([doubt_of(len(split_words(text))) for text in own], float)
+    scores = -np.array([short_text_penalty(len(split_words(text))) for text in own], float)
     for fold in range(_FOLDS):
         held, kept = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
         weights, bias = _fit(matrix[kept], is_junk[kept])
         scores[held] += matrix[held] @ weights + bias
-    least = _LEAST_SCORE + min(_CAUTION / len(own) ** 0.5, 0.75)
-    strays = min(_STRAYS, len(own) // _EXAMPLES_FOR_A_STRAY)
-    return max(least, float(np.sort(scores)[-1 - strays]))
+    least = _LEAST_SCORE + min(_FEW_EXAMPLES_MARGIN / len(own) ** 0.5, 0.75)
+    outliers = min(_MOST_OUTLIERS, len(own) // _EXAMPLES_PER_OUTLIER)
+    return max(least, float(np.sort(scores)[-1 - outliers]))
 
 
 def _fit_watched(lexicon: Lexicon, examples: Sequence[str], junk: Sequence[str]) -> Weights:
-    """Against the sentences of spam alone, since nothing else has to be told from it."""
+    """Fit a watched value against spam alone, since nothing else has to be told from it."""
     sentences = [sentence for text in examples for sentence in split_sentences(text)]
-    ours = [*examples, *(each for each in sentences if len(each.split()) >= _TELLING_WORDS)]
+    ours = [*examples, *(each for each in sentences if len(each.split()) >= _LEAST_SENTENCE_WORDS)]
     theirs = [sentence for text in junk for sentence in split_sentences(text)]
     hashed = (features_of(text).hashes for text in [*ours, *theirs])
     matrix = WordTable.in_lexicon(lexicon, hashed).matrix
     return _fit(matrix, np.arange(matrix.shape[0]) < len(ours))
 
 
-def _fit(matrix: csr_array, is_one: NDArray[np.bool_]) -> Weights:
-    """The mean of an SVM and naive Bayes, which carries over better to a new writer's words."""
+def _fit(matrix: csr_array, is_positive: NDArray[np.bool_]) -> Weights:
+    """Average an SVM and naive Bayes, which generalizes better to a new writer's words."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         svm = LinearSVC(
             C=0.5, class_weight="balanced", dual=True, tol=0.1, max_iter=30, random_state=0
-        ).fit(matrix, is_one)
+        ).fit(matrix, is_positive)
     ours, theirs = (
         np.log(totals / totals.sum() + _SMOOTHING / len(totals))
-        for totals in (is_one @ matrix, ~is_one @ matrix)
+        for totals in (is_positive @ matrix, ~is_positive @ matrix)
     )
     return (svm.coef_[0] + (ours - theirs) * _BAYES_SHARE) / 2, float(svm.intercept_[0]) / 2
 

@@ -1,6 +1,7 @@
 import pytest
 
 from firstread import load_desk
+from firstread.desk.folder import read_desk
 from firstread.errors import DeskError
 
 
@@ -43,3 +44,7 @@ def test_a_condition_means_what_was_written(edited, when, matching, other):
 def test_the_version_follows_the_rules_and_not_comments_or_cases(edited, old, new, changes):
     version = load_desk(edited("payments", old, new)).spec.version
     assert (version != load_desk("payments").spec.version) == changes
+
+
+def test_a_built_in_desk_says_how_to_copy_it():
+    assert "`firstread init DIR --from inbox`" in read_desk("inbox").read_only_message
