@@ -52,6 +52,10 @@ class Postgres:
     def start(self):
         self._run("pg_ctl", "start", "--wait", "--log=log")
 
+    @property
+    def log(self):
+        return (self._folder / "log").read_text()
+
     def crash(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 

@@ -10,11 +10,11 @@ import time
 _ACCEPT = """
 import json, sys
 from datetime import UTC, datetime
-from firstread.cli.service import opened_store
+from firstread.cli.store import opened_store
 with opened_store(reader="given"):
     from firstread.intake.inputs import Intake
-    from firstread.server.live_desk import live
-    from firstread.server.store.accepting import accept
+    from firstread.server.desks.live import live
+    from firstread.server.tickets.inbox import accept
     intake = Intake(live.current.spec, now := datetime.now(UTC))
     accept([intake.from_fields(row, "row") for row in json.load(sys.stdin)], "live", now)
 """

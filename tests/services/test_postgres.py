@@ -16,7 +16,7 @@ ROWS = [
     for n, name in enumerate(["ana", "bo", "xylophonist"], 1)
 ]
 PRINT_THE_KEY = """
-from firstread.server.startup import start; start()
+from firstread.server.db.startup import start; start()
 from django.conf import settings; print(settings.SECRET_KEY)
 """
 

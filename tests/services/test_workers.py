@@ -15,7 +15,7 @@ import os, pathlib, time
 from firstread.readers.given import GivenReader
 folder, unpaced = pathlib.Path(os.environ["PACING"]), GivenReader.read
 def read(self, messages):
-    from firstread.server.models import StoredMessage
+    from firstread.server.tickets.models import StoredMessage
     waiting = StoredMessage.objects.filter(status="waiting").count
     if messages:
         with open(folder / f"read-{{os.getpid()}}", "a") as log:
@@ -29,16 +29,29 @@ from firstread.cli import main; main()
 # The real command, with one more job, which notes when it begins and ends.
 ONE_MORE_JOB = """
 import os, time
-from firstread.server.startup import configure; configure()
+from firstread.server.db.startup import configure; configure()
 from firstread.server import jobs
 def note(word):
     with open(os.environ["JOB_LOG"], "a") as log:
         log.write(word + "\\n")
 def run():
     note("begun"); time.sleep(float(os.environ["JOB_SECONDS"])); note("ended")
+    assert "JOB_FAILS" not in os.environ
 jobs.JOBS.append(jobs.Job("noting", float(os.environ["JOB_EVERY"]), run))
 from firstread.cli import main; main()
 """
+# The database fails just as the first run of that job is to be recorded as finished.
+LOSE_ONE_RESULT = """
+from procrastinate.exceptions import ConnectorException
+from procrastinate.manager import JobManager
+finish, errors = JobManager.finish_job, [ConnectorException()]
+async def finish_job(self, job, **options):
+    if job.task_name == "noting" and errors:
+        raise errors.pop()
+    await finish(self, job, **options)
+JobManager.finish_job = finish_job
+"""
+NOTING = "procrastinate_jobs WHERE task_name = 'noting'"
 
 
 @pytest.fixture
@@ -158,6 +171,34 @@ def test_the_job_of_a_killed_worker_is_run_again(site, tmp_path):
     site.query("UPDATE procrastinate_workers SET last_heartbeat = now() - interval '1 hour'")
     site.start("worker", code=ONE_MORE_JOB, **job, JOB_SECONDS="0")
     site.wait_until(lambda: "ended" in log.read_text())
+
+
+def test_a_failing_job_is_retried_by_the_queue_and_does_not_pile_up(site, postgres, tmp_path):
+    job = {"JOB_LOG": str(tmp_path / "job"), "JOB_EVERY": "1", "JOB_SECONDS": "1.5"}
+    logged = len(postgres.log)
+    site.start("worker", "--reader", "given", code=ONE_MORE_JOB, **job, JOB_FAILS="yes")
+    site.wait_until(lambda: site.count(f"{NOTING} AND attempts >= 3"))
+    assert site.count(NOTING) == 1
+    assert "The noting job failed" in site.log
+    assert "ERROR" not in postgres.log[logged:]
+
+
+def test_a_lock_is_freed_though_the_end_of_its_run_was_not_recorded(site, tmp_path):
+    (log := tmp_path / "job").touch()
+    job = {"JOB_LOG": str(log), "JOB_EVERY": "1", "JOB_SECONDS": "0"}
+    site.start("worker", "--reader", "given", code=LOSE_ONE_RESULT + ONE_MORE_JOB, **job)
+    site.wait_until(lambda: log.read_text().count("ended") >= 3)
+    assert "update_heartbeats failed" in site.log
+
+
+def test_a_long_job_does_not_keep_a_worker_from_stopping_and_is_queued_again(site, tmp_path):
+    (log := tmp_path / "job").touch()
+    job = {"JOB_LOG": str(log), "JOB_EVERY": "1", "JOB_SECONDS": "600"}
+    worker = site.start("worker", "--reader", "given", code=ONE_MORE_JOB, **job)
+    site.wait_until(log.read_text)
+    worker.terminate()
+    assert worker.wait(60) == 0
+    assert site.query(f"SELECT status::text FROM {NOTING}") == [("todo",)]
 
 
 def test_a_server_runs_no_jobs_follows_the_desk_and_outlives_an_outage(site, postgres, desk):

@@ -1,15 +1,8 @@
-"""The work that the service does by itself, each job on its own thread."""
-
-import logging
-import threading
-from collections.abc import Callable
-from dataclasses import dataclass
-
-from django.db import OperationalError, connection
+"""The list of background jobs, which `serve` runs on SQLite and workers run on PostgreSQL."""
 
 from firstread.server.accounts.services import drop_expired
 from firstread.server.automation.services import review_all
-from firstread.server.db.startup import explained
+from firstread.server.db.jobs import Job
 from firstread.server.desks.live import live
 from firstread.server.incidents.tasks import propose_incidents
 from firstread.server.judge.tasks import judge_when_due
@@ -27,20 +20,9 @@ from firstread.server.tickets.processing import process_batch
 
 Lane = StoredMessage.Lane
 
-_log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class Job:
-    name: str
-    every_seconds: float
-    run: Callable[[], object]
-    is_shared: bool = False
-    """On PostgreSQL every free worker joins in. Any other job runs in one worker at a time."""
-
 
 def route_waiting() -> None:
-    """Live mail first. An import's messages are its own to route, unless it was cut off."""
+    """Route live mail first, and then the messages of any import that was cut off."""
     while route_live() or any(map(_finish_abandoned, (Lane.HISTORY, Lane.IMPORT))):
         pass
 
@@ -64,33 +46,3 @@ JOBS = [
     Job("delivering", 1, deliver_due),
     Job("alerts", 5, alert_when_due),
 ]
-
-
-def start_jobs(stop: threading.Event) -> None:
-    for job in JOBS:
-        threading.Thread(target=_repeat, args=(job, stop), name=job.name, daemon=True).start()
-
-
-def _repeat(job: Job, stop: threading.Event) -> None:
-    failures = 0
-    while not stop.is_set():
-        failures = 0 if attempt(job.name, job.run) else failures + 1
-        stop.wait(max(job.every_seconds, rest_after(failures)))
-
-
-def attempt(name: str, run: Callable[[], object]) -> bool:
-    try:
-        run()
-    except Exception as error:
-        if isinstance(error, OperationalError):
-            _log.error("The %s job failed, and will be tried again. %s", name, explained(error))
-        else:
-            _log.exception("The %s job failed, and will be tried again.", name)
-        connection.close()
-        return False
-    return True
-
-
-def rest_after(failures: int) -> int:
-    """In seconds."""
-    return min((1 << failures) - 1, 60)

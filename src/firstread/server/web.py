@@ -16,9 +16,10 @@ from firstread import limits
 from firstread.errors import InputError
 from firstread.message import Message
 from firstread.server.db import is_postgresql
+from firstread.server.db.jobs import start_threads
 from firstread.server.db.models import Setting
 from firstread.server.desks.live import live
-from firstread.server.jobs import start_jobs
+from firstread.server.jobs import JOBS
 from firstread.server.tickets.processing import pipeline_of
 from firstread.settings import Settings
 
@@ -65,7 +66,7 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
         if is_postgresql():
             _log.info("On PostgreSQL, `firstread worker` runs the jobs. Start at least one.")
         else:
-            start_jobs(stop)
+            start_threads(JOBS, stop)
         server.run()
     finally:
         stop.set()

@@ -5,7 +5,6 @@ from firstread.cli import app
 from firstread.errors import InputError
 from firstread.server import config
 from firstread.server.config import database_settings
-from firstread.server.worker import cron_of
 
 
 def test_a_url_gives_its_parts_and_options():
@@ -41,11 +40,3 @@ def test_the_missing_extra_is_named(monkeypatch):
 @pytest.mark.parametrize("command", ["worker", "move-to-postgres"])
 def test_a_command_for_postgres_asks_for_its_url(command):
     assert "FIRSTREAD_DATABASE_URL" in str(CliRunner().invoke(app, [command]).exception)
-
-
-def test_a_period_that_cron_cannot_state_is_shortened():
-    assert [cron_of(n) for n in (0.5, 45, 600)] == [
-        "* * * * * */1",
-        "* * * * * */30",
-        "*/10 * * * *",
-    ]

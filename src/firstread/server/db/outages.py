@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from firstread.server.db.startup import explained
+from firstread.server.db.startup import explain_error
 
 RETRY = {"Retry-After": "5"}
 _CAUSES = {
@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 def reported(request: HttpRequest, error: OperationalError) -> str:
     """Logs the details, and returns a sentence for whoever asked."""
-    _log.error("%s %r failed. %s", request.method, request.path, explained(error))
+    _log.error("%s %r failed. %s", request.method, request.path, explain_error(error))
     cause = next((cause for sign, cause in _CAUSES.items() if sign in str(error)), "see the log")
     return (
         f"The store cannot be used just now: {cause}."

@@ -46,7 +46,7 @@ def start() -> None:
         try:
             _migrate()
         except DatabaseError as error:
-            raise explained(error) from error
+            raise explain_error(error) from error
 
 
 def _start_shared() -> None:
@@ -71,7 +71,7 @@ def connected() -> Iterator[None]:
     try:
         yield
     except DatabaseError as error:
-        raise explained(error) from error
+        raise explain_error(error) from error
     finally:
         connection.close()
 
@@ -96,7 +96,7 @@ def locked_data_folder() -> Iterator[Path]:
         yield folder
 
 
-def explained(error: Exception) -> FirstreadError:
+def explain_error(error: Exception) -> FirstreadError:
     """A database's error, with what to do about it."""
     if is_postgresql():
         cause = str(error).partition("\n")[0].rstrip(".")
