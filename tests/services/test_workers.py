@@ -177,6 +177,7 @@ def test_a_failing_job_is_retried_by_the_queue_and_does_not_pile_up(site, postgr
     job = {"JOB_LOG": str(tmp_path / "job"), "JOB_EVERY": "1", "JOB_SECONDS": "1.5"}
     logged = len(postgres.log)
     site.start("worker", "--reader", "given", code=ONE_MORE_JOB, **job, JOB_FAILS="yes")
+    site.wait_for_workers(1)
     site.wait_until(lambda: site.count(f"{NOTING} AND attempts >= 3"))
     assert site.count(NOTING) == 1
     assert "The noting job failed" in site.log

@@ -1,4 +1,4 @@
-"""firstread backup, and firstread restore"""
+"""firstread backup, firstread restore and firstread move-to-postgres"""
 
 from pathlib import Path
 from typing import Annotated

@@ -21,7 +21,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="A connector's name, o
 def opened_connectors(
     desk: str | None = None, reader: str | None = None, progress: Progress | None = None
 ) -> Iterator[None]:
-    """A mistake in connectors.yaml stops a command, where the server would carry on."""
+    """Open the store, and stop at a mistake in connectors.yaml, where a server would go on."""
     with opened_store(desk, reader, progress):
         from firstread.server.sync.registry import load
 
@@ -66,7 +66,9 @@ def check(
         from firstread.server.sync import channels
         from firstread.server.sync.registry import ALERTS, FILE, registry
 
-        every = [*registry.all(), *[ALERTS] * bool(Settings().text("ALERT_URLS"))]
+        every = list(registry.all())
+        if Settings().text("ALERT_URLS"):
+            every.append(ALERTS)
         if not (chosen := names or every):
             complain(f"There are no connectors. Add them to {home() / FILE}.")
         for name in chosen:
@@ -81,9 +83,9 @@ def check(
 def poll(desk: ServedDesk = None, reader: options.ReaderName = None) -> None:
     """Do one round of the server's work: fetch, store, route, deliver and alert."""
     with TerminalProgress() as progress, opened_connectors(desk, reader, progress):
-        from firstread.server.sync.round import one_round
+        from firstread.server.sync.round import sync_once
 
-        done = one_round()
+        done = sync_once()
     print(f"Messages stored: {done.stored:,}. Deliveries sent: {done.sent:,}.")
     for problem in done.problems:
         complain(problem)

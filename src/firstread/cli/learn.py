@@ -22,20 +22,20 @@ def learn(
 ) -> None:
     """Retrain on what people confirmed, restored and marked as spam. The service does it too."""
     with TerminalProgress() as progress, opened_store(progress=progress):
-        from firstread.server.learning.services import PAUSED, alone
+        from firstread.server.learning.services import PAUSED, learning_lock
         from firstread.server.learning.trainer import retrain
 
-        with alone():
+        with learning_lock():
             lines = [
                 f"{kind}: paused by a rollback. A lead can resume it on the Learning page."
                 if PAUSED.is_on(kind)
-                else _told(retrain(kind.value, progress))
+                else _summary(retrain(kind.value, progress))
                 for kind in ([only] if only else Kind)
             ]
     print(*lines, sep="\n")
 
 
-def _told(attempt: "LearnedReader") -> str:
+def _summary(attempt: "LearnedReader") -> str:
     result = attempt.outcome.replace("_", " ") + (f": {attempt.why}" if attempt.why else "")
     lines = [f"{attempt.kind}: {result}."]
     if attempt.old_score and attempt.new_score:

@@ -1,4 +1,4 @@
-"""firstread serve"""
+"""firstread serve, and firstread worker"""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""What the commands that use the store share."""
+"""Opening the store for a command. Django is imported only when one of these is called."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,37 +22,35 @@ ServedDesk = Annotated[
 
 
 def require_store(otherwise: str = "") -> None:
-    """Or a mistyped FIRSTREAD_HOME would be backed up, or erased from, as an empty store."""
-    from firstread.server.db import is_postgresql
-    from firstread.server.db.startup import configure, database_path
+    """Raise if there is no store, or a mistyped FIRSTREAD_HOME would pass for an empty one."""
+    from firstread.server.db.startup import database_path
 
-    configure()
-    if not is_postgresql() and not database_path().exists():
-        cure = "check FIRSTREAD_HOME" + (f", or {otherwise}" if otherwise else "")
-        raise InputError(f"there is no store at {database_path()}; {cure}")
+    if not _is_postgresql() and not database_path().exists():
+        advice = "check FIRSTREAD_HOME" + (f", or {otherwise}" if otherwise else "")
+        raise InputError(f"there is no store at {database_path()}; {advice}")
 
 
 def require_postgres(why: str) -> None:
-    from firstread.server.db import is_postgresql
-    from firstread.server.db.startup import configure
-
-    configure()
-    if not is_postgresql():
+    if not _is_postgresql():
         raise InputError(f"this command needs FIRSTREAD_DATABASE_URL. {why}")
 
 
 def require_sqlite(instead: str) -> None:
+    if _is_postgresql():
+        raise InputError(f"this command is for SQLite. On PostgreSQL, {instead}")
+
+
+def _is_postgresql() -> bool:
     from firstread.server.db import is_postgresql
     from firstread.server.db.startup import configure
 
     configure()
-    if is_postgresql():
-        raise InputError(f"this command is for SQLite. On PostgreSQL, {instead}")
+    return is_postgresql()
 
 
 @contextmanager
 def store_alone(otherwise: str = "") -> Iterator[None]:
-    """Opens no desk, since opening an edited one would put it in service."""
+    """Open an existing store but no desk, since opening an edited one puts it in service."""
     from firstread.server.db.startup import connected, start
 
     require_store(otherwise)
@@ -69,7 +67,7 @@ def opened_store(
     *,
     activate: bool = False,
 ) -> Iterator[None]:
-    """Import what needs Django's models inside the block.
+    """Open the store and its desk. Import what needs Django's models inside the block.
 
     On PostgreSQL, only a command that may `activate` changes the desk or reader of the others.
     """
@@ -80,17 +78,21 @@ def opened_store(
     from firstread.server.config import retention_period
     from firstread.server.desks.live import live
     from firstread.server.sync.alerts import raise_escalation
+    from firstread.server.tickets.models import StoredMessage
 
     with connected():
         # A mistake in it should stop the command, and not a job that nobody watches.
         retention_period()
-        (live.open if activate else live.join)(desk, reader, progress)
+        if activate:
+            live.open(desk, reader, progress)
+        else:
+            live.join(desk, reader, progress, may_switch=not StoredMessage.objects.exists())
         with escalations_to(raise_escalation):
             yield
 
 
 def periods_in_store(desk: str | None, month: str | None) -> tuple[str, list["Period"]]:
-    """By default the store's own desk, and the last month that is over."""
+    """Return a desk and its review periods: by default the store's, for the last full month."""
     from firstread.desk.folder import read_desk
     from firstread.review.periods import calendar_windows
 

@@ -104,6 +104,8 @@ if _url := Settings().text("DATABASE_URL"):
     # For its migrations.
     INSTALLED_APPS.append("procrastinate.contrib.django")
     MIDDLEWARE.append("firstread.server.desks.middleware.follow_the_active_desk")
+# Each is given a desk that is about to be served, and raises to refuse it.
+DESK_CHECKS = ["firstread.server.desk_checks.check_same_desk"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 AUTH_USER_MODEL = "firstread.Person"
 LOGIN_URL = "sign-in"

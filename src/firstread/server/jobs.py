@@ -11,7 +11,7 @@ from firstread.server.privacy.retention import delete_expired
 from firstread.server.review.tasks import review_when_due
 from firstread.server.sync.alerts import alert_when_due
 from firstread.server.sync.deliveries import deliver_due
-from firstread.server.sync.fetcher import sync_noted
+from firstread.server.sync.fetcher import fetch_due
 from firstread.server.sync.poller import poll_due
 from firstread.server.tickets.imports import is_abandoned
 from firstread.server.tickets.live_lane import route_live
@@ -42,7 +42,7 @@ JOBS = [
     Job("judge", 60, judge_when_due),
     Job("review", 60, review_when_due),
     Job("polling", 1, poll_due),
-    Job("syncing", 1, sync_noted),
+    Job("syncing", 1, fetch_due),
     Job("delivering", 1, deliver_due),
     Job("alerts", 5, alert_when_due),
 ]

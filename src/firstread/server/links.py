@@ -6,6 +6,7 @@ from firstread.server.db.models import Setting
 
 
 def board_url(reached_at: str | None = None) -> str:
+    """Return the board's address: the public one, else `reached_at`, else the last one served."""
     return settings.PUBLIC_URL or reached_at or Setting.get("url") or "http://127.0.0.1:8000"
 
 

@@ -1,4 +1,4 @@
-"""The one process: a web server, and the background jobs beside it."""
+"""The web server. On SQLite it also runs the background jobs."""
 
 import logging
 import signal
@@ -30,11 +30,11 @@ _log = logging.getLogger(__name__)
 
 
 def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
-    """`announce` is given the board's address once it is listening."""
+    """Serve until stopped. `announce` is given the board's address once it is listening."""
     if host not in _LOOPBACK and not settings.PUBLIC_URL:
         raise InputError(f"to listen on {host}, set FIRSTREAD_URL to the address people will use")
     _warm_up()
-    proxy = _behind_proxy(host)
+    proxy = _proxy_options(host)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     try:
         server = create_server(
@@ -73,14 +73,14 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
 
 
 def _warm_up() -> None:
-    """Or every ticket would wait while the first stranger's message trains the spam filter."""
+    """Load the reader and the spam filter now, so that no ticket waits for them to train."""
     pipeline = pipeline_of(live.current)
     pipeline.reader.read([])
     pipeline.gate(Message("", "", timezone.now()), False)
 
 
-def _behind_proxy(host: str) -> dict[str, Any]:
-    """Only the proxy is believed about where a request came from, and only its own entry."""
+def _proxy_options(host: str) -> dict[str, Any]:
+    """Return waitress's options for trusting only the proxy about where a request came from."""
     if not settings.PUBLIC_URL:
         return {}
     written = Settings().text("PROXY") or ("::1" if ":" in host else "127.0.0.1")

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from firstread.intake.inputs import Intake
 from firstread.server.desks.live import live
-from firstread.server.learning.services import alone
+from firstread.server.learning.services import learning_lock
 from firstread.server.learning.trainer import retrain
 from firstread.server.tickets.actions import confirm, correct
 from firstread.server.tickets.inbox import accept
@@ -107,7 +107,7 @@ def teach(desk):
 @pytest.fixture
 def learn():
     def once(kind="reader"):
-        with alone():
+        with learning_lock():
             attempt = retrain(kind, Progress())
         live.refresh()
         return attempt

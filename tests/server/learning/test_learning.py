@@ -7,7 +7,7 @@ from firstread.server.db import is_postgresql
 from firstread.server.db.locks import query_column
 from firstread.server.desks.live import live
 from firstread.server.desks.models import LearnedReader
-from firstread.server.learning.services import BusyError, alone, forget
+from firstread.server.learning.services import BusyError, forget, learning_lock
 from firstread.server.learning.tasks import is_due, learn_now, learn_when_due
 from firstread.server.learning.trainer import retrain
 from firstread.server.privacy.retention import delete_expired
@@ -66,9 +66,9 @@ def test_a_worse_reader_is_not_used(teach, learn, write_in, store):
 
 def test_only_one_learns_at_a_time(desk):
     learn_now("reader", "lee")
-    with alone():
+    with learning_lock():
         learn_when_due()
-        with pytest.raises(BusyError), alone():
+        with pytest.raises(BusyError), learning_lock():
             pass
     assert not LearnedReader.objects.exists()
 
@@ -165,7 +165,7 @@ def test_an_erasure_during_training_spoils_the_attempt(teach, store):
         def start(self, task, total=None):
             forget([], StoredMessage.objects.filter(ticket=first).values_list("pk", flat=True))
 
-    with alone():
+    with learning_lock():
         assert "erased meanwhile" in retrain("reader", Erasing()).why
     assert files(store) == []
 

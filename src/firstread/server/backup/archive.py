@@ -1,4 +1,4 @@
-"""A backup: one zip file with the database and the learned readers, as they were at one moment."""
+"""Backing up and restoring a SQLite store, as one zip file of its database and learned models."""
 
 import os
 import shutil
@@ -17,33 +17,39 @@ from firstread.errors import FirstreadError, InputError
 from firstread.server.config import DATABASE, LEARNED
 from firstread.server.db.startup import database_path, locked_data_folder
 
+# How the names of the folders that a restore leaves in the data folder start.
+REPLACED, UNPACKING = "replaced-", ".unpacking-"
+
 _TRIES = 3
 _LOCK_SECONDS = 30
 
 
 def back_up(target: Path) -> None:
-    """Needs no desk and migrates nothing, so it can be run before an upgrade or after a mishap."""
+    """Write a consistent backup to a new file.
+
+    It needs no desk and migrates nothing, so it can be run before an upgrade or after a mishap.
+    """
     if os.path.lexists(target):
-        raise InputError(_exists(target))
+        raise InputError(_already_exists(target))
     if not target.parent.is_dir():
         raise InputError(f"no folder {target.parent} to put the backup in")
     with TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as scratch:
         draft = Path(scratch, "backup")
         draft.touch(mode=0o600)
         try:
-            if not any(_write(draft, Path(scratch, DATABASE)) for _ in range(_TRIES)):
+            if not any(_write_archive(draft, Path(scratch, DATABASE)) for _ in range(_TRIES)):
                 raise FirstreadError("the learned readers kept changing; try again in a minute")
         except (sqlite3.Error, OSError) as error:
             raise FirstreadError(f"no backup was written to {target}: {error}") from error
         try:
             target.touch(mode=0o600, exist_ok=False)
         except FileExistsError:
-            raise InputError(_exists(target)) from None
+            raise InputError(_already_exists(target)) from None
         draft.replace(target)
 
 
-def _write(draft: Path, copy: Path) -> bool:
-    """Returns False if a reader was learnt or removed meanwhile, so that the two may not agree."""
+def _write_archive(draft: Path, copy: Path) -> bool:
+    """Write the zip file. Return False if the learned models changed meanwhile."""
     folder = database_path().parent
     learned = _learned_files(folder)
     with draft.open("wb") as out:
@@ -70,20 +76,16 @@ def _write(draft: Path, copy: Path) -> bool:
 
 
 def _learned_files(folder: Path) -> list[Path]:
-    """Without the drafts, whose names start with a dot."""
+    """Return the finished files. The names of drafts start with a dot."""
     return sorted(path for path in (folder / LEARNED).rglob("[!.]*") if path.is_file())
 
 
-def _exists(target: Path) -> str:
+def _already_exists(target: Path) -> str:
     return f"{target} exists, and a backup is never written over another file"
 
 
-REPLACED = "replaced-"
-UNPACKING = ".unpacking-"
-
-
 def restore_backup(file: Path) -> Path | None:
-    """Returns the folder that keeps what was replaced. Nothing moves until `file` is checked."""
+    """Check a backup, put it in place, and return the folder that keeps what it replaced."""
     connection.close()
     database = database_path()
     with locked_data_folder() as folder, TemporaryDirectory("", UNPACKING, folder) as scratch:
@@ -102,7 +104,7 @@ def restore_backup(file: Path) -> Path | None:
 
 
 def check_unused(database: Path, doing: str) -> None:
-    """Every connection holds a shared lock, so this finds a server, an import or anything else."""
+    """Raise if anything has the database open. Every connection holds a shared lock."""
     if not database.exists():
         return
     try:
@@ -143,6 +145,7 @@ def _check_database(path: Path) -> None:
 
 
 def _set_aside(database: Path) -> Path | None:
+    """Keep the present database and models in a new folder, and return it."""
     folder = database.parent
     beside = [*folder.glob(f"{database.name}-*"), *folder.glob(LEARNED)]
     if not database.exists() and not beside:

@@ -18,7 +18,7 @@ from firstread.errors import FirstreadError, InputError
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.accounts.names import SHELL
 from firstread.server.backup.archive import check_unused
-from firstread.server.db.locks import query_column
+from firstread.server.db.locks import query_column, write_transaction
 from firstread.server.db.models import Setting
 from firstread.server.db.postgresql.base import json_without_nul
 from firstread.server.db.startup import SECRET_KEY, database_path
@@ -31,13 +31,13 @@ _ORIGINAL = "original"
 
 
 def move(progress: Progress) -> dict[str, int]:
-    """In one transaction, so a failure leaves the database empty. Returns each table's rows."""
+    """Copy and verify everything, and return each table's row count. A failure keeps nothing."""
     tables = [
         table
         for label in ("firstread", "sessions")
         for table in apps.get_app_config(label).get_models(include_auto_created=True)
     ]
-    with _opened(database_path()), transaction.atomic():
+    with _original_opened(database_path()), write_transaction():
         _check_same_version()
         Setting.objects.filter(name=SECRET_KEY).delete()
         if any(table._base_manager.exists() for table in tables):
@@ -45,8 +45,8 @@ def move(progress: Progress) -> dict[str, int]:
                 "the PostgreSQL database is not empty, so nothing was copied; make a new one, and"
                 " run no other firstread command on it first"
             )
-        counts = {table._meta.db_table: _copy(table, progress) for table in tables}
-        _carry_on_numbering(tables)
+        counts = {table._meta.db_table: _copy_table(table, progress) for table in tables}
+        _copy_sequences(tables)
         _copy_files()
         AuditEntry.add(SHELL, "moved to PostgreSQL", rows=sum(counts.values()))
     query_column("ANALYZE")
@@ -54,7 +54,7 @@ def move(progress: Progress) -> dict[str, int]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[None]:
+def _original_opened(path: Path) -> Iterator[None]:
     check_unused(path, "moving")
     # With its write lock, so that nothing is stored there that the copy would lack.
     options = {"transaction_mode": "IMMEDIATE"}
@@ -79,7 +79,7 @@ def _check_same_version() -> None:
         )
 
 
-def _copy(table: Table, progress: Progress) -> int:
+def _copy_table(table: Table, progress: Progress) -> int:
     fields, quote = table._meta.concrete_fields, connection.ops.quote_name
     names = [field.attname for field in fields]
     columns = ", ".join(quote(str(field.column)) for field in fields)
@@ -109,8 +109,8 @@ def _digest(row: tuple[Any, ...]) -> int:
     return int.from_bytes(hashlib.blake2b(written.encode(), digest_size=16).digest())
 
 
-def _carry_on_numbering(tables: list[Table]) -> None:
-    """From the last number ever given: the audit log still names tickets that were deleted."""
+def _copy_sequences(tables: list[Table]) -> None:
+    """Number on from the last id ever given, since the audit log still names deleted tickets."""
     original: sqlite3.Connection = connections[_ORIGINAL].connection
     last = dict(original.execute("SELECT name, seq FROM sqlite_sequence"))
     for name, key in ((table._meta.db_table, table._meta.pk.column) for table in tables):

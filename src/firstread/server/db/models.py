@@ -1,9 +1,13 @@
+"""The table of named values that the service keeps for itself."""
+
 from django.db import models
 
-from firstread.server.db.locks import query_column
+from firstread.server.db.locks import query_column, write_transaction
 
 
 class Setting(models.Model):
+    """A named value, such as the active desk or the secret key."""
+
     name = models.TextField(primary_key=True)
     value = models.TextField()
 
@@ -14,5 +18,6 @@ class Setting(models.Model):
         return found[0] if found else None
 
     @classmethod
+    @write_transaction()
     def put(cls, name: str, value: str) -> None:
         cls.objects.update_or_create(name=name, defaults={"value": value})

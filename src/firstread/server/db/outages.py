@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 
 def reported(request: HttpRequest, error: OperationalError) -> str:
-    """Logs the details, and returns a sentence for whoever asked."""
+    """Log the details of a database error, and return a sentence for whoever made the request."""
     _log.error("%s %r failed. %s", request.method, request.path, explain_error(error))
     cause = next((cause for sign, cause in _CAUSES.items() if sign in str(error)), "see the log")
     return (
@@ -30,6 +30,8 @@ def reported(request: HttpRequest, error: OperationalError) -> str:
 
 
 class ExplainOutages(MiddlewareMixin):
+    """Answers a request that met a database outage with a 503 that gives the cause."""
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, OperationalError):
             return None

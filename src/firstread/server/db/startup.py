@@ -1,4 +1,4 @@
-"""Bringing Django up on the service's data, which is made or migrated if need be."""
+"""Starting Django on the store, which is created or migrated if need be, and explaining errors."""
 
 import os
 import secrets
@@ -20,7 +20,7 @@ from firstread.server.db.locks import advisory_lock, query_column
 SECRET_KEY = "secret-key"
 _SAFE = "What was stored before is safe."
 _DAMAGED = "It is damaged; put a backup in its place with `firstread restore`."
-_CURES = {
+_ADVICE = {
     "full": f"{_SAFE} Free some space, and run this again.",
     "I/O": f"{_SAFE} Check that the disk has space, and run this again.",
     "locked": f"{_SAFE} Another program is writing to it; run this again when that has finished.",
@@ -30,15 +30,16 @@ _CURES = {
 
 
 def configure() -> None:
-    """Touches no database."""
+    """Load the settings and models, without touching the database."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "firstread.server.django_settings"
     django.setup()
 
 
 def start() -> None:
+    """Configure Django, bring the database up to date, and load the secret key."""
     configure()
     if is_postgresql():
-        _start_shared()
+        _start_postgresql()
         return
     with locked_data_folder():
         settings.SECRET_KEY = _secret_key()
@@ -49,11 +50,11 @@ def start() -> None:
             raise explain_error(error) from error
 
 
-def _start_shared() -> None:
+def _start_postgresql() -> None:
     from firstread.server.db.models import Setting
 
     with locked_data_folder():
-        pass
+        pass  # Lock files and cached vectors need the folder.
     with connected():
         if query_column("SHOW server_encoding") != ["UTF8"]:
             raise FirstreadError("make the PostgreSQL database with ENCODING 'UTF8'")
@@ -67,7 +68,7 @@ def _start_shared() -> None:
 
 @contextmanager
 def connected() -> Iterator[None]:
-    """Explains the database's errors, and closes the connection afterwards."""
+    """Turn database errors in the block into advice, and close the connection afterwards."""
     try:
         yield
     except DatabaseError as error:
@@ -77,7 +78,7 @@ def connected() -> Iterator[None]:
 
 
 def database_path() -> Path:
-    """The SQLite file, which on PostgreSQL is at most the one that was moved from."""
+    """Return the path of the SQLite file. On PostgreSQL, that is where a move would read from."""
     if is_postgresql():
         return Path(settings.DATA_FOLDER, DATABASE)
     return Path(connection.settings_dict["NAME"])
@@ -85,7 +86,10 @@ def database_path() -> Path:
 
 @contextmanager
 def locked_data_folder() -> Iterator[Path]:
-    """Two commands may start together on a new folder, or one may start during a restore."""
+    """Create the data folder if need be, and yield it under the startup lock.
+
+    Two commands may start together on a new folder, or one may start during a restore.
+    """
     folder = Path(settings.DATA_FOLDER)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     # A folder that holds other things may be shared on purpose, and a mounted one not be ours.
@@ -97,18 +101,18 @@ def locked_data_folder() -> Iterator[Path]:
 
 
 def explain_error(error: Exception) -> FirstreadError:
-    """A database's error, with what to do about it."""
+    """Return a database error as one for the operator, with what to do about it."""
     if is_postgresql():
         cause = str(error).partition("\n")[0].rstrip(".")
         return FirstreadError(
             f"PostgreSQL: {cause}. {_SAFE} Check the server and FIRSTREAD_DATABASE_URL."
         )
-    cure = next((cure for sign, cure in _CURES.items() if sign in str(error)), "")
-    return FirstreadError(f"{database_path()}: {error}. {cure}".strip())
+    advice = next((advice for sign, advice in _ADVICE.items() if sign in str(error)), "")
+    return FirstreadError(f"{database_path()}: {error}. {advice}".strip())
 
 
 def _make_private(database: Path) -> None:
-    """SQLite gives its other files the database's mode."""
+    """Let only the owner read the database. SQLite gives its other files the same mode."""
     if not database.exists():
         database.touch(mode=0o600)
     for path in database.parent.glob(f"{database.name}*"):
@@ -138,6 +142,7 @@ def _migrate() -> None:
 
 
 def pending_migrations() -> int:
+    """Return how many migrations are still to be applied. Raise if the database is newer."""
     from django.db.migrations.executor import MigrationExecutor
 
     executor = MigrationExecutor(connection)

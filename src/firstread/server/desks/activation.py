@@ -6,11 +6,13 @@ from firstread.server.db.models import Setting
 from firstread.server.desks.models import LearnedReader
 
 PROBLEM, READER = "desk_problem", "desk_reader"
-_CHOSEN = ("desk", "desk_version", "desk_fits", READER)
+_SETTINGS = ("desk", "desk_version", "desk_fits", READER)
 
 
 @dataclass(frozen=True, slots=True)
 class Activation:
+    """The values that identify what is active. Any change makes a different activation."""
+
     desk: str
     version: str
     fits: str
@@ -19,12 +21,14 @@ class Activation:
     """Retired ones too, so that a rollback never makes an earlier activation true again."""
 
 
-def active() -> tuple[Activation | None, str | None]:
-    """With what is wrong in the desk's folder, if an edit there could not be activated."""
-    values = dict(Setting.objects.filter(name__in=[*_CHOSEN, PROBLEM]).values_list("name", "value"))
-    if not values.keys() >= {*_CHOSEN}:
+def read_activation() -> tuple[Activation | None, str | None]:
+    """Return the activation, if there is one, and the fault in the desk's folder, if any."""
+    values = dict(
+        Setting.objects.filter(name__in=[*_SETTINGS, PROBLEM]).values_list("name", "value")
+    )
+    if not values.keys() >= {*_SETTINGS}:
         return None, None
     adopted = LearnedReader.objects.filter(outcome=LearnedReader.Outcome.ADOPTED)
     learned = tuple(adopted.order_by("pk").values_list("pk", "retired"))
-    desk, version, fits, reader = (values[name] for name in _CHOSEN)
+    desk, version, fits, reader = (values[name] for name in _SETTINGS)
     return Activation(desk, version, fits, reader, learned), values.get(PROBLEM) or None

@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Loaded:
+class LoadCounts:
     customers: int
     devices: int
     rows: int
@@ -34,8 +34,11 @@ class Loaded:
 
 def replace_customers(
     spec: DeskSpec, path_or_bytes: Path | bytes, options: TableOptions, progress: Progress, by: str
-) -> Loaded:
-    """Bad rows go to `progress.skipped`. If that raises, or no row is good, the old list stays."""
+) -> LoadCounts:
+    """Replace the stored list with a table.
+
+    Bad rows go to `progress.skipped`. If that raises, or no row is good, the old list stays.
+    """
     if mistaken := [name for name in options.renames if name not in CUSTOMER_COLUMNS]:
         raise InputError(unknown("column", mistaken[0], CUSTOMER_COLUMNS))
     directory = Directory(spec)
@@ -53,22 +56,25 @@ def replace_customers(
         CustomerRow.objects.bulk_create(rows)
         customers_changed()
         AuditEntry.add(by, "customers loaded", customers=len(directory.by_id), rows=len(rows))
-    return Loaded(len(directory.by_id), len(directory.by_serial), len(rows))
+    return LoadCounts(len(directory.by_id), len(directory.by_serial), len(rows))
 
 
 @write_transaction()
 def clear_customers(by: str) -> None:
+    """Delete the stored list, so that the desk's own is used again."""
     CustomerRow.objects.all().delete()
     customers_changed()
     AuditEntry.add(by, "customers cleared")
 
 
 def customers_changed() -> None:
-    """Call it in any transaction that changes a CustomerRow, so that every process reloads."""
+    """Make every process reload the list. Call it in any transaction that changes a CustomerRow."""
     Setting.put(_VERSION, secrets.token_hex(8))
 
 
-class _Directories:
+class _DirectoryCache:
+    """The customer list in memory, reloaded when the stored list or the desk changes."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._key: object = None
@@ -77,7 +83,7 @@ class _Directories:
         self._last_good: dict[Path, Directory] = {}
         self._problem = ""
 
-    def of(self, served: Served) -> Directory:
+    def get(self, served: Served) -> Directory:
         with self._lock:
             # The version is read before the rows, so that a load in between is seen next time.
             key = Setting.get(_VERSION), served.folder.path, served.spec.version
@@ -100,8 +106,8 @@ class _Directories:
 
 
 def directory_of(served: Served) -> Directory:
-    """One small query, unless the list or the desk has changed."""
-    return _directories.of(served)
+    """Return the customer list. It costs one small query, unless the list or the desk changed."""
+    return _cache.get(served)
 
 
 def _from_store(spec: DeskSpec) -> Directory | None:
@@ -119,4 +125,4 @@ def _from_store(spec: DeskSpec) -> Directory | None:
     return directory
 
 
-_directories = _Directories()
+_cache = _DirectoryCache()

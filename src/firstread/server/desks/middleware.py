@@ -1,4 +1,4 @@
-"""A web process runs no jobs on a shared store, so it looks for a new desk with each request."""
+"""Middleware for PostgreSQL, where a web process runs no jobs that could notice a new desk."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +12,8 @@ Respond = Callable[[HttpRequest], HttpResponse]
 
 
 def follow_the_active_desk(respond: Respond) -> Respond:
+    """Take up the active desk before each request."""
+
     def followed(request: HttpRequest) -> HttpResponse:
         # The view meets the outage too, and answers for it in its own way.
         with suppress(DatabaseError):

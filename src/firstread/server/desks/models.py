@@ -1,3 +1,5 @@
+"""The tables of a desk's versions, customer list and learned models."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -37,7 +39,7 @@ class LearnedReader(models.Model):
     outcome = models.TextField(choices=Outcome, default=Outcome.TRAINING)
     why = models.TextField(default="")
     retired = models.TextField(choices=Retired, default=Retired.NO)
-    # Stands for the desk's themes, examples and encoder, and the code, that it was trained with.
+    # The name of the desk's own model at the time, which shows whether this still fits the desk.
     fit = models.TextField(default="")
     file = models.TextField(default="")
     version = models.TextField(default="")
@@ -59,7 +61,7 @@ class DeskVersion(models.Model):
 
 
 class Switch:
-    """On or off for each kind of model."""
+    """A stored flag that is on or off for each kind of learned model."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -71,4 +73,5 @@ class Switch:
         Setting.put(f"{self._name}:{kind}", "on" if on else "")
 
 
+# Training should start as soon as it can.
 WANTED = Switch("learning_wanted")

@@ -1,4 +1,9 @@
-"""The models that are served: the newest learned one that fits the desk, or else the desk's own."""
+"""The models that are served, and where their files are kept.
+
+The newest learned model that fits the desk is served, or else the desk's own. On SQLite, learned
+models are in the data folder, because they derive from tickets. On PostgreSQL, all models are in
+the `model_file` table, where every process finds them and erasure reaches them.
+"""
 
 import json
 import logging
@@ -29,88 +34,8 @@ from firstread.util.progress import QUIET, Progress
 
 # The start of a name: trained from the desk's own files, or learned from tickets.
 OWN_PREFIX, LEARNED_PREFIX = "own/", "learned/"
-
-
-def put_model_file(name: str, content: Model | bytes) -> None:
-    """The first to be stored under a name stays."""
-    if isinstance(content, Model):
-        content.save(out := BytesIO())
-        content = out.getvalue()
-    query_column("INSERT INTO model_file VALUES (%s, %s) ON CONFLICT DO NOTHING", name, content)
-
-
-def model_file_content(name: str) -> bytes:
-    if not (found := query_column("SELECT content FROM model_file WHERE name = %s", name)):
-        raise FileNotFoundError(f"the database has no model {name}")
-    return bytes(found[0])
-
-
-def load_model_file(name: str) -> Model:
-    return _model_in(model_file_content(name))
-
-
-def shared_model(name: str, train: Callable[[], Model | None]) -> Model | None:
-    """Trains only if nobody has. That there is nothing to train on is agreed too."""
-    try:
-        content = model_file_content(name)
-    except FileNotFoundError:
-        put_model_file(name, train() or b"")
-        content = model_file_content(name)
-    return _model_in(content) if content else None
-
-
-def keep_model_files(start: str, names: Collection[str]) -> None:
-    query = "DELETE FROM model_file WHERE starts_with(name, %s) AND name <> ALL(%s::text[])"
-    query_column(query, start, [start + name for name in names])
-
-
-def _model_in(content: bytes) -> Model:
-    with TemporaryDirectory() as scratch:
-        (path := Path(scratch, "model")).write_bytes(content)
-        return Model.load(path)
-
-
-# The learned models' files, in the data folder because they derive from tickets.
-#
-# On PostgreSQL they are in the database, where every process finds them and erasure reaches them.
-
-
+# The start of the names of the files that cache the encoded examples.
 VECTORS = "vectors"
-
-
-def learned_folder() -> Path:
-    return Path(settings.DATA_FOLDER, LEARNED)
-
-
-def save_model(file: str, model: Model) -> None:
-    if is_postgresql():
-        put_model_file(LEARNED_PREFIX + file, model)
-        return
-    learned_folder().mkdir(mode=0o700, exist_ok=True)
-    with replacing(learned_folder() / file) as out:
-        model.save(out)
-
-
-def load_model(file: str) -> Model:
-    if is_postgresql():
-        return load_model_file(LEARNED_PREFIX + file)
-    return Model.load(learned_folder() / file)
-
-
-def sweep(*, vectors: bool = False) -> None:
-    """Removes every model that nothing may use, half-written ones too, and perhaps the vectors."""
-    # Listed first: an attempt names its file before it writes it.
-    paths = list(learned_folder().glob("*"))
-    outcomes = LearnedReader.Outcome.TRAINING, LearnedReader.Outcome.ADOPTED
-    usable = LearnedReader.objects.filter(outcome__in=outcomes, retired="").exclude(file="")
-    if is_postgresql():
-        with write_transaction():
-            keep_model_files(LEARNED_PREFIX, usable.values_list("file", flat=True))
-    kept = tuple(usable.values_list("file", flat=True)) + (() if vectors else (VECTORS,))
-    for path in paths:
-        if not path.name.lstrip(".").startswith(kept):
-            path.unlink(missing_ok=True)
-
 
 Kind = LearnedReader.Kind
 _log = logging.getLogger(__name__)
@@ -134,11 +59,50 @@ class Fits:
         return self._known[kind]
 
     def of_every_kind(self) -> str:
+        """Return the names as a JSON object, by kind."""
         return json.dumps({kind: self[kind] for kind in Kind.values})
 
 
+class ServedReaders(Readers):
+    """The desk's readers. The local one prefers a learned model, and falls back on keywords."""
+
+    def __init__(self, desk: DeskFolder, fits: Fits, progress: Progress) -> None:
+        super().__init__(desk, progress)
+        self._fits = fits
+
+    @cached_property
+    def local(self) -> Reader:
+        if model := _model_to_serve(Kind.READER, self._desk, self._fits, self._progress):
+            if model.note:
+                self._progress.note(model.note)
+            return ReaderStore(self._desk, self._progress).reader_of(model)
+        if is_postgresql():
+            return self.keywords
+        try:
+            return super().local
+        except DeskError as error:
+            _log.error("No reader can be trained, so the keywords reader is used.\n%s", error)
+            return self.keywords
+
+
+class ServedGate(FullGate):
+    """The desk's gate. Its spam filter prefers a learned model, and is left out if broken."""
+
+    def __init__(self, desk: DeskFolder, fits: Fits, progress: Progress) -> None:
+        super().__init__(desk, progress)
+        self._fits = fits
+
+    def spam_model(self) -> Model | None:
+        try:
+            model = _model_to_serve(Kind.SPAM, self._desk, self._fits, self._progress)
+            return model if model or is_postgresql() else super().spam_model()
+        except DeskError as error:
+            _log.error("No spam filter can be trained, so no spam is held.\n%s", error)
+            return None
+
+
 def usable() -> QuerySet[LearnedReader]:
-    """Newest first."""
+    """Return the learned models that were adopted and are not retired, newest first."""
     adopted = LearnedReader.objects.filter(outcome=LearnedReader.Outcome.ADOPTED, retired="")
     return adopted.defer("ticket_numbers", "message_numbers").order_by("-pk")
 
@@ -148,26 +112,32 @@ def usable_numbers() -> list[int]:
 
 
 def in_use(kind: str, fits: Fits) -> LearnedReader | None:
+    """Return the newest usable model of a kind that fits the desk."""
     return next((row for row in usable().filter(kind=kind) if row.fit == fits[kind]), None)
 
 
 def load_learned(kind: str, fits: Fits) -> tuple[LearnedReader, Model] | None:
+    """Return the learned model in use, with its row. One with a damaged file is retired."""
     while row := in_use(kind, fits):
         try:
             return row, load_model(row.file)
         except DAMAGED_ARRAYS as error:
             _log.warning("A learned %s cannot be read: %s", row.get_kind_display(), error)
-            usable().filter(pk=row.pk).update(retired=LearnedReader.Retired.DAMAGED)
-            WANTED.set(kind, True)
+            with write_transaction():
+                usable().filter(pk=row.pk).update(retired=LearnedReader.Retired.DAMAGED)
+                WANTED.set(kind, True)
     return None
 
 
-def _trained(kind: str, desk: DeskFolder, fits: Fits, progress: Progress) -> Model | None:
-    """By name, so that the last good model is found though the desk's files are now broken."""
+def _model_to_serve(kind: str, desk: DeskFolder, fits: Fits, progress: Progress) -> Model | None:
+    """Return the learned model, or else the desk's own.
+
+    That is found by name, so the last good one serves though the desk's files are now broken.
+    """
     if learned := load_learned(kind, fits):
         return learned[1]
     if is_postgresql():
-        own = partial(_own_to_share, kind, desk, fits, progress)
+        own = partial(_train_own, kind, desk, fits, progress)
         return shared_model(OWN_PREFIX + fits[kind], own)
     return _cached(kind, desk, fits)
 
@@ -179,7 +149,8 @@ def _cached(kind: str, desk: DeskFolder, fits: Fits) -> Model | None:
         return None
 
 
-def _own_to_share(kind: str, desk: DeskFolder, fits: Fits, progress: Progress) -> Model | None:
+def _train_own(kind: str, desk: DeskFolder, fits: Fits, progress: Progress) -> Model | None:
+    """Return the desk's own model, from this machine's cache or by training it."""
     if model := _cached(kind, desk, fits):
         return model
     if Fits(desk)[kind] != fits[kind]:
@@ -194,35 +165,76 @@ def _own_to_share(kind: str, desk: DeskFolder, fits: Fits, progress: Progress) -
     return reader.model if reader else None
 
 
-class ServedReaders(Readers):
-    def __init__(self, desk: DeskFolder, fits: Fits, progress: Progress) -> None:
-        super().__init__(desk, progress)
-        self._fits = fits
-
-    @cached_property
-    def local(self) -> Reader:
-        if model := _trained(Kind.READER, self._desk, self._fits, self._progress):
-            if model.note:
-                self._progress.note(model.note)
-            return ReaderStore(self._desk, self._progress).reader_of(model)
-        if is_postgresql():
-            return self.keywords
-        try:
-            return super().local
-        except DeskError as error:
-            _log.error("No reader can be trained, so the keywords reader is used.\n%s", error)
-            return self.keywords
+def learned_folder() -> Path:
+    return Path(settings.DATA_FOLDER, LEARNED)
 
 
-class ServedGate(FullGate):
-    def __init__(self, desk: DeskFolder, fits: Fits, progress: Progress) -> None:
-        super().__init__(desk, progress)
-        self._fits = fits
+def save_model(file: str, model: Model) -> None:
+    """Store a learned model."""
+    if is_postgresql():
+        put_model_file(LEARNED_PREFIX + file, model)
+        return
+    learned_folder().mkdir(mode=0o700, exist_ok=True)
+    with replacing(learned_folder() / file) as out:
+        model.save(out)
 
-    def spam_model(self) -> Model | None:
-        try:
-            model = _trained(Kind.SPAM, self._desk, self._fits, self._progress)
-            return model if model or is_postgresql() else super().spam_model()
-        except DeskError as error:
-            _log.error("No spam filter can be trained, so no spam is held.\n%s", error)
-            return None
+
+def load_model(file: str) -> Model:
+    """Load a learned model."""
+    if is_postgresql():
+        return _parse_model(model_file_content(LEARNED_PREFIX + file))
+    return Model.load(learned_folder() / file)
+
+
+def sweep(*, vectors: bool = False) -> None:
+    """Delete the files of unusable or half-written learned models, and the `vectors` if asked."""
+    # Listed first: an attempt names its file before it writes it.
+    paths = list(learned_folder().glob("*"))
+    outcomes = LearnedReader.Outcome.TRAINING, LearnedReader.Outcome.ADOPTED
+    needed = LearnedReader.objects.filter(outcome__in=outcomes, retired="").exclude(file="")
+    if is_postgresql():
+        with write_transaction():
+            keep_model_files(LEARNED_PREFIX, needed.values_list("file", flat=True))
+    kept = tuple(needed.values_list("file", flat=True)) + (() if vectors else (VECTORS,))
+    for path in paths:
+        if not path.name.lstrip(".").startswith(kept):
+            path.unlink(missing_ok=True)
+
+
+def put_model_file(name: str, content: Model | bytes) -> None:
+    """Store a model in PostgreSQL, unless there is one of that name."""
+    if isinstance(content, Model):
+        content.save(out := BytesIO())
+        content = out.getvalue()
+    query_column("INSERT INTO model_file VALUES (%s, %s) ON CONFLICT DO NOTHING", name, content)
+
+
+def model_file_content(name: str) -> bytes:
+    if not (found := query_column("SELECT content FROM model_file WHERE name = %s", name)):
+        raise FileNotFoundError(f"the database has no model {name}")
+    return bytes(found[0])
+
+
+def shared_model(name: str, train: Callable[[], Model | None]) -> Model | None:
+    """Return a model from PostgreSQL, training and storing it if no process has yet.
+
+    An empty file records that there was nothing to train on.
+    """
+    try:
+        content = model_file_content(name)
+    except FileNotFoundError:
+        put_model_file(name, train() or b"")
+        content = model_file_content(name)
+    return _parse_model(content) if content else None
+
+
+def keep_model_files(prefix: str, names: Collection[str]) -> None:
+    """Delete the models in PostgreSQL that have a prefix, except those named."""
+    query = "DELETE FROM model_file WHERE starts_with(name, %s) AND name <> ALL(%s::text[])"
+    query_column(query, prefix, [prefix + name for name in names])
+
+
+def _parse_model(content: bytes) -> Model:
+    with TemporaryDirectory() as scratch:
+        (path := Path(scratch, "model")).write_bytes(content)
+        return Model.load(path)

@@ -1,15 +1,18 @@
-"""Keeping a desk in service. An edit takes effect by itself, unless it is broken."""
+"""Keeping a desk in service. An edit to its folder takes effect by itself, unless it is broken."""
 
 import json
 import logging
 import threading
 from dataclasses import dataclass
 
+from django.conf import settings
+from django.utils.module_loading import import_string
+
 from firstread.api import load_desk
 from firstread.desk.examples import read_examples, read_junk
 from firstread.desk.folder import DeskFolder
 from firstread.desk.schema import DeskSpec
-from firstread.errors import FirstreadError, InputError
+from firstread.errors import FirstreadError
 from firstread.intake.gate import Gate
 from firstread.readers.base import Reader
 from firstread.readers.registry import Readers
@@ -20,14 +23,15 @@ from firstread.server.db.models import Setting
 from firstread.server.desks.activation import Activation
 from firstread.server.desks.models import DeskVersion
 from firstread.server.desks.readers import Fits, ServedGate, ServedReaders, usable_numbers
-from firstread.server.desks.versions import desk_file, full_name, rulebook_of, stored_desk
-from firstread.server.tickets.models import StoredTicket
+from firstread.server.desks.versions import desk_file, full_name, stored_desk
 from firstread.util.progress import Progress
 
 _log = logging.getLogger(__name__)
 
 
 class LoggedProgress(Progress):
+    """Sends notes and skipped rows to the log."""
+
     def note(self, sentence: str) -> None:
         _log.info("%s", sentence)
 
@@ -37,7 +41,7 @@ class LoggedProgress(Progress):
 
 @dataclass(frozen=True)
 class Served:
-    """Replaced whole, so that whoever holds one has rules and readers that belong together."""
+    """A desk with its rules, readers and gate. It is replaced whole, so its parts always match."""
 
     folder: DeskFolder
     rulebook: Rulebook
@@ -46,6 +50,7 @@ class Served:
     reader_name: str | None
     fits: Fits
     activation: Activation | None = None
+    """On PostgreSQL, the activation that this was built from."""
 
     @property
     def spec(self) -> DeskSpec:
@@ -57,6 +62,8 @@ class Served:
 
 
 class LiveDesk:
+    """The desk that one process serves, with `problem` set while its folder is broken."""
+
     current: Served
 
     def __init__(self) -> None:
@@ -67,88 +74,97 @@ class LiveDesk:
         self._progress: Progress = LoggedProgress()
 
     def open(self, desk: str | None, reader: str | None, progress: Progress | None = None) -> None:
-        """With no `desk`, the one that this store was last used with."""
+        """Start serving a desk, by default the one that the store last used.
+
+        If that one is broken now, its last good version is served.
+        """
         remembered = Setting.get("desk")
-        name = full_name(desk) if desk else remembered or "payments"
-        self._name, self._progress, self.problem = name, progress or LoggedProgress(), None
+        self._name = full_name(desk) if desk else remembered or "payments"
+        self._progress, self.problem = progress or LoggedProgress(), None
         self._stamp, self._learned = self._files_stamp(), usable_numbers()
         try:
-            folder, fits = self._load()
+            served = self._from_folder(reader)
         except (FirstreadError, OSError) as error:
-            if name != remembered or not Setting.get("desk_version"):
+            version = Setting.get("desk_version")
+            if self._name != remembered or not version:
                 raise
-            self._keep_last_good(error)
-            self.current = self._last_good(reader)
+            self._report_broken(error)
+            fits = Setting.get("desk_fits") or "{}"
+            self._fall_back_to(self._from_store(self._name, version, fits, reader))
         else:
-            self._serve(self._served(folder, fits, reader))
+            self._activate(served)
 
-    def join(self, desk: str | None, reader: str | None, progress: Progress | None = None) -> None:
-        """Opens it for a command, which must not change what other processes decide with."""
+    def join(
+        self, desk: str | None, reader: str | None, progress: Progress | None, *, may_switch: bool
+    ) -> None:
+        """Open the desk for a command.
+
+        Unless it `may_switch`, it does not change what other processes decide with.
+        """
         self.open(desk, reader, progress)
 
     def follow(self) -> Served:
-        """Takes up what another process activated, which none does on SQLite."""
+        """Return the desk to decide with, after taking up any that another process activated."""
         return self.current
 
     def is_active(self, served: Served) -> bool:
-        """Whether it may still decide. Ask in the deciding transaction."""
+        """Return whether `served` may still decide tickets. Ask in the deciding transaction."""
         return True
 
     def refresh(self) -> None:
-        """Any training happens here, while the old desk goes on serving."""
+        """Take up new learned models and edits. The old desk serves while the new one trains."""
         with self._lock:
             old = self.current
             if (learned := usable_numbers()) != self._learned:
                 # Not tried first: a model that was erased or rolled back must go, come what may.
-                self.current = self._served(old.folder, old.fits, old.reader_name)
+                self.current = self._assemble(old.folder, old.fits, old.reader_name)
                 self._learned = learned
             if (stamp := self._files_stamp()) == self._stamp:
                 return
             self._stamp = stamp
             try:
-                served = self._served(*self._load(), old.reader_name)
+                served = self._from_folder(old.reader_name)
                 served.reader.read([])
             except (FirstreadError, OSError) as error:
-                self._keep_last_good(error)
+                self._report_broken(error)
             else:
                 self.problem = None
-                self._serve(served)
+                self._activate(served)
 
-    def _load(self) -> tuple[DeskFolder, Fits]:
-        """Raises if any part is broken, even one that would not be needed until later."""
+    def _from_folder(self, reader: str | None) -> Served:
+        """Load the desk from its files. Raise if any is broken, even one not needed until later."""
         folder = load_desk(self._name).folder
-        _check_same_desk(folder.spec)
+        for check in settings.DESK_CHECKS:
+            import_string(check)(folder.spec)
         fits = Fits(folder)
         if not folder.is_built_in and fits.of_every_kind() != Setting.get("desk_fits"):
             read_examples(folder)
             list(read_junk(folder))
-        return folder, fits
+        return self._assemble(folder, fits, reader)
 
-    def _last_good(self, reader: str | None) -> Served:
-        folder = stored_desk(self._name, Setting.get("desk_version") or "")
-        fits = Fits(folder, json.loads(Setting.get("desk_fits") or "{}"))
-        return self._served(folder, fits, reader)
+    def _from_store(self, name: str, version: str, fits: str, reader: str | None) -> Served:
+        """Load a version that was served before, whatever is now in the desk's folder."""
+        folder = stored_desk(name, version)
+        return self._assemble(folder, Fits(folder, json.loads(fits)), reader)
 
-    def _served(
-        self,
-        folder: DeskFolder,
-        fits: Fits,
-        reader: str | None,
-        activation: Activation | None = None,
-    ) -> Served:
+    def _assemble(self, folder: DeskFolder, fits: Fits, reader: str | None) -> Served:
         readers = ServedReaders(folder, fits, self._progress)
         gate = ServedGate(folder, fits, self._progress)
-        return Served(folder, Rulebook(folder.spec), readers, gate, reader, fits, activation)
+        return Served(folder, Rulebook(folder.spec), readers, gate, reader, fits)
 
-    def _serve(self, served: Served) -> None:
+    def _activate(self, served: Served) -> None:
         fits = "{}" if served.folder.is_built_in else served.fits.of_every_kind()
         self._record(served, desk_fits=fits)
         self.current = served
 
-    def _record(self, served: Served, **settings: str) -> None:
+    def _fall_back_to(self, last_good: Served) -> None:
+        self.current = last_good
+
+    def _record(self, served: Served, **more: str) -> None:
+        """Store the version and its settings, if they are new."""
         version = served.spec.version
-        good = {"desk": self._name, "desk_version": version, **settings}
-        # A version leaves this section out, so its stored text may have an older one.
+        good = {"desk": self._name, "desk_version": version, **more}
+        # The version ignores the judge section, so its stored text may have an older one.
         good["desk_judge"] = served.spec.judge.model_dump_json(exclude_defaults=True)
         if any(Setting.get(name) != value for name, value in good.items()):
             with write_transaction():
@@ -159,27 +175,15 @@ class LiveDesk:
                     Setting.put(name, value)
                 AuditEntry.add("firstread", "desk served", version=version)
 
-    def _keep_last_good(self, error: Exception) -> None:
+    def _report_broken(self, error: Exception) -> None:
         self.problem = str(error)
         _log.error("The desk is broken, so its last good version is still used.\n%s", error)
 
     def _files_stamp(self) -> str:
+        """Return a value that changes whenever a file in the desk's folder does."""
         try:
             folder = desk_file(self._name).parent
             found = [(path.name, path.stat()) for path in sorted(folder.iterdir())]
         except OSError as error:
             return str(error)
         return repr([(name, status.st_size, status.st_mtime_ns) for name, status in found])
-
-
-def _check_same_desk(spec: DeskSpec) -> None:
-    latest = StoredTicket.objects.values_list("desk_version", flat=True).last()
-    if (
-        latest
-        and latest != spec.version
-        and (theirs := rulebook_of(latest).spec).main_fact != spec.main_fact
-    ):
-        raise InputError(
-            f"this store holds the {theirs.name} desk's tickets; give the {spec.name} desk"
-            " a FIRSTREAD_HOME of its own"
-        )

@@ -11,10 +11,12 @@ from firstread.server.desks.models import DeskVersion
 
 
 def full_name(desk: str) -> str:
+    """Return a built-in desk's name as it is, and any other desk's file as an absolute path."""
     return desk if desk in data.DESK_NAMES else str(find_desk(desk).resolve())
 
 
 def stored_desk(name: str, version: str) -> DeskFolder:
+    """Return a desk as it was in a version that has been served."""
     return _parsed(desk_file(name), DeskVersion.objects.get(pk=version).text)
 
 
@@ -29,6 +31,6 @@ def desk_file(name: str) -> Path:
 
 @lru_cache(maxsize=32)
 def rulebook_of(version: str) -> Rulebook:
-    """The rules that a ticket was decided under."""
+    """Return the rulebook of a desk version, such as the one that a ticket was decided under."""
     text = DeskVersion.objects.get(pk=version).text
     return Rulebook(parse_desk(Source(Path(version), text)).spec)

@@ -1,4 +1,4 @@
-"""What people have taught, read from the store each time and kept nowhere else."""
+"""Training examples from what people confirmed. They are read from the store each time."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,46 +18,50 @@ from firstread.server.tickets.models import StoredMessage, StoredTicket
 Status = StoredMessage.Status
 
 # The newest, which bounds a training's time and memory.
-_MOST_TICKETS = 20_000
-_MOST_MESSAGES = 5_000
-_MOST_CHARACTERS = 20_000
+_MAX_TICKETS = 20_000
+_MAX_MESSAGES = 5_000
+_MAX_CHARACTERS = 20_000
 _SHARE_OF_RETENTION = 0.75
 
 
 @dataclass(frozen=True)
 class Confirmations:
+    """Confirmed tickets as examples, and the numbers of the messages behind each."""
+
     tickets: list[Confirmed]
     """Oldest first."""
     messages_of: dict[int, list[int]]
 
 
-def singly_confirmed() -> QuerySet[StoredTicket]:
+def individually_confirmed() -> QuerySet[StoredTicket]:
+    """Return the tickets that a person confirmed one at a time, and not in bulk."""
     singles = StoredTicket.objects.filter(confirmed_how=StoredTicket.How.SINGLE)
-    if oldest := _oldest():
+    if oldest := _cutoff():
         singles = singles.filter(confirmed_at__gte=oldest)
     return singles.exclude(state=StoredTicket.State.SPAM)
 
 
-def judged_messages() -> QuerySet[StoredMessage]:
-    """The newest of those that a person restored or marked as spam."""
-    judged = StoredMessage.objects.filter(verdict__gt="").exclude(data="")
-    if oldest := _oldest():
-        judged = judged.filter(received__gte=oldest)
-    return judged.order_by("-pk")[:_MOST_MESSAGES]
+def labelled_messages() -> QuerySet[StoredMessage]:
+    """Return the newest messages that a person restored or marked as spam."""
+    labelled = StoredMessage.objects.filter(verdict__gt="").exclude(data="")
+    if oldest := _cutoff():
+        labelled = labelled.filter(received__gte=oldest)
+    return labelled.order_by("-pk")[:_MAX_MESSAGES]
 
 
-def _oldest() -> datetime | None:
-    """A model goes with the first of its tickets to expire, so it avoids those about to."""
+def _cutoff() -> datetime | None:
+    """Return the age limit for examples. A model is deleted when its first example expires."""
     period = retention_period()
     return timezone.now() - period * _SHARE_OF_RETENTION if period else None
 
 
-def confirmations(spec: DeskSpec, most: int = _MOST_TICKETS) -> Confirmations:
-    newest = singly_confirmed().order_by("-confirmed_at", "-pk").values_list("pk", flat=True)
+def confirmations(spec: DeskSpec, most: int = _MAX_TICKETS) -> Confirmations:
+    """Return the `most` recently confirmed tickets as examples."""
+    newest = individually_confirmed().order_by("-confirmed_at", "-pk").values_list("pk", flat=True)
     numbers = list(newest[:most])[::-1]
     found = Confirmations([], {})
     for chunk in in_chunks(numbers):
-        tickets = singly_confirmed().only("standing", "confirmed_at").in_bulk(chunk)
+        tickets = individually_confirmed().only("standing", "confirmed_at").in_bulk(chunk)
         threads = _threads(chunk)
         for stored in filter(None, map(tickets.get, chunk)):
             thread = _as_confirmed(stored, threads[stored.pk])
@@ -76,7 +80,7 @@ def _threads(numbers: Sequence[int]) -> dict[int | None, list[StoredMessage]]:
 
 
 def _as_confirmed(stored: StoredTicket, thread: list[StoredMessage]) -> list[StoredMessage]:
-    """The person spoke of the thread as it then stood: a fact may be in a reply alone."""
+    """Return the messages that the person had seen, since a fact may be in a reply alone."""
     until = stored.confirmed_at
     return [
         row for row in thread if row.status == Status.ROUTED or not until or row.stored_at <= until
@@ -84,11 +88,11 @@ def _as_confirmed(stored: StoredTicket, thread: list[StoredMessage]) -> list[Sto
 
 
 def _example(spec: DeskSpec, stored: StoredTicket, thread: list[StoredMessage]) -> Example | None:
-    """A fact or value that the desk no longer has is left unlabelled, and not taught as unknown."""
+    """Return a thread as an example, without any fact or value that the desk no longer has."""
     facts = {
         name: value
         for name, value in stored.ticket.case.reading.facts.items()
         if name in spec.facts and value in spec.facts[name].domain
     }
-    text = "\n\n".join(row.message.text for row in thread).strip()[:_MOST_CHARACTERS]
+    text = "\n\n".join(row.message.text for row in thread).strip()[:_MAX_CHARACTERS]
     return Example(text, facts, f"ticket {stored.pk}") if text and spec.main_fact in facts else None

@@ -1,4 +1,4 @@
-"""The life of one attempt: recorded before it trains, and adopted in one step or not at all."""
+"""Recording training attempts, adopting their models, and forgetting those of erased tickets."""
 
 import secrets
 from collections.abc import Iterable, Iterator
@@ -14,10 +14,10 @@ from firstread.server.desks.models import WANTED, LearnedReader, Switch
 from firstread.server.desks.readers import Fits, in_use, save_model, sweep, usable
 from firstread.server.tickets.models import StoredMessage
 
+# A lead rolled a model back, and nobody has resumed learning.
 PAUSED = Switch("learning_paused")
 # Something was erased since the latest attempt began, which may since have written its vector.
 ERASED = Switch("learning_erased")
-
 
 Outcome = LearnedReader.Outcome
 Retired = LearnedReader.Retired
@@ -28,12 +28,16 @@ _BUSY = "another process is learning; try again when it has finished"
 
 
 class BusyError(FirstreadError):
-    pass
+    """Another process is training."""
 
 
 @contextmanager
-def alone() -> Iterator[None]:
-    """The system frees the lock when its holder dies, so an unfinished attempt was cut off."""
+def learning_lock() -> Iterator[None]:
+    """Hold the lock for training, or raise BusyError.
+
+    The lock is freed when its holder dies, so any unfinished attempt was cut off, and is marked as
+    failed.
+    """
     with locked("learning", wait=False) as is_alone:
         if not is_alone:
             raise BusyError(_BUSY)
@@ -46,7 +50,8 @@ def alone() -> Iterator[None]:
 
 
 @contextmanager
-def attempting(kind: str, fits: Fits) -> Iterator[LearnedReader]:
+def recorded_attempt(kind: str, fits: Fits) -> Iterator[LearnedReader]:
+    """Yield the row of a new attempt. Afterwards, record any error, and delete unused files."""
     with write_transaction():
         WANTED.set(kind, False)
         ERASED.set(kind, False)
@@ -56,7 +61,7 @@ def attempting(kind: str, fits: Fits) -> Iterator[LearnedReader]:
         yield attempt
     except Exception as error:
         # Only the type: an error's own words may quote a ticket.
-        give_up(attempt, Outcome.FAILED, f"it stopped with {type(error).__name__}; see the log")
+        end_attempt(attempt, Outcome.FAILED, f"it stopped with {type(error).__name__}; see the log")
         raise
     finally:
         _prune(attempt)
@@ -64,45 +69,54 @@ def attempting(kind: str, fits: Fits) -> Iterator[LearnedReader]:
         sweep(vectors=is_postgresql() or ERASED.is_on(kind))
 
 
-def declare(attempt: LearnedReader, tickets: list[int], messages: list[int]) -> None:
-    """Before training, so that an erasure meanwhile finds the attempt."""
+@write_transaction()
+def record_examples(attempt: LearnedReader, tickets: list[int], messages: list[int]) -> None:
+    """Store what an attempt will learn from. Call it before training, so that erasure finds it."""
     attempt.ticket_numbers, attempt.message_numbers = tickets, messages
     attempt.save(update_fields=["ticket_numbers", "message_numbers", "learnt", "held_out"])
 
 
-def give_up(attempt: LearnedReader, outcome: Outcome, why: str) -> None:
+@write_transaction()
+def end_attempt(attempt: LearnedReader, outcome: Outcome, why: str) -> None:
+    """Record why an attempt gave no model to use."""
     attempt.outcome, attempt.why = outcome, why
     attempt.save(update_fields=["outcome", "why", "old_score", "new_score"])
 
 
-def conclude(
+def adopt_or_reject(
     attempt: LearnedReader,
     model: Model,
     objection: str | None,
-    rival: LearnedReader | None,
+    champion: LearnedReader | None,
     fits: Fits,
 ) -> None:
-    """The file is whole before the row that puts it in use is committed."""
+    """Put a model in use instead of the `champion`, unless there is an objection.
+
+    Its file is whole before the row that puts it in use is committed.
+    """
     if not objection:
         try:
             save_model(attempt.file, model)
         except FileNotFoundError:
             objection = "its file was removed as it was written"
     with write_transaction():
-        if objection := objection or _what_changed(attempt, rival, fits):
-            give_up(attempt, Outcome.REJECTED, objection)
+        if objection := objection or _late_objection(attempt, champion, fits):
+            end_attempt(attempt, Outcome.REJECTED, objection)
             return
         attempt.outcome, attempt.version = Outcome.ADOPTED, model.version
         attempt.save(update_fields=["outcome", "version", "old_score", "new_score"])
         AuditEntry.add("firstread", "model adopted", kind=attempt.kind, attempt=attempt.pk)
 
 
-def _what_changed(attempt: LearnedReader, rival: LearnedReader | None, fits: Fits) -> str | None:
+def _late_objection(
+    attempt: LearnedReader, champion: LearnedReader | None, fits: Fits
+) -> str | None:
+    """Return what happened during training that rules the model out, if anything."""
     attempt.refresh_from_db(fields=["retired"])
     if attempt.retired or not _all_stored(attempt.message_numbers):
         WANTED.set(attempt.kind, True)
         return "something that it learnt from was erased meanwhile"
-    if PAUSED.is_on(attempt.kind) or in_use(attempt.kind, fits) != rival:
+    if PAUSED.is_on(attempt.kind) or in_use(attempt.kind, fits) != champion:
         return "the one that it was tested against was withdrawn meanwhile"
     return None
 
@@ -112,7 +126,9 @@ def _all_stored(numbers: list[int]) -> bool:
     return all(StoredMessage.objects.filter(pk__in=each).count() == len(each) for each in chunks)
 
 
+@write_transaction()
 def _prune(latest: LearnedReader) -> None:
+    """Retire all but the newest models, and clear what older attempts learnt from."""
     kept = list(usable().filter(kind=latest.kind).values_list("pk", flat=True)[:_KEPT])
     usable().filter(kind=latest.kind).exclude(pk__in=kept).update(retired=Retired.SUPERSEDED)
     others = LearnedReader.objects.filter(kind=latest.kind).exclude(pk__in=[latest.pk, *kept])
@@ -120,9 +136,9 @@ def _prune(latest: LearnedReader) -> None:
 
 
 def forget(ticket_numbers: Iterable[int], message_numbers: Iterable[int]) -> int:
-    """Removes every model that learnt from any of them, and the cached vectors.
+    """Remove every model that learnt from these tickets or messages, and the cached vectors.
 
-    Call it in the transaction that deletes them. Returns how many models went, counting one that
+    Call it in the transaction that deletes them. It returns how many models went, counting one that
     is still in training. A running server drops them within a second, and retrains.
     """
     tickets, messages = set(ticket_numbers), set(message_numbers)
@@ -137,9 +153,9 @@ def forget(ticket_numbers: Iterable[int], message_numbers: Iterable[int]) -> int
             or messages.intersection(row.message_numbers)
         ]
         for row in tainted:
-            row.retired = LearnedReader.Retired.FORGOTTEN
+            row.retired = Retired.FORGOTTEN
             row.ticket_numbers, row.message_numbers = [], []
-            row.save()
+            row.save(update_fields=["retired", "ticket_numbers", "message_numbers"])
             WANTED.set(row.kind, True)
             AuditEntry.add("firstread", "model forgotten", kind=row.kind, attempt=row.pk)
         ERASED.set(LearnedReader.Kind.READER, True)

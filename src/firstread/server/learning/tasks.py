@@ -1,4 +1,4 @@
-"""The job that starts `firstread learn` when enough is new."""
+"""When to retrain: the job that starts `firstread learn`, and a lead's controls over it."""
 
 import atexit
 import os
@@ -18,26 +18,23 @@ from firstread.server.desks.live import live
 from firstread.server.desks.models import WANTED, LearnedReader
 from firstread.server.desks.readers import in_use, sweep
 from firstread.server.desks.served import Served
-from firstread.server.learning.examples import judged_messages, singly_confirmed
-from firstread.server.learning.services import (
-    PAUSED,
-    BusyError,
-    alone,
-)
+from firstread.server.learning.examples import individually_confirmed, labelled_messages
+from firstread.server.learning.services import PAUSED, BusyError, learning_lock
 
 Kind = LearnedReader.Kind
 Outcome = LearnedReader.Outcome
 
 ENOUGH_NEW: dict[str, int] = {Kind.READER: FEWEST_NEW, Kind.SPAM: 10}
-_REST = timedelta(minutes=10)
-_REST_AFTER_FAILING = timedelta(hours=1)
-_LONGEST = timedelta(hours=3)
+_MIN_INTERVAL = timedelta(minutes=10)
+_MIN_INTERVAL_AFTER_FAILURE = timedelta(hours=1)
+_TRAINING_TIMEOUT = timedelta(hours=3)
 _NICENESS = 10
 
 
 def learn_when_due() -> None:
+    """Train each kind of model that is due, unless another process is training."""
     try:
-        with alone():
+        with learning_lock():
             due = [kind for kind in Kind.values if is_due(kind, live.current)]
     except BusyError:
         return
@@ -46,6 +43,7 @@ def learn_when_due() -> None:
 
 
 def why_not_learning(kind: str, served: Served) -> str | None:
+    """Return the reason that a kind of model is not being retrained, if there is one."""
     if live.problem:
         return "the desk is broken"
     if PAUSED.is_on(kind):
@@ -63,11 +61,11 @@ def is_due(kind: str, served: Served) -> bool:
         return False
     if WANTED.is_on(kind):
         return True
-    if last := _last(kind):
+    if last := _last_attempt(kind):
         age = timezone.now() - last.created
         if last.outcome == Outcome.FAILED:
-            return age > _REST_AFTER_FAILING
-        if age < _REST:
+            return age > _MIN_INTERVAL_AFTER_FAILURE
+        if age < _MIN_INTERVAL:
             return False
         if last.fit != served.fits[kind]:
             return True
@@ -75,22 +73,22 @@ def is_due(kind: str, served: Served) -> bool:
 
 
 def count_new(kind: str) -> int:
-    """Since the last attempt."""
-    last = _last(kind)
+    """Return how many examples have come since the last attempt."""
+    last = _last_attempt(kind)
     if kind == Kind.SPAM:
-        numbers = set(judged_messages().values_list("pk", flat=True))
+        numbers = set(labelled_messages().values_list("pk", flat=True))
         return len(numbers.difference(last.message_numbers if last else ()))
-    tickets = singly_confirmed()
+    tickets = individually_confirmed()
     return (tickets.filter(confirmed_at__gt=last.created) if last else tickets).count()
 
 
-def _last(kind: str) -> LearnedReader | None:
+def _last_attempt(kind: str) -> LearnedReader | None:
     return LearnedReader.objects.filter(kind=kind).defer("ticket_numbers", "message_numbers").last()
 
 
 def _run_child(kind: str) -> None:
-    """Its own process, so that training holds neither the server's interpreter nor its memory."""
-    before = _last(kind)
+    """Train in a process of its own, which holds neither the server's GIL nor its memory."""
+    before = _last_attempt(kind)
     child = subprocess.Popen(
         [sys.executable, "-P", "-m", "firstread", "learn", "--only", kind],
         stdin=subprocess.DEVNULL,
@@ -101,19 +99,20 @@ def _run_child(kind: str) -> None:
     with suppress(AttributeError, OSError):
         os.setpriority(os.PRIO_PROCESS, child.pid, _NICENESS)
     with suppress(subprocess.TimeoutExpired):
-        child.wait(_LONGEST.total_seconds())
+        child.wait(_TRAINING_TIMEOUT.total_seconds())
     child.kill()
     status = child.wait()
     atexit.unregister(child.kill)
     # Recorded, or a child that cannot even start would be started again and again.
-    if status and _last(kind) == before:
-        WANTED.set(kind, False)
-        why = f"`firstread learn` ended with status {status}; see the log"
-        LearnedReader.objects.create(kind=kind, outcome=Outcome.FAILED, why=why)
+    with write_transaction():
+        if status and _last_attempt(kind) == before:
+            WANTED.set(kind, False)
+            why = f"`firstread learn` ended with status {status}; see the log"
+            LearnedReader.objects.create(kind=kind, outcome=Outcome.FAILED, why=why)
 
 
 def roll_back(kind: str, number: int, by: str) -> None:
-    """Pauses learning too, or the same examples would soon make the same model again."""
+    """Retire the model in use, and pause learning, which would soon make the same one again."""
     with write_transaction():
         row = in_use(kind, live.current.fits)
         if not row or row.pk != number:
@@ -128,6 +127,7 @@ def roll_back(kind: str, number: int, by: str) -> None:
 
 @write_transaction()
 def resume(kind: str, by: str) -> None:
+    """Let learning go on after a rollback."""
     if PAUSED.is_on(kind):
         PAUSED.set(kind, False)
         AuditEntry.add(by, "learning resumed", kind=kind)
@@ -135,6 +135,7 @@ def resume(kind: str, by: str) -> None:
 
 @write_transaction()
 def learn_now(kind: str, by: str) -> None:
+    """Ask the job to train at its next run, however few examples are new."""
     if reason := why_not_learning(kind, live.current):
         raise InputError(f"Nothing is learnt, because {reason}.")
     WANTED.set(kind, True)

@@ -15,8 +15,13 @@ from firstread.server.desks.live import live
 from firstread.server.desks.models import LearnedReader
 from firstread.server.desks.readers import learned_folder, load_learned
 from firstread.server.desks.served import Served
-from firstread.server.learning.examples import confirmations, judged_messages
-from firstread.server.learning.services import attempting, conclude, declare, give_up
+from firstread.server.learning.examples import confirmations, labelled_messages
+from firstread.server.learning.services import (
+    adopt_or_reject,
+    end_attempt,
+    record_examples,
+    recorded_attempt,
+)
 from firstread.server.tickets.models import StoredMessage
 from firstread.util.progress import Progress
 
@@ -26,41 +31,43 @@ _TICKETS_FOR_A_SPAM_FILTER = 500
 
 
 def retrain(kind: str, progress: Progress) -> LearnedReader:
-    """Call it inside `attempts.alone`."""
+    """Train and test a model, and return the attempt. Call it inside `learning_lock`."""
     if live.problem:
         raise FirstreadError(f"nothing is learnt while the desk is broken:\n{live.problem}")
     served = live.current
     learn = _learn_spam if kind == LearnedReader.Kind.SPAM else _learn_reader
-    with attempting(kind, served.fits) as attempt:
+    with recorded_attempt(kind, served.fits) as attempt:
         try:
             learn(attempt, served, progress)
         except TooFewError as error:
-            give_up(attempt, LearnedReader.Outcome.TOO_FEW, str(error))
+            end_attempt(attempt, LearnedReader.Outcome.TOO_FEW, str(error))
     return attempt
 
 
 def _learn_reader(attempt: LearnedReader, served: Served, progress: Progress) -> None:
     desk, spec = served.folder, served.spec
-    rival, model = load_learned(attempt.kind, served.fits) or (None, None)
+    champion, model = load_learned(attempt.kind, served.fits) or (None, None)
     own, confirmed = read_examples(desk), confirmations(spec)
-    sides = split(spec, own, confirmed.tickets, set(rival.ticket_numbers if rival else ()))
+    sides = split(spec, own, confirmed.tickets, set(champion.ticket_numbers if champion else ()))
     tickets = [each.number for each in sides.learnt]
     attempt.learnt, attempt.held_out = len(tickets), len(sides.held)
-    declare(attempt, tickets, [pk for number in tickets for pk in confirmed.messages_of[number]])
+    record_examples(
+        attempt, tickets, [pk for number in tickets for pk in confirmed.messages_of[number]]
+    )
 
     store = ReaderStore(desk, progress)
     old = store.reader_of(model) if model else Readers(desk, progress).local
     result = compete(spec, own, sides, old, partial(store.train_on, vectors_in=learned_folder()))
     attempt.old_score, attempt.new_score = asdict(result.old), asdict(result.new)
-    conclude(attempt, result.reader.model, result.objection, rival, served.fits)
+    adopt_or_reject(attempt, result.reader.model, result.objection, champion, served.fits)
 
 
 def _learn_spam(attempt: LearnedReader, served: Served, progress: Progress) -> None:
-    """Holding a ticket is the costly mistake, so it is judged on real ones it never saw."""
+    """Train a spam filter, and adopt it unless it holds more real tickets than the old one."""
     from firstread.intake.spam.training import fit_spam_model
 
     desk, spec = served.folder, served.spec
-    if not (rows := list(judged_messages())):
+    if not (rows := list(labelled_messages())):
         raise TooFewError("no message has been restored or marked as spam")
     restored = {row.message.text: None for row in rows if row.verdict == Verdict.RESTORED}
     marked = {row.message.text: None for row in rows if row.verdict == Verdict.SPAM}
@@ -68,9 +75,12 @@ def _learn_spam(attempt: LearnedReader, served: Served, progress: Progress) -> N
     confirmed = confirmations(spec, _TICKETS_FOR_A_SPAM_FILTER).tickets
     texts = [each.example.text for each in confirmed if each.number not in taught]
     attempt.learnt, attempt.held_out = len(rows), len(texts)
-    declare(attempt, sorted(taught), [row.pk for row in rows])
+    record_examples(attempt, sorted(taught), [row.pk for row in rows])
 
-    rival, old = load_learned(attempt.kind, served.fits) or (None, open_spam_model(desk, progress))
+    champion, old = load_learned(attempt.kind, served.fits) or (
+        None,
+        open_spam_model(desk, progress),
+    )
     # Where people disagree about a text, it is let in.
     junk = [text for text in marked if text not in restored]
     new = fit_spam_model(desk, progress, list(restored), junk)
@@ -83,4 +93,4 @@ def _learn_spam(attempt: LearnedReader, served: Served, progress: Progress) -> N
     before, after = held_by(old), held_by(new)
     attempt.old_score, attempt.new_score = {"wrongly_held": before}, {"wrongly_held": after}
     objection = "it would hold more real tickets" if after > before else None
-    conclude(attempt, new, objection, rival, served.fits)
+    adopt_or_reject(attempt, new, objection, champion, served.fits)

@@ -1,1 +1,1 @@
-"""The service's side of every connector: what comes in, and what is handed on."""
+"""The service's side of every connector: taking messages in, writing routings back, and alerts."""

@@ -1,4 +1,4 @@
-"""Checking a connector, and releasing or holding a way out."""
+"""Checking a connector, and releasing or holding a channel: a helpdesk, a receiver or alerts."""
 
 from typing import cast
 
@@ -9,14 +9,15 @@ from firstread.server.accounts.models import AuditEntry
 from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.sync.alerts import check_alert_settings
-from firstread.server.sync.mapping import Findings, check_mappings
+from firstread.server.sync.intake_log import source_of
+from firstread.server.sync.mapping import CheckResult, check_mappings
 from firstread.server.sync.models import Alert, Channel, Delivery, Source
-from firstread.server.sync.poller import source_of
 from firstread.server.sync.registry import ALERTS, kind_of, registry
 from firstread.server.sync.retries import cause_of
 
 
 def channel_kind(name: str) -> str:
+    """Return the kind of channel that a name stands for. Raise if nothing can be sent to it."""
     kind = Channel.Kind.ALERTS.value if name == ALERTS else kind_of(registry.named(name))
     if kind == "mailbox":
         raise InputError(f"{name} is a mailbox, and nothing is ever sent to one")
@@ -29,12 +30,12 @@ def require_released(name: str) -> None:
         raise InputError(f"{name} is held; release it first")
 
 
-def check(name: str) -> Findings:
-    """Reads from the service, and sends it nothing."""
+def check(name: str) -> CheckResult:
+    """Check a connector's settings by reading from its service. Nothing is sent."""
     try:
         if name == ALERTS:
             check_alert_settings()
-            return Findings()
+            return CheckResult()
         configured = registry.named(name)
         connector = configured.connector
         if isinstance(settings := configured.settings, HelpdeskSettings):
@@ -43,14 +44,14 @@ def check(name: str) -> Findings:
         if kind_of(configured) == "mailbox":
             cursor = Source.objects.filter(name=name).values_list("cursor", flat=True).first()
             if problem := cast(Mailbox, connector).fetch_after(cursor or None).problem:
-                return Findings(mistakes=[problem])
+                return CheckResult(mistakes=[problem])
     except Exception as error:
-        return Findings(mistakes=[cause_of(error, name)])
-    return Findings()
+        return CheckResult(mistakes=[cause_of(error, name)])
+    return CheckResult()
 
 
 def release(name: str, by: str) -> list[str]:
-    """Returns the check's warnings."""
+    """Check a channel, let it send from now on, and return the warnings."""
     kind, found = channel_kind(name), check(name)
     if found.mistakes:
         raise InputError(f"{name} was not released: {'; '.join(found.mistakes)}")
@@ -63,7 +64,7 @@ def release(name: str, by: str) -> list[str]:
 
 @write_transaction()
 def hold(name: str, by: str) -> int:
-    """Returns how many deliveries it stopped. They stay in sight, to be sent again or given up."""
+    """Stop a channel, and return how many waiting deliveries that marked as failed."""
     if not Channel.objects.filter(name=name).delete()[0]:
         channel_kind(name)
         return 0

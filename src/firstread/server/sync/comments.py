@@ -1,4 +1,4 @@
-"""What a helpdesk ticket's comments are to us."""
+"""Sorting a helpdesk ticket's comments into the customer's and the agents'. It needs no store."""
 
 from datetime import datetime
 
@@ -8,7 +8,7 @@ MARKER_START = "firstread-ref-"
 
 
 def customers_comments(remote: RemoteTicket) -> list[Comment]:
-    """Our own note passes for the customer's where they and we use the same account."""
+    """Return what the customer wrote, without our own notes from an account that we share."""
     return [
         comment
         for comment in remote.comments
@@ -17,24 +17,29 @@ def customers_comments(remote: RemoteTicket) -> list[Comment]:
 
 
 def answers(remote: RemoteTicket) -> list[Comment]:
-    """The agents' public comments, once the customer has written."""
+    """Return the agents' public comments that follow the customer's first."""
     asked = next((n for n, each in enumerate(remote.comments) if each.is_customers), 0)
     later = remote.comments[asked + 1 :]
     return [each for each in later if not each.is_customers and not each.is_private]
 
 
 def exchanges(remote: RemoteTicket) -> int:
+    """Return how many public comments there are."""
     return sum(not comment.is_private for comment in remote.comments)
 
 
 def ref_of(connector: str, remote_id: str) -> str:
+    """Return our id for a helpdesk's ticket."""
     return f"{connector}:{remote_id}"
 
 
 def row_of(
     connector: str, remote: RemoteTicket, comment: Comment, now: datetime, *, opens: bool
 ) -> dict[str, object]:
-    """As intake takes it. It has no record: a customer can write anything in a helpdesk."""
+    """Return a comment as a row for intake, as a new ticket if it `opens` one, or else a reply.
+
+    It has no customer record, since a customer can write anything in a helpdesk.
+    """
     ref = ref_of(connector, remote.id)
     return {
         "id": ref,

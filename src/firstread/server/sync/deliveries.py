@@ -16,19 +16,19 @@ from firstread.server.sync.registry import kind_of, registry
 from firstread.server.sync.retries import (
     FAILURES_TO_SHOW,
     cause_of,
-    is_its_own_fault,
+    is_item_error,
     leased,
     retry_at,
 )
 from firstread.server.sync.write_back import write
 
 # With the backoff, about a day.
-_MOST_ATTEMPTS = 32
+_MAX_ATTEMPTS = 32
 State = Delivery.State
 
 
 def deliver_due(at_once: bool = False) -> None:
-    """`at_once` does not wait for a failed one's time."""
+    """Send what is due on every released channel. `at_once` ignores the backoff."""
     for channel in Channel.objects.exclude(kind=Channel.Kind.ALERTS):
         _deliver(channel, at_once)
 
@@ -38,71 +38,33 @@ def _deliver(channel: Channel, at_once: bool) -> None:
     due = waiting if at_once else waiting.filter(send_at__lte=timezone.now())
     first = due.exclude(Exists(waiting.filter(ticket=OuterRef("ticket"), pk__lt=OuterRef("pk"))))
     # Those that have failed least go first, so that a few cannot keep back the rest.
-    in_turn = first.order_by("attempts", "pk").values_list("pk", flat=True)
+    ordered = first.order_by("attempts", "pk").values_list("pk", flat=True)
     tried: set[int] = set()
-    while numbers := [number for number in in_turn.all() if number not in tried]:
+    while numbers := [number for number in ordered.all() if number not in tried]:
         tried.update(numbers)
         if not all(_attempt(channel, due, number) for number in numbers):
             return
 
 
-def event_of(delivery: Delivery) -> tuple[str, dict[str, object]]:
-    """Its id and body, in the shape that Standard Webhooks recommends."""
-    at = delivery.created.isoformat(timespec="seconds")
-    event = {"type": "ticket.confirmed", "timestamp": at, "data": delivery.routing}
-    return f"msg_{delivery.uid.hex}", event
-
-
-def stuck() -> QuerySet[Delivery]:
-    return Delivery.objects.filter(
-        Q(state=State.FAILED) | Q(state=State.WAITING, attempts__gte=FAILURES_TO_SHOW)
-    )
-
-
-@write_transaction()
-def send_again(deliveries: QuerySet[Delivery], by: str) -> int:
-    """Returns how many will be. A held channel's will not."""
-    chosen = deliveries.filter(channel__in=Channel.objects.values("name"))
-    count = 0
-    for number, ticket, channel in list(chosen.values_list("pk", "ticket", "channel")):
-        unsent = Delivery.objects.filter(pk=number, state__in=(State.FAILED, State.WAITING))
-        if unsent.update(state=State.WAITING, attempts=0, send_at=timezone.now()):
-            AuditEntry.add(by, "delivery sent again", ticket, channel=channel)
-            count += 1
-    return count
-
-
-@write_transaction()
-def give_up(deliveries: QuerySet[Delivery], by: str) -> int:
-    count = 0
-    for number, ticket, channel in list(deliveries.values_list("pk", "ticket", "channel")):
-        if stuck().filter(pk=number).update(state=State.DROPPED, problem=f"given up by {by}"):
-            AuditEntry.add(by, "delivery given up", ticket, channel=channel)
-            count += 1
-    return count
-
-
 def _attempt(channel: Channel, due: QuerySet[Delivery], number: int) -> bool:
-    """Returns whether the channel's next delivery is worth trying."""
+    """Try one delivery, and return whether the channel's next is worth trying."""
     row = Delivery.objects.filter(pk=number)
     with leased(due, number) as is_ours:
-        if not is_ours or not (delivery := row.select_related("ticket").first()):
+        if not is_ours or not (delivery := row.first()):
             return True
         try:
-            if reason := _why_it_is_stale(delivery):
-                row.update(state=State.DROPPED, problem=reason)
-            else:
+            if not _drop_if_stale(delivery):
                 _send(_connector_of(channel), delivery)
         except Exception as error:
             problem, attempts = cause_of(error, channel.name), delivery.attempts + 1
-            is_final = is_its_own_fault(error) or attempts >= _MOST_ATTEMPTS
+            is_final = is_item_error(error) or attempts >= _MAX_ATTEMPTS
             row.filter(state=State.WAITING).update(
                 state=State.FAILED if is_final else State.WAITING,
                 attempts=attempts,
                 problem=problem,
                 send_at=retry_at(attempts, error),
             )
-            return is_its_own_fault(error)
+            return is_item_error(error)
     return True
 
 
@@ -112,13 +74,22 @@ def _connector_of(channel: Channel) -> Configured:
     return configured
 
 
-def _why_it_is_stale(delivery: Delivery) -> str | None:
-    if not delivery.ticket.confirmed_at:
-        return "the ticket changed, and is no longer confirmed"
+@write_transaction()
+def _drop_if_stale(delivery: Delivery) -> bool:
+    """Drop a delivery that should no longer be sent, and return whether it was one.
+
+    It holds the write lock because a new confirmation is not queued while an equal one waits.
+    """
+    row = Delivery.objects.filter(pk=delivery.pk)
     later = Delivery.objects.filter(ticket=delivery.ticket_id, pk__gt=delivery.pk)
-    if (delivery.channel, State.SENT) in later.values_list("channel", "state"):
-        return "a later routing has been sent"
-    return None
+    if not row.filter(ticket__confirmed_at__isnull=False).exists():
+        reason = "the ticket changed, and is no longer confirmed"
+    elif (delivery.channel, State.SENT) in later.values_list("channel", "state"):
+        reason = "a later routing has been sent"
+    else:
+        return False
+    row.update(state=State.DROPPED, problem=reason)
+    return True
 
 
 def _send(configured: Configured, delivery: Delivery) -> None:
@@ -140,3 +111,41 @@ def _send(configured: Configured, delivery: Delivery) -> None:
         replaced.update(state=State.DROPPED, problem=reason or "a later routing has been sent")
         action = "not handed on" if reason else "handed on"
         AuditEntry.add("firstread", action, delivery.ticket_id, channel=delivery.channel)
+
+
+def event_of(delivery: Delivery) -> tuple[str, dict[str, object]]:
+    """Return a webhook's id and body, in the shape that Standard Webhooks recommends."""
+    at = delivery.created.isoformat(timespec="seconds")
+    event = {"type": "ticket.confirmed", "timestamp": at, "data": delivery.routing}
+    return f"msg_{delivery.uid.hex}", event
+
+
+def stuck() -> QuerySet[Delivery]:
+    """Return the deliveries that have failed for good, or keep failing."""
+    return Delivery.objects.filter(
+        Q(state=State.FAILED) | Q(state=State.WAITING, attempts__gte=FAILURES_TO_SHOW)
+    )
+
+
+@write_transaction()
+def send_again(deliveries: QuerySet[Delivery], by: str) -> int:
+    """Queue unsent deliveries afresh, except on held channels, and return how many."""
+    chosen = deliveries.filter(channel__in=Channel.objects.values("name"))
+    count = 0
+    for number, ticket, channel in list(chosen.values_list("pk", "ticket", "channel")):
+        unsent = Delivery.objects.filter(pk=number, state__in=(State.FAILED, State.WAITING))
+        if unsent.update(state=State.WAITING, attempts=0, send_at=timezone.now()):
+            AuditEntry.add(by, "delivery sent again", ticket, channel=channel)
+            count += 1
+    return count
+
+
+@write_transaction()
+def give_up(deliveries: QuerySet[Delivery], by: str) -> int:
+    """Drop those of the deliveries that are stuck, and return how many."""
+    count = 0
+    for number, ticket, channel in list(deliveries.values_list("pk", "ticket", "channel")):
+        if stuck().filter(pk=number).update(state=State.DROPPED, problem=f"given up by {by}"):
+            AuditEntry.add(by, "delivery given up", ticket, channel=channel)
+            count += 1
+    return count

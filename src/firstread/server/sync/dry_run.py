@@ -9,23 +9,21 @@ from django.utils import timezone
 from firstread.connectors.base import Helpdesk
 from firstread.connectors.config import Configured
 from firstread.connectors.settings import HelpdeskSettings
-from firstread.server.sync.alerts import message_for, would_be_raised
+from firstread.server.sync.alerts import message_for, upcoming_alerts
 from firstread.server.sync.channels import channel_kind
-from firstread.server.sync.deliveries import (
-    event_of,
-)
-from firstread.server.sync.links import notice_edits
+from firstread.server.sync.deliveries import event_of
+from firstread.server.sync.links import detect_edits
 from firstread.server.sync.models import Channel, Delivery, LinkedMessage
-from firstread.server.sync.outbox import delivery_for, is_news
+from firstread.server.sync.outbox import delivery_for, has_changes
 from firstread.server.sync.registry import registry
-from firstread.server.sync.write_back import plan, why_not
+from firstread.server.sync.write_back import plan, reason_to_skip
 from firstread.server.tickets.models import StoredTicket
 
 
 def dry_run(name: str, most: int) -> Iterator[str]:
-    """A paragraph for each of the latest tickets."""
+    """Yield a paragraph for each of the latest tickets, or one for the next alert message."""
     if (kind := channel_kind(name)) == Channel.Kind.ALERTS:
-        if alerts := would_be_raised(timezone.now()):
+        if alerts := upcoming_alerts(timezone.now()):
             yield "\n".join(message_for(alerts))
         return
     tickets = StoredTicket.objects.exclude(
@@ -42,7 +40,7 @@ def dry_run(name: str, most: int) -> Iterator[str]:
 
 
 def _lines(configured: Configured, delivery: Delivery) -> Iterator[str]:
-    if not is_news(delivery):
+    if not has_changes(delivery):
         earlier = Delivery.objects.filter(ticket=delivery.ticket_id, channel=delivery.channel)
         delivery = earlier.exclude(state=Delivery.State.DROPPED).latest("pk")
         if delivery.state == Delivery.State.SENT:
@@ -53,10 +51,10 @@ def _lines(configured: Configured, delivery: Delivery) -> Iterator[str]:
         return
     helpdesk = cast(Helpdesk, configured.connector)
     remote = helpdesk.fetch(link.remote_id)
-    if not remote or why_not(remote):
-        yield f"nothing: {why_not(remote)}"
+    if not remote or reason_to_skip(remote):
+        yield f"nothing: {reason_to_skip(remote)}"
         return
-    notice_edits(link, remote)
+    detect_edits(link, remote)
     todo = plan(cast(HelpdeskSettings, configured.settings), helpdesk, delivery, link, remote)
     for field, value in todo.fields.items():
         yield f"{field}: {getattr(remote, field) or 'none'} -> {value}"

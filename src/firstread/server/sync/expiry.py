@@ -10,7 +10,10 @@ from firstread.server.sync.models import Alert, Link
 
 
 def delete_leftovers(cutoff: datetime) -> None:
-    """Until now a bare link kept erased comments from coming back. From now their age does."""
+    """Delete old alerts, and links whose messages are gone.
+
+    Such a link keeps erased comments from being fetched again, until they are too old anyway.
+    """
     is_old = Q(seen_at__lt=cutoff) | Q(seen_at=None)
     bare = Link.objects.filter(is_old, parts=None, fetch_at=None)
     for numbers in in_chunks(list(bare.values_list("pk", flat=True))):

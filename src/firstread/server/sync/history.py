@@ -18,7 +18,7 @@ from firstread.server.sync import comments
 from firstread.util.progress import Progress
 
 _BEGINNING = datetime(2000, 1, 1, tzinfo=UTC)
-_MOST_WAITS = 10
+_MAX_WAITS = 10
 _LONGEST_WAIT_SECONDS = 3600
 _ANSWER_CHARACTERS = 20_000
 _Result = TypeVar("_Result")
@@ -26,6 +26,8 @@ _Result = TypeVar("_Result")
 
 @dataclass(frozen=True)
 class Past:
+    """A helpdesk's past tickets."""
+
     configured: Configured
     progress: Progress
 
@@ -34,18 +36,21 @@ class Past:
             raise InputError(f"{self.configured.name} is not a helpdesk, so it has no past tickets")
 
     def pages(self, cursor: str | None) -> Iterator[Page[str]]:
+        """Yield pages of ticket ids, from a cursor or from the beginning."""
         helpdesk = cast(Helpdesk, self.configured.connector)
         while True:
-            yield (page := self._patiently(partial(helpdesk.changed_after, cursor, _BEGINNING)))
+            yield (
+                page := self._within_rate_limit(partial(helpdesk.changed_after, cursor, _BEGINNING))
+            )
             if not page.has_more or page.cursor == cursor:
                 return
             cursor = page.cursor
 
     def fetch(self, remote_id: str) -> RemoteTicket | None:
-        """None if it is gone, or cannot be had, or no customer wrote in it."""
+        """Return a ticket, or None if it is gone, cannot be fetched or has no customer comment."""
         self.progress.advance(1)
         try:
-            remote = self._patiently(
+            remote = self._within_rate_limit(
                 partial(cast(Helpdesk, self.configured.connector).fetch, remote_id)
             )
         except CallError as error:
@@ -56,7 +61,7 @@ class Past:
         return remote if remote and comments.customers_comments(remote) else None
 
     def row_of(self, remote: RemoteTicket, now: datetime) -> dict[str, object]:
-        """Its opening words alone, since they are all that a new ticket is routed on."""
+        """Return a ticket's outcome and opening comment, which is all that routing would see."""
         first, answers = comments.customers_comments(remote)[0], comments.answers(remote)
         row = comments.row_of(self.configured.name, remote, first, now, opens=True)
         row["outcome_exchanges"] = comments.exchanges(remote)
@@ -68,10 +73,10 @@ class Past:
                 row["outcome_answer"] = answers[-1].text
         return row
 
-    def _patiently(self, call: Callable[[], _Result]) -> _Result:
-        """A poll gives up at a rate limit, and comes back. An import has to sit it out."""
+    def _within_rate_limit(self, call: Callable[[], _Result]) -> _Result:
+        """Make a call, sleeping through any rate limit."""
         is_limited = False
-        for _ in range(_MOST_WAITS):
+        for _ in range(_MAX_WAITS):
             try:
                 return call()
             except AskedToWaitError as error:

@@ -27,13 +27,13 @@ _Line = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class ExportCounts:
     rows: int
     without_a_queue: int
 
 
-def write_past(past: Past, path: Path) -> Written:
-    """Rows and cursors gather in FILE.partial, from which a run that was cut off goes on."""
+def write_past(past: Past, path: Path) -> ExportCounts:
+    """Write the table. Rows gather in FILE.partial, so a run that was cut off can be resumed."""
     if path.suffix.lower() not in (".jsonl", ".csv"):
         raise InputError("--to takes a .jsonl or a .csv file")
     if path.exists():
@@ -53,10 +53,11 @@ def write_past(past: Past, path: Path) -> Written:
 
     _write_table(path, labelled())
     spool.unlink()
-    return Written(counts[True], counts[False])
+    return ExportCounts(counts[True], counts[False])
 
 
 def _gather(past: Past, spool: Path) -> None:
+    """Append masked rows and cursors to the spool, going on from what it holds."""
     name, cursor, done = past.configured.name, None, set()
     for line in _lines(spool):
         if line.get("connector", name) != name:
@@ -99,7 +100,7 @@ def _row(past: Past, remote: RemoteTicket) -> _Line:
 
 
 def _queue_of(group: str | None, mapped: dict[str, str]) -> str | None:
-    """With a mapping, a group that stands for no queue, or for several, is no answer."""
+    """Return the queue for a group. With a mapping, it must stand for exactly one."""
     if not mapped:
         return group
     queues = [queue for queue, theirs in mapped.items() if theirs == group]

@@ -1,4 +1,4 @@
-"""Storing a helpdesk's past as history. Cut off anywhere, it goes on from there."""
+"""Storing a helpdesk's past tickets as history. An import that was cut off can be resumed."""
 
 from django.db.models import Q
 from django.utils import timezone
@@ -8,11 +8,11 @@ from firstread.message import Failure
 from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.sync import comments
+from firstread.server.sync.fetcher import apply_updates
 from firstread.server.sync.history import Past
+from firstread.server.sync.intake_log import source_of
 from firstread.server.sync.links import attach
 from firstread.server.sync.models import Link, Source
-from firstread.server.sync.poller import source_of
-from firstread.server.sync.updates import apply_news
 from firstread.server.tickets.history import HistoryIntake
 from firstread.server.tickets.inbox import accept, digest
 from firstread.server.tickets.models import StoredMessage
@@ -22,7 +22,7 @@ Lane = StoredMessage.Lane
 
 
 def store_past(past: Past) -> int:
-    """Returns how many tickets were new."""
+    """Fetch, store and read the past tickets, and return how many were new."""
     name, progress, count = past.configured.name, past.progress, 0
     ours = Link.objects.filter(Q(is_history=True) | Q(seen_at__isnull=False), connector=name)
     progress.start("Fetching")
@@ -35,7 +35,7 @@ def store_past(past: Past) -> int:
     progress.start("Reading", waiting.count())
     while done := process_batch(Lane.HISTORY):
         progress.advance(done)
-    apply_news()
+    apply_updates()
     theirs = StoredMessage.objects.filter(linkedmessage__link__connector=name, lane=Lane.HISTORY)
     if unread := theirs.filter(status=StoredMessage.Status.FAILED).exclude(data="").count():
         progress.skipped(f"{unread:,} could not be read. They are on the board's Held page.")

@@ -1,4 +1,4 @@
-"""Between a helpdesk's ticket and ours."""
+"""Links between a helpdesk's tickets and ours, and noticing what people changed there."""
 
 from collections.abc import Iterable
 
@@ -15,8 +15,8 @@ OUR_FIELD = {"group": "queue", "priority": "priority"}
 
 
 @write_transaction()
-def note_changed(connector: str, remote_ids: Iterable[str]) -> None:
-    """They will be fetched. One that keeps failing keeps its own time."""
+def queue_fetch(connector: str, remote_ids: Iterable[str]) -> None:
+    """Queue tickets to be fetched. One that keeps failing keeps its retry time."""
     # In one order, so that two workers never wait for each other's rows.
     for remote_id in sorted(set(remote_ids)):
         name = {"connector": connector, "remote_id": remote_id, "is_history": False}
@@ -27,20 +27,24 @@ def note_changed(connector: str, remote_ids: Iterable[str]) -> None:
 
 
 def attach(link: Link, keys: Iterable[str]) -> None:
+    """Link the stored messages that have these keys."""
     numbers = StoredMessage.objects.filter(key__in=keys).values_list("pk", flat=True)
     parts = [LinkedMessage(message_id=number, link=link) for number in numbers]
     LinkedMessage.objects.bulk_create(parts, ignore_conflicts=True)
 
 
 def ticket_of(link: Link) -> StoredTicket | None:
-    """The latest, since a reply to a ticket that was resolved here opens another."""
+    """Return our latest ticket for a link, since a reply to a resolved one opens another."""
     tickets = link.parts.values_list("message__ticket", flat=True)
     latest = max(filter(None, tickets), default=None)
     return StoredTicket.objects.filter(pk=latest).first() if latest else None
 
 
-def notice_edits(link: Link, remote: RemoteTicket) -> list[str]:
-    """Any change that is not our own write is a person's. Returns the fields to save."""
+def detect_edits(link: Link, remote: RemoteTicket) -> list[str]:
+    """Update a link from the helpdesk's ticket, and return the fields to save.
+
+    Any change that is not our own write is recorded as a person's edit.
+    """
     now = timezone.now()
     for field, ours in OUR_FIELD.items():
         value = getattr(remote, field) or ""

@@ -11,31 +11,33 @@ from firstread.util.text import fold
 
 
 @dataclass
-class Findings:
+class CheckResult:
     mistakes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def their_name(
+def helpdesk_name(
     ours: str, mapped: Mapping[str, str], theirs: Callable[[], Sequence[str]]
 ) -> str | None:
-    """What is not mapped goes by its own name, if the helpdesk has that."""
+    """Return the helpdesk's name for a queue or priority: the mapped one, or else the same one."""
     return mapped.get(ours) or next((name for name in theirs() if fold(name) == fold(ours)), None)
 
 
 def agrees(settings: HelpdeskSettings, queue: str, group: str) -> bool:
-    return their_name(queue, settings.queues, lambda: [group]) == group
+    """Return whether a helpdesk's group stands for our queue."""
+    return helpdesk_name(queue, settings.queues, lambda: [group]) == group
 
 
-def check_mappings(spec: DeskSpec, settings: HelpdeskSettings, helpdesk: Helpdesk) -> Findings:
-    found, queues = Findings(), [queue for queue in spec.queues if queue != spec.refusal]
+def check_mappings(spec: DeskSpec, settings: HelpdeskSettings, helpdesk: Helpdesk) -> CheckResult:
+    """Check the mapped queues and priorities against both the desk and the helpdesk."""
+    found, queues = CheckResult(), [queue for queue in spec.queues if queue != spec.refusal]
     _check(found, ("queue", "group"), queues, settings.queues, helpdesk.groups(), [spec.refusal])
     _check(found, ("priority",) * 2, spec.priorities, settings.priorities, helpdesk.priorities())
     return found
 
 
 def _check(
-    found: Findings,
+    found: CheckResult,
     words: tuple[str, ...],
     ours: Sequence[str],
     mapped: Mapping[str, str],
@@ -49,7 +51,7 @@ def _check(
         if target not in theirs:
             cause = unknown(their_word, target, theirs) if theirs else f"it has no {their_word}"
             found.mistakes.append(f"{name}: in the helpdesk, {cause}")
-    if unmapped := [name for name in ours if not their_name(name, mapped, lambda: theirs)]:
+    if unmapped := [name for name in ours if not helpdesk_name(name, mapped, lambda: theirs)]:
         found.warnings.append(
             f"no {their_word} is mapped for {', '.join(unmapped)}, so none will be set for those"
         )

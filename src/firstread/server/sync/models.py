@@ -22,7 +22,7 @@ class Source(models.Model):
 
 
 class TakenMail(models.Model):
-    """It outlives its message, or reading a mailbox again would bring back what was erased."""
+    """The key of a fetched mail. It outlives the message, so that erased mail is not refetched."""
 
     key = models.TextField(primary_key=True)
 
@@ -78,7 +78,7 @@ class Link(models.Model):
 
 
 class LinkedMessage(models.Model):
-    """Tickets are linked through their messages, so even one confirmed as it is made is linked."""
+    """A message that came from a helpdesk. A ticket is linked through these, from its start."""
 
     message = models.OneToOneField("StoredMessage", models.CASCADE, primary_key=True)
     link = models.ForeignKey(Link, models.CASCADE, related_name="parts")
@@ -95,7 +95,7 @@ class Disagreement(models.Model):
 
 
 class Channel(models.Model):
-    """A way out that has been released. One that is held has no row."""
+    """A destination that has been released. One that is held has no row."""
 
     class Kind(models.TextChoices):
         HELPDESK = "helpdesk"
@@ -138,6 +138,8 @@ class Delivery(models.Model):
 
 
 class Alert(models.Model):
+    """Something that people should be told of, and whether it is still to be sent."""
+
     # What it is about, so that each thing is raised once.
     key = models.TextField(unique=True)
     kind = models.TextField()

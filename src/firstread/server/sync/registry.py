@@ -14,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 
 class Registry:
-    """An edit takes effect by itself. After a broken one, the last good connectors go on."""
+    """The connectors, reloaded when their file changes. A broken edit leaves the last good ones."""
 
     def __init__(self) -> None:
         self.problem: str | None = None
@@ -38,6 +38,7 @@ class Registry:
 
 
 def named(configured: dict[str, Configured], name: str) -> Configured:
+    """Return a connector, or raise an InputError that lists those there are."""
     if name not in configured:
         known = ", ".join(configured) or "none"
         raise InputError(f"there is no connector {name[:80]!r}; {FILE} has {known}")
@@ -45,12 +46,14 @@ def named(configured: dict[str, Configured], name: str) -> Configured:
 
 
 def kind_of(configured: Configured) -> str:
+    """Return "mailbox", "helpdesk" or "receiver"."""
     if isinstance(configured.settings, MailboxSettings):
         return "mailbox"
     return "helpdesk" if isinstance(configured.settings, HelpdeskSettings) else "receiver"
 
 
 def load() -> dict[str, Configured]:
+    """Read the connectors from their file, and raise at any mistake."""
     if ALERTS in (configured := load_connectors()):
         raise InputError(f"{FILE}: the name {ALERTS!r} is kept for the alerts; choose another")
     return configured

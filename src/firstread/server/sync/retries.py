@@ -1,4 +1,4 @@
-"""Sharing outside calls among workers, and coming back to those that fail."""
+"""Leases, so that one worker makes each outside call, and what to do when a call fails."""
 
 import logging
 from collections.abc import Iterator
@@ -13,12 +13,11 @@ from django.utils import timezone
 from firstread.connectors.http import AskedToWaitError
 from firstread.errors import FirstreadError
 from firstread.failures.errors import CallError, Tier
+from firstread.util.backoff import backoff_seconds
 
-# One failure is weather. After this many, people are told.
+# After this many failures in a row, people are told.
 FAILURES_TO_SHOW = 3
 _LEASE = timedelta(minutes=10)
-_FIRST_WAIT_SECONDS = 15
-_LONGEST_WAIT_SECONDS = 3600
 _log = logging.getLogger(__name__)
 
 
@@ -27,39 +26,41 @@ def unleased(rows: QuerySet[Any]) -> QuerySet[Any]:
 
 
 @contextmanager
-def leased(row: QuerySet[Any], pk: int) -> Iterator[bool]:
-    """Whether this worker got the row, if it still matches. A dead worker's lease runs out."""
+def leased(rows: QuerySet[Any], pk: int) -> Iterator[bool]:
+    """Lease a row if it is still among `rows`, and yield whether that worked.
+
+    The lease of a worker that dies runs out by itself.
+    """
     now = timezone.now()
-    if not unleased(row).filter(pk=pk).update(leased_until=now + _LEASE):
+    if not unleased(rows).filter(pk=pk).update(leased_until=now + _LEASE):
         yield False
         return
     try:
         yield True
     finally:
-        row.model.objects.filter(pk=pk, leased_until=now + _LEASE).update(leased_until=None)
-
-
-def wait_asked_for(error: Exception) -> float:
-    if isinstance(error, AskedToWaitError):
-        return error.seconds
-    return (error.retry_after or 0) if isinstance(error, CallError) else 0
+        rows.model.objects.filter(pk=pk, leased_until=now + _LEASE).update(leased_until=None)
 
 
 def retry_at(failures: int, error: Exception) -> datetime:
-    asked = wait_asked_for(error)
-    backoff = _FIRST_WAIT_SECONDS * 2 ** min(failures - 1, 20)
-    return timezone.now() + timedelta(seconds=min(max(backoff, asked), _LONGEST_WAIT_SECONDS))
+    """Return when to try again: after the backoff, or a longer wait that the service asked for."""
+    asked = 0.0
+    if isinstance(error, AskedToWaitError):
+        asked = error.seconds
+    elif isinstance(error, CallError):
+        asked = error.retry_after or 0
+    seconds = backoff_seconds(failures, first=15, longest=3600, at_least=asked)
+    return timezone.now() + timedelta(seconds=seconds)
 
 
-def is_its_own_fault(error: Exception) -> bool:
-    """As against an outage or a bad key, which the next ticket would meet too."""
+def is_item_error(error: Exception) -> bool:
+    """Return whether an error concerns one ticket, unlike an outage or a bad key."""
     if isinstance(error, CallError):
         return error.tier is Tier.PERMANENT and not error.pauses
     return not isinstance(error, FirstreadError)
 
 
 def cause_of(error: Exception, connector: str) -> str:
-    """Fit to keep and to show. Raises the error again if it is the store's own."""
+    """Return an error in words that are safe to store and show. Raise it if it is the store's."""
     if isinstance(error, DatabaseError):
         raise error
     if isinstance(error, FirstreadError):

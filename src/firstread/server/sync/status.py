@@ -1,4 +1,4 @@
-"""How every connector stands, for the command and the page alike."""
+"""The status of every connector, for the command and the page alike."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,9 +9,9 @@ from django.utils import timezone
 from firstread.connectors.settings import HelpdeskSettings
 from firstread.server.desks.live import live
 from firstread.server.sync.deliveries import stuck
+from firstread.server.sync.intake_log import alarms
 from firstread.server.sync.mapping import agrees
 from firstread.server.sync.models import Alert, Channel, Delivery, Disagreement, Link, Source
-from firstread.server.sync.poller import alarms
 from firstread.server.sync.registry import ALERTS, FILE, kind_of, registry
 from firstread.server.sync.retries import FAILURES_TO_SHOW
 from firstread.util.statistics import Rate
@@ -20,6 +20,8 @@ from firstread.util.text import counted
 
 @dataclass(frozen=True, slots=True)
 class Agreement:
+    """How often a helpdesk's agents chose the same queue as we did."""
+
     rate: Rate
     refused: int
     """Neither agreement nor a wrong queue."""
@@ -36,26 +38,26 @@ class Agreement:
 
 
 def agreement(name: str, settings: HelpdeskSettings, *, in_history: bool = False) -> Agreement:
-    """A group counts once an agent has handled the ticket, and only if we never set it."""
+    """Compare queues with groups, on tickets that an agent handled and whose group we never set."""
     handled = Q(was_moved=True) | Q(responded_at__isnull=False) | Q(closed_at__isnull=False)
     links = Link.objects.filter(handled, connector=name, is_history=in_history, wrote_group=False)
     pairs = links.exclude(group="").exclude(first_queue="").values_list("first_queue", "group")
-    counted = list(pairs.annotate(count=Count("pk")).order_by("-count", "first_queue", "group"))
-    chosen = [pair for pair in counted if pair[0] != live.current.spec.refusal]
+    rows = list(pairs.annotate(count=Count("pk")).order_by("-count", "first_queue", "group"))
+    chosen = [pair for pair in rows if pair[0] != live.current.spec.refusal]
     differences = [pair for pair in chosen if not agrees(settings, *pair[:2])]
     total, compared, differing = (
-        sum(pair[2] for pair in pairs) for pairs in (counted, chosen, differences)
+        sum(pair[2] for pair in pairs) for pairs in (rows, chosen, differences)
     )
     return Agreement(Rate(compared - differing, compared), total - compared, differences)
 
 
 def open_disagreements() -> QuerySet[Disagreement]:
-    """Giving the ticket another queue answers one."""
+    """Return the disagreements whose ticket still has the disputed queue."""
     return Disagreement.objects.filter(queue=F("ticket__queue"))
 
 
 @dataclass
-class Standing:
+class ConnectorStatus:
     name: str
     type: str
     is_read: bool = False
@@ -68,28 +70,31 @@ class Standing:
     agreements: dict[str, Agreement] = field(default_factory=dict)
 
 
-def standings() -> list[Standing]:
+def standings() -> list[ConnectorStatus]:
+    """Return the status of each connector and channel."""
     found = {}
     for name, configured in registry.all().items():
         kind = kind_of(configured)
-        found[name] = Standing(
+        found[name] = ConnectorStatus(
             name, configured.settings.type, kind != "receiver", kind != "mailbox"
         )
         if isinstance(configured.settings, HelpdeskSettings):
             _add_helpdesk(found[name], configured.settings)
-    found[ALERTS] = Standing(ALERTS, "apprise")
+    found[ALERTS] = ConnectorStatus(ALERTS, "apprise")
     if waiting := Alert.objects.filter(is_waiting=True).count():
         found[ALERTS].counts["waiting"] = waiting
     for channel in Channel.objects.all():
-        gone = Standing(channel.name, channel.kind, problems=[f"it is no longer in {FILE}"])
+        gone = ConnectorStatus(channel.name, channel.kind, problems=[f"it is no longer in {FILE}"])
         found.setdefault(channel.name, gone).channel = channel
         found[channel.name].problems += filter(None, [channel.problem])
     for source in Source.objects.filter(name__in=found):
         each = found[source.name]
         each.worked_at, each.heard_at = source.worked_at, source.heard_at
-        each.problems += [f"its last poll failed: {source.problem}"] * bool(source.problem)
+        if source.problem:
+            each.problems.append(f"its last poll failed: {source.problem}")
     for alarm in alarms(timezone.now()):
-        found[alarm.name].problems += [alarm.sentence] * (alarm.kind == "quiet")
+        if alarm.kind == "quiet":
+            found[alarm.name].problems.append(alarm.sentence)
     deliveries = Delivery.objects.filter(channel__in=found)
     for name, state, count in deliveries.values_list("channel", "state").annotate(n=Count("pk")):
         found[name].counts[state] = count
@@ -99,19 +104,19 @@ def standings() -> list[Standing]:
     return list(found.values())
 
 
-def _add_helpdesk(standing: Standing, settings: HelpdeskSettings) -> None:
-    noted = Link.objects.filter(connector=standing.name, fetch_at__isnull=False)
+def _add_helpdesk(status: ConnectorStatus, settings: HelpdeskSettings) -> None:
+    noted = Link.objects.filter(connector=status.name, fetch_at__isnull=False)
     if count := noted.count():
-        standing.counts["to fetch"] = count
+        status.counts["to fetch"] = count
     for remote_id, problem in noted.exclude(problem="").values_list("remote_id", "problem")[:5]:
-        standing.problems.append(f"its ticket {remote_id} could not be fetched: {problem}")
-    standing.agreements["Agents chose the same queue"] = agreement(standing.name, settings)
-    if (past := agreement(standing.name, settings, in_history=True)).rate.of:
-        standing.agreements["In the imported history"] = past
+        status.problems.append(f"its ticket {remote_id} could not be fetched: {problem}")
+    status.agreements["Agents chose the same queue"] = agreement(status.name, settings)
+    if (past := agreement(status.name, settings, in_history=True)).rate.of:
+        status.agreements["In the imported history"] = past
 
 
 def notices() -> list[str]:
-    """What must be seen from every page."""
+    """Return the problems that are shown on every page."""
     found = [alarm.sentence for alarm in alarms(timezone.now())]
     if registry.problem:
         found.append(f"{FILE} is broken, so changes to it are not in use")

@@ -7,8 +7,8 @@ from datetime import datetime
 from firstread.connectors.base import ClashError, Helpdesk, RemoteTicket
 from firstread.connectors.settings import HelpdeskSettings
 from firstread.server.sync.comments import MARKER_START
-from firstread.server.sync.links import OUR_FIELD, notice_edits
-from firstread.server.sync.mapping import their_name
+from firstread.server.sync.links import OUR_FIELD, detect_edits
+from firstread.server.sync.mapping import helpdesk_name
 from firstread.server.sync.models import Delivery, Link
 
 _TRIES_AFTER_A_CLASH = 3
@@ -21,7 +21,8 @@ class Plan:
     note: str | None
 
 
-def why_not(remote: RemoteTicket | None) -> str | None:
+def reason_to_skip(remote: RemoteTicket | None) -> str | None:
+    """Return why a ticket cannot be written to, if it cannot."""
     if not remote:
         return "it was deleted in the helpdesk"
     return "it is closed in the helpdesk" if remote.closed_at else None
@@ -34,14 +35,14 @@ def plan(
     link: Link,
     remote: RemoteTicket,
 ) -> Plan:
-    """Only what is still to do, so that a retry repeats nothing. Notice the edits first."""
+    """Return what is still to do, so that a retry repeats nothing. Call `detect_edits` first."""
     routing = delivery.routing
     wanted = {
-        "group": their_name(routing["queue"], settings.queues, helpdesk.groups),
-        "priority": their_name(routing["priority"], settings.priorities, helpdesk.priorities),
+        "group": helpdesk_name(routing["queue"], settings.queues, helpdesk.groups),
+        "priority": helpdesk_name(routing["priority"], settings.priorities, helpdesk.priorities),
     }
     differing = {f: value for f, value in wanted.items() if value and value != getattr(remote, f)}
-    left = [field for field in differing if _is_a_persons(link, field, delivery)]
+    left = [field for field in differing if _was_edited_by_a_person(link, field, delivery)]
     tags = _tags(delivery) if settings.has_tags else []
     is_noted = any(_marker(delivery) in comment.text for comment in remote.comments)
     return Plan(
@@ -55,12 +56,12 @@ def plan(
 def write(
     settings: HelpdeskSettings, helpdesk: Helpdesk, delivery: Delivery, link: Link
 ) -> str | None:
-    """Returns why there was nothing to write to, if so. The caller holds the link's lease."""
+    """Write a delivery to its ticket, or return why not. The caller holds the link's lease."""
     for _ in range(_TRIES_AFTER_A_CLASH):
         remote = helpdesk.fetch(link.remote_id)
-        if not remote or why_not(remote):
-            return why_not(remote)
-        link.save(update_fields=notice_edits(link, remote))
+        if not remote or reason_to_skip(remote):
+            return reason_to_skip(remote)
+        link.save(update_fields=detect_edits(link, remote))
         todo = plan(settings, helpdesk, delivery, link, remote)
         try:
             if todo.fields:
@@ -93,8 +94,8 @@ def _assign(helpdesk: Helpdesk, link: Link, remote: RemoteTicket, fields: dict[s
     link.save(update_fields=[*OUR_FIELD, "edits", "writing", "wrote_group"])
 
 
-def _is_a_persons(link: Link, field: str, delivery: Delivery) -> bool:
-    """Their edit stands, unless our own routing changed after it and was then confirmed."""
+def _was_edited_by_a_person(link: Link, field: str, delivery: Delivery) -> bool:
+    """Return whether a person's edit stands. It does unless our routing changed after it."""
     if not (edit := link.edits.get(field)):
         return False
     is_unchanged = edit["ours"] in (None, delivery.routing[OUR_FIELD[field]])

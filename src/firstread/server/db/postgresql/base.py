@@ -28,6 +28,7 @@ class _WithoutNul(StrDumperUnknown):
 
 
 def json_without_nul(written: str) -> str:
+    """Return JSON text with each escaped NUL, which jsonb refuses, replaced by U+FFFD."""
     return _ESCAPE.sub(lambda found: found[0].replace("0000", "fffd"), written)
 
 
@@ -37,6 +38,8 @@ class _Operations(operations.DatabaseOperations):
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    """A connection with our timeouts, text adapter and error filter."""
+
     ops_class = _Operations
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -51,7 +54,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
 
 def _without_values(execute: Callable[..., Any], *arguments: Any) -> Any:
-    """An error's details quote the row, and would put a ticket's words in the log."""
+    """Run a query. Drop an error's details, which quote the row and so perhaps a ticket."""
     try:
         return execute(*arguments)
     except DatabaseError as error:

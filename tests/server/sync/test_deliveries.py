@@ -11,7 +11,7 @@ from firstread.server.sync.channels import check, hold, release
 from firstread.server.sync.deliveries import deliver_due
 from firstread.server.sync.dry_run import dry_run
 from firstread.server.sync.models import Channel, Delivery, Disagreement
-from firstread.server.sync.round import one_round
+from firstread.server.sync.round import sync_once
 from firstread.server.tickets.actions import confirm, correct, force
 from firstread.server.tickets.ending import Outcome
 from firstread.server.tickets.models import StoredTicket
@@ -23,7 +23,7 @@ from tests.server.sync.fakes import HELPDESK, OUTAGE, REFUSAL, Helpdesk
 def number(helpdesk):
     """Our ticket for the helpdesk's first."""
     helpdesk.open(tags=frozenset({"vip"}))
-    one_round()
+    sync_once()
     return StoredTicket.objects.get().pk
 
 
@@ -35,7 +35,7 @@ def confirmed(number):
 
 
 def test_a_confirmation_sets_the_group_priority_and_tags_with_one_note(helpdesk, confirmed):
-    assert [one_round().sent for _ in range(2)] == [1, 0]
+    assert [sync_once().sent for _ in range(2)] == [1, 0]
     theirs, ours = helpdesk.tickets["1"], StoredTicket.objects.get()
     assert (theirs.group, theirs.priority) == ("Support", HELPDESK.priorities[ours.priority])
     assert theirs.tags >= {"vip", "firstread", "firstread_connectivity"}
@@ -47,7 +47,7 @@ def test_a_confirmation_sets_the_group_priority_and_tags_with_one_note(helpdesk,
 def test_releasing_sends_no_backlog(helpdesk, receiver, number):
     confirm(number, None, "sam")
     release("help", "sam"), release("hook", "sam")
-    assert one_round().sent == 0
+    assert sync_once().sent == 0
 
 
 def test_a_confirmation_that_is_rolled_back_leaves_no_delivery(number):
@@ -74,7 +74,7 @@ def test_the_dry_run_shows_what_is_then_sent_and_sends_nothing(helpdesk, receive
     confirm(number, None, "sam")
     (written,), (posted,) = dry_run("help", 5), dry_run("hook", 5)
     assert (set(helpdesk.calls), receiver.calls) == ({"changed_after", "fetch"}, [])
-    one_round()
+    sync_once()
     assert "group: Inbox -> Support" in written
     assert re.sub(r"\n +", "\n", written).endswith(helpdesk.notes("1")[0])
     assert [json.loads(posted.partition("\n")[2])] == receiver.events
@@ -86,7 +86,7 @@ def test_a_write_whose_answer_is_lost_is_not_repeated_nor_taken_for_a_persons(
     helpdesk, confirmed, step
 ):
     helpdesk.after[step] = [OUTAGE]
-    assert [one_round().sent for _ in range(2)] == [0, 1]
+    assert [sync_once().sent for _ in range(2)] == [0, 1]
     assert (helpdesk.calls.count("assign"), len(helpdesk.notes("1"))) == (1, 1)
     assert not Disagreement.objects.exists()
 
@@ -98,31 +98,31 @@ def test_a_persons_edit_is_never_overwritten(helpdesk, number, when):
 
     release("help", "sam")
     if when == "before confirming":
-        move(), one_round()
+        move(), sync_once()
     confirm(number, None, "sam")
     helpdesk.before["assign"] = [move] if when == "during the write" else []
     if when in ("seen", "unseen"):
         move()
-    one_round() if when == "seen" else deliver_due()
+    sync_once() if when == "seen" else deliver_due()
     assert helpdesk.tickets["1"].group == "Accounts"
     assert helpdesk.tickets["1"].priority != "low"
     assert "The group was changed here" in helpdesk.notes("1")[0]
 
 
 def test_a_queue_chosen_after_the_edit_is_written_but_a_removed_tag_stays_off(helpdesk, confirmed):
-    one_round()
+    sync_once()
     helpdesk.edit("1", group="Accounts", tags=frozenset())
-    one_round()
+    sync_once()
     force(confirmed, None, "sam", "FIELD_SWAP", "It is dead.")
-    one_round()
+    sync_once()
     assert helpdesk.tickets["1"].group == "Field swap"
     assert "firstread" not in helpdesk.tickets["1"].tags
 
 
 def test_confirming_again_after_a_reply_that_changes_nothing_sends_nothing(helpdesk, confirmed):
-    one_round()
+    sync_once()
     helpdesk.say("1", "Any news?", customer=True)
-    one_round()
+    sync_once()
     confirm(confirmed, None, "sam")
     assert Delivery.objects.count() == 1
 
@@ -145,7 +145,7 @@ def test_the_dry_run_promises_no_tags_to_a_helpdesk_that_has_none(number, monkey
 
 def test_a_closed_ticket_is_left_alone(helpdesk, confirmed):
     helpdesk.edit("1", closed_at=timezone.now())
-    one_round()
+    sync_once()
     assert (Delivery.objects.get().state, helpdesk.notes("1")) == ("dropped", [])
 
 
@@ -165,7 +165,7 @@ def test_a_tickets_deliveries_keep_their_order_and_id_through_an_outage(receiver
 
 def test_two_workers_send_a_delivery_once_and_a_dead_workers_is_taken_over(helpdesk, confirmed):
     Delivery.objects.update(leased_until=timezone.now() - timedelta(seconds=1))
-    helpdesk.before["note"] = [one_round]
+    helpdesk.before["note"] = [sync_once]
     deliver_due()
     assert len(helpdesk.notes("1")) == 1
 
@@ -174,24 +174,24 @@ def test_a_failed_delivery_stays_on_the_board_until_it_is_sent_again(
     helpdesk, confirmed, signed_in
 ):
     agent, helpdesk.before["assign"] = signed_in(), [REFUSAL]
-    one_round(), one_round()
+    sync_once(), sync_once()
     assert "1 confirmed routing could not be handed on" in agent.get("/").text
     assert "wrong request (HTTP 422)" in agent.get("/connectors").text
     agent.post("/connectors/settle", {"action": "send", "number": Delivery.objects.get().pk})
-    assert one_round().sent == 1
+    assert sync_once().sent == 1
     assert "could not be handed on" not in agent.get("/").text
 
 
 def test_holding_stops_what_waits_and_keeps_it_in_sight(helpdesk, confirmed):
     assert hold("help", "sam") == 1
     release("help", "sam")
-    assert (one_round().sent, Delivery.objects.get().state) == (0, "failed")
+    assert (sync_once().sent, Delivery.objects.get().state) == (0, "failed")
 
 
 def test_a_lead_tries_and_releases_a_channel_on_the_page(helpdesk, number, signed_in):
     lead = signed_in("lead")
     helpdesk.edit("1", group="Accounts")
-    one_round()
+    sync_once()
     assert "private note" in lead.get("/connectors/dry-run/help").text
     page = lead.post("/connectors/switch", {"name": "help", "action": "release"}, follow=True).text
     assert "help is released" in page and "0.0% (0 of 1" in page and "Disagreements (1)" in page

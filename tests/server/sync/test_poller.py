@@ -8,9 +8,9 @@ from firstread.connectors.base import FetchedMail
 from firstread.intake import inputs
 from firstread.server.privacy.erasure import erase
 from firstread.server.sync import poller
+from firstread.server.sync.intake_log import alarms
 from firstread.server.sync.models import Source
-from firstread.server.sync.poller import alarms
-from firstread.server.sync.round import one_round
+from firstread.server.sync.round import sync_once
 from firstread.server.tickets.models import StoredMessage, StoredTicket
 from tests.server.sync.fakes import OFFLINE, OUTAGE
 
@@ -22,9 +22,9 @@ def mail(number, name=None):
 
 def test_each_mail_arrives_once_though_the_server_renumbers_them(mailbox):
     mailbox.mails = [mail(n) for n in range(5)]
-    assert one_round().stored == 5
+    assert sync_once().stored == 5
     mailbox.validity, mailbox.mails = 2, [mail(n, f"INBOX/9{n}") for n in range(6)]
-    assert one_round().stored == 1
+    assert sync_once().stored == 1
     assert StoredTicket.objects.count() == 6
 
 
@@ -35,13 +35,13 @@ def test_the_cursor_stays_when_the_mail_cannot_be_stored(mailbox, monkeypatch):
     mailbox.mails = [mail(1)]
     with monkeypatch.context() as patch, pytest.raises(OperationalError):
         patch.setattr(poller, "accept", full)
-        one_round()
-    assert one_round().stored == 1
+        sync_once()
+    assert sync_once().stored == 1
 
 
 def test_a_parked_mail_is_failed_with_its_reason_and_the_rest_flow(mailbox):
     mailbox.mails = [FetchedMail("INBOX/1", None, "it is too large"), mail(2)]
-    one_round()
+    sync_once()
     assert list(StoredMessage.objects.order_by("pk").values_list("status", "reason")) == [
         ("failed", "mail:INBOX/1: it is too large"),
         ("routed", ""),
@@ -56,15 +56,15 @@ def test_a_mail_that_breaks_the_parser_is_parked_and_the_rest_flow(mailbox, monk
 
     monkeypatch.setattr(inputs.mail, "read_mail", fragile)
     mailbox.mails = [mail(1), mail(2)]
-    assert one_round().problems == []
+    assert sync_once().problems == []
     parked, good = StoredMessage.objects.order_by("pk")
     assert (parked.status, good.status) == ("failed", "routed")
     assert "KeyError" in parked.reason and "customer's words" not in parked.reason
 
 
 def test_two_workers_on_one_page_store_it_once(mailbox):
-    mailbox.mails, mailbox.before["fetch"] = [mail(1)], [one_round]
-    one_round()
+    mailbox.mails, mailbox.before["fetch"] = [mail(1)], [sync_once]
+    sync_once()
     assert StoredMessage.objects.count() == 1
 
 
@@ -79,22 +79,22 @@ def test_an_unreachable_or_quiet_mailbox_raises_an_alarm_until_it_recovers(mailb
         return [alarm.kind for alarm in alarms(timezone.now() + timedelta(**later))]
 
     mailbox.before["fetch"] = [OUTAGE]
-    assert one_round().problems == ["mail: its last poll failed: unavailable (HTTP 503)"]
+    assert sync_once().problems == ["mail: its last poll failed: unavailable (HTTP 503)"]
     assert (kinds(minutes=1), kinds(minutes=6)) == ([], ["unreachable"])
-    one_round()
+    sync_once()
     assert (kinds(minutes=6), kinds(hours=3)) == ([], ["quiet"])
 
 
 def test_a_connectors_own_bug_is_reported_without_its_words(mailbox, caplog):
     mailbox.before["fetch"] = [ValueError("a customer's words")]
-    one_round()
+    sync_once()
     assert "ValueError" in Source.objects.get().problem
     assert "customer's words" not in caplog.text + Source.objects.get().problem
 
 
 def test_erased_mail_does_not_come_back_when_the_mailbox_is_read_again(mailbox):
     mailbox.mails = [mail(1)]
-    one_round()
+    sync_once()
     erase("c1@example.invalid", "test")
     mailbox.validity = 2
-    assert one_round().stored == 0
+    assert sync_once().stored == 0
