@@ -1,4 +1,4 @@
-"""firstread user"""
+"""The `firstread user` commands, which manage the people who may sign in."""
 
 import enum
 from typing import TYPE_CHECKING, Annotated
@@ -34,9 +34,9 @@ def add(name: str, role: Annotated[RoleName, typer.Option()] = RoleName.agent) -
 def link(name: str) -> None:
     """Print a new one-time sign-in link, with which they can set a new password."""
     with opened_store():
-        from firstread.server.accounts.services import existing
+        from firstread.server.accounts.services import get_person
 
-        _print_link(existing(name))
+        _print_link(get_person(name))
 
 
 @app.command("list")

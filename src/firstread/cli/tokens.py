@@ -1,4 +1,4 @@
-"""firstread token"""
+"""The `firstread token` commands, which manage API tokens."""
 
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""The service's URLs, gathered from each feature."""
+
 from django.urls import include, path
 
 urlpatterns = [

@@ -3,28 +3,28 @@ from typer.testing import CliRunner
 
 from firstread.cli import app
 from firstread.errors import InputError
-from firstread.server.accounts.services import holder_of, token_for
+from firstread.server.accounts.services import link_owner, token_for
 
 
 def run(command):
     return CliRunner().invoke(app, command, catch_exceptions=False).stdout.strip()
 
 
-def holder(link):
-    return holder_of(link.partition("key=")[2].partition("&")[0])
+def owner(link):
+    return link_owner(link.partition("key=")[2].partition("&")[0])
 
 
 def test_people_are_managed_from_the_command_line():
     run("user add kim --role lead")
     first, second = run("user add sam"), run("user link sam")
-    assert (holder(first), holder(second).role) == (None, "agent")
+    assert (owner(first), owner(second).role) == (None, "agent")
     run("user role sam auditor")
     run("user disable sam")
     assert run("user list").split()[-4:] == ["sam", "auditor", "deactivated", "never"]
     for command, cause in (("user disable kim", "only lead"), ("user link sam", "deactivated")):
         with pytest.raises(InputError, match=cause):
             run(command)
-    assert holder(run("user enable sam")).name == "sam"
+    assert owner(run("user enable sam")).name == "sam"
 
 
 def test_tokens_are_managed_from_the_command_line():

@@ -177,5 +177,5 @@ def test_every_form_needs_its_csrf_token_and_its_own_origin(signed_in):
             assert lead.post(path, form, headers=elsewhere).status_code == 403, route
     assert (
         lead.post("/people", form | {"action": "add", "name": "sam", "role": "agent"}).status_code
-        == 200
+        == 302
     )

@@ -6,7 +6,8 @@ from django.utils import timezone
 
 from firstread.errors import InputError
 from firstread.server.accounts import throttle
-from firstread.server.accounts.models import AuditEntry, SignInFailure, SignInLink
+from firstread.server.accounts.forms import NewPasswordForm
+from firstread.server.accounts.models import AuditEntry, Person, SignInFailure, SignInLink
 from firstread.server.accounts.services import (
     add_person,
     deactivate,
@@ -51,6 +52,36 @@ def test_a_password_signs_in_and_signing_out_ends_it(sam):
 @pytest.mark.parametrize("elsewhere", ["https://example.invalid/", "//example.invalid", "people"])
 def test_signing_in_never_leads_off_the_board(sam, elsewhere):
     assert sign_in(browser(), next=elsewhere).url == "/"
+
+
+def test_someone_who_is_signed_in_skips_the_form_and_can_sign_in_as_another(sam, signed_in):
+    client = signed_in("lead")
+    assert client.get("/sign-in?next=/held").url == "/held"
+    sign_in(client)
+    assert "signed in as <b>sam" in client.get("/account").text
+
+
+@pytest.mark.parametrize(("name", "password"), [("SAM", "wrong"), ("SAM", ""), ("x" * 300, "x")])
+def test_a_failed_sign_in_keeps_the_name_and_the_next_page(sam, name, password):
+    page = sign_in(browser(), name, password, next="/held").text
+    assert page.count("That name and password do not match.") == 1
+    assert f'value="{name}"' in page and 'value="/held"' in page
+
+
+def test_sign_ins_failures_for_real_names_and_new_passwords_are_audited(sam):
+    sign_in(browser(), "nobody")
+    sign_in(browser(), password="wrong")
+    sign_in(browser())
+    (client := browser()).get(sign_in_path(sam))
+    client.post("/account", NEW)
+    entries = AuditEntry.objects.order_by("pk").values_list("actor", "action", "detail")
+    assert list(entries)[-5:] == [
+        ("lead", "person added", {"person": "sam", "role": "agent"}),
+        ("firstread", "sign-in failed", {"person": "sam"}),
+        ("sam", "signed in", {"by": "password"}),
+        ("sam", "signed in", {"by": "link"}),
+        ("sam", "password set", {}),
+    ]
 
 
 def test_a_name_is_throttled_from_every_address_until_the_window_passes(sam):
@@ -108,6 +139,21 @@ def test_changing_a_password_needs_the_current_one_and_ends_other_sessions(sam):
     assert here.post("/account", NEW | {"current": "wrong"}).status_code == 400
     assert here.post("/account", NEW | {"current": PASSWORD}).status_code == 302
     assert (is_in(here), is_in(there)) == (True, False)
+
+
+def test_guesses_at_the_current_password_are_throttled(sam):
+    sign_in(client := browser())
+    for _ in range(throttle.TRIES_BY_NAME):
+        assert "not your current" in client.post("/account", NEW | {"current": "wrong"}).text
+    assert "Too many wrong" in client.post("/account", NEW | {"current": PASSWORD}).text
+
+
+def test_setting_a_password_does_not_undo_a_change_of_role_made_meanwhile(sam):
+    form = NewPasswordForm(sam, NEW, address="")
+    assert form.is_valid()
+    Person.objects.update(role="auditor")
+    form.save()
+    assert Person.objects.get().role == "auditor"
 
 
 def test_a_link_replaces_a_forgotten_password_once(sam):

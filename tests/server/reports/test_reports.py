@@ -1,6 +1,6 @@
 import csv
 import io
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from itertools import pairwise
 from zoneinfo import ZoneInfo
 
@@ -12,6 +12,7 @@ from firstread.failures.state import Ledger
 from firstread.llm.usage import Book
 from firstread.reading import Call, Tokens
 from firstread.server.reports import charts
+from firstread.server.reports.forms import ReportForm
 from firstread.server.reports.report import Period
 from firstread.server.reports.views import REPORTS
 from firstread.server.tickets import actions
@@ -135,10 +136,19 @@ def test_a_wrong_request_is_explained(signed_in, query, problem):
         assert (response.status_code, problem in response.text) == (400, True)
 
 
-@pytest.mark.parametrize(("last", "step"), [("04-10", "day"), ("06-30", "week"), ("", "month")])
+def test_the_default_is_the_first_report_for_the_thirty_days_to_today():
+    form = ReportForm({}, REPORTS, date(2028, 2, 29))
+    assert form.is_valid()
+    first, last = date(2028, 1, 31), date(2028, 2, 29)
+    assert form.cleaned_data == {"show": "themes", "first": first, "last": last}
+
+
+@pytest.mark.parametrize(
+    ("last", "step"),
+    [(date(2026, 4, 10), "day"), (date(2026, 6, 30), "week"), (date(2028, 2, 29), "month")],
+)
 def test_the_steps_of_a_period_cover_it_exactly(last, step):
-    now = datetime(2028, 2, 29, tzinfo=UTC)
-    period = Period.parse("2026-03-18", last and f"2026-{last}", ZoneInfo("Europe/London"), now)
+    period = Period(date(2026, 3, 18), last, ZoneInfo("Europe/London"))
     steps = list(period.steps())
     assert (period.step, steps[0].first, steps[-1].end) == (step, date(2026, 3, 18), period.end)
     assert all(one.end == following.start for one, following in pairwise(steps))

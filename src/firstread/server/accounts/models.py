@@ -1,4 +1,4 @@
-"""What an API token may be allowed to do."""
+"""People, their sign-in links and failures, API tokens, and the audit log."""
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
@@ -12,6 +12,8 @@ class Role(models.TextChoices):
 
 
 class Person(AbstractBaseUser):
+    """Someone who may sign in. People are never deleted, since the audit log names them."""
+
     name = models.CharField(max_length=64, unique=True)
     role = models.TextField(choices=Role)
     is_active = models.BooleanField(default=True)
@@ -33,17 +35,23 @@ class Person(AbstractBaseUser):
 
 
 class SignInLink(models.Model):
+    """A one-time sign-in link. Only the digest of its key is stored."""
+
     digest = models.TextField(unique=True)
     person = models.ForeignKey(Person, models.CASCADE)
     expires = models.DateTimeField()
 
 
 class SignInFailure(models.Model):
+    """A wrong password, counted against the name or the address that `key` stands for."""
+
     key = models.TextField(db_index=True)
     at = models.DateTimeField(default=timezone.now)
 
 
 class ApiToken(models.Model):
+    """A program's access to the API. Only the digest of its secret is stored."""
+
     name = models.CharField(max_length=64)
     digest = models.TextField(unique=True)
     scopes = models.JSONField()
@@ -52,12 +60,12 @@ class ApiToken(models.Model):
 
 
 class AuditEntry(models.Model):
-    """The database refuses to change or delete one. It never holds a customer's words or name."""
+    """One line of the append-only audit log. It never holds a customer's words or name."""
 
     at = models.DateTimeField(default=timezone.now)
     actor = models.TextField()
     action = models.TextField()
-    # A number and not a key, since an entry outlives its ticket.
+    # Not a foreign key, since an entry outlives its ticket.
     ticket_number = models.BigIntegerField(null=True, db_index=True)
     detail = models.JSONField(default=dict)
 

@@ -1,4 +1,4 @@
-"""The roles that a page is open to."""
+"""Which roles may open a page, and who is asking for it."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -21,13 +21,15 @@ LEADS = (Role.LEAD,)
 
 
 def open_to(roles: tuple[Role, ...]) -> Callable[[_View[_Arguments]], _View[_Arguments]]:
+    """Decorate a view so that other roles get a 403, and strangers are sent to sign in."""
+
     def guard(view: _View[_Arguments]) -> _View[_Arguments]:
         @wraps(view)
         def guarded(
             request: HttpRequest, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs
         ) -> HttpResponseBase:
             if not request.user.is_authenticated:
-                return _to_sign_in(request)
+                return _redirect_to_sign_in(request)
             if person_of(request).role not in roles:
                 raise PermissionDenied
             return view(request, *args, **kwargs)
@@ -38,13 +40,14 @@ def open_to(roles: tuple[Role, ...]) -> Callable[[_View[_Arguments]], _View[_Arg
 
 
 def person_of(request: HttpRequest) -> Person:
+    """Return the signed-in person, or raise PermissionDenied."""
     if not isinstance(request.user, Person):
         raise PermissionDenied
     return request.user
 
 
-def _to_sign_in(request: HttpRequest) -> HttpResponseBase:
-    """Afterwards they go back to the page they were on, not to a form's or a fragment's address."""
+def _redirect_to_sign_in(request: HttpRequest) -> HttpResponseBase:
+    """Redirect to sign in, and then back to the page, not to a form's or a fragment's URL."""
     is_fragment = "HX-Request" in request.headers
     back = request.get_full_path()
     if is_fragment or request.method not in ("GET", "HEAD"):

@@ -16,7 +16,7 @@ class Scope(enum.StrEnum):
     VERDICTS = "verdicts"
 
 
-MEANINGS = {
+DESCRIPTIONS = {
     Scope.ROUTE: "Route a ticket without storing it",
     Scope.SUBMIT: "Submit tickets",
     Scope.READ: "List and fetch tickets and messages, with their text",

@@ -1,16 +1,18 @@
-"""Slowing the guessing of passwords. It is in the database, so a restart forgives nothing."""
+"""Limits on password guesses. They are counted in the database, to survive a restart."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from ipaddress import IPv6Address, ip_address, ip_network
 
-from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from firstread.errors import FirstreadError
 from firstread.server.accounts.models import SignInFailure
-from firstread.server.accounts.names import folded
+from firstread.server.accounts.names import name_key
+from firstread.server.db.locks import write_transaction
 from firstread.util.text import counted
 
 WINDOW = timedelta(minutes=15)
@@ -29,10 +31,26 @@ class ThrottledError(FirstreadError):
         )
 
 
-@transaction.atomic
-def begin_attempt(name: str, address: str) -> SignInFailure:
-    """It counts as a failure until it is forgiven, or guesses made at once would all get in."""
-    now, by_name, by_address = timezone.now(), _name_key(name), _address_key(address)
+@contextmanager
+def attempt(name: str, address: str) -> Iterator[None]:
+    """Wrap a password check, which must raise if it fails. Raise ThrottledError over a limit."""
+    # Counted before the check, or guesses made at the same time would all get through.
+    address_failure = _count_failure(name, address)
+    yield
+    reset(name)
+    # The address keeps its other failures, or one good account would let it guess for ever.
+    address_failure.delete()
+
+
+def reset(name: str) -> None:
+    """Forget the failures of a name."""
+    SignInFailure.objects.filter(key=_hashed_name(name)).delete()
+
+
+@write_transaction()
+def _count_failure(name: str, address: str) -> SignInFailure:
+    """Record a failure for the name and one for the address, and return the latter."""
+    now, by_name, by_address = timezone.now(), _hashed_name(name), _address_key(address)
     for key, most in ((by_name, TRIES_BY_NAME), (by_address, TRIES_BY_ADDRESS)):
         recent = SignInFailure.objects.filter(key=key, at__gt=now - WINDOW).order_by("-at")
         for oldest in recent[most - 1 : most]:
@@ -41,21 +59,14 @@ def begin_attempt(name: str, address: str) -> SignInFailure:
     return SignInFailure.objects.create(key=by_address, at=now)
 
 
-def forgive(name: str, attempt: SignInFailure | None = None) -> None:
-    """The address keeps its other failures, or one good account would let it guess for ever."""
-    SignInFailure.objects.filter(key=_name_key(name)).delete()
-    if attempt:
-        attempt.delete()
+def _hashed_name(name: str) -> str:
+    """Return a keyed hash, because people sometimes type their password as their name."""
+    return salted_hmac("sign-in name", name_key(name), algorithm="sha256").hexdigest()
 
 
-def _name_key(name: str) -> str:
-    """Keyed, because people sometimes type their password as their name."""
-    return salted_hmac("sign-in name", folded(name), algorithm="sha256").hexdigest()
-
-
-def _address_key(written: str) -> str:
+def _address_key(text: str) -> str:
     try:
-        address = ip_address(written)
+        address = ip_address(text)
     except ValueError:
         return "unknown address"
     if isinstance(address, IPv6Address):

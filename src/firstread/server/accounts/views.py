@@ -1,257 +1,231 @@
-"""The pages for signing in, by password or by link, and out."""
+"""The pages for signing in and out, one's own account, people and tokens, and the audit log."""
 
-from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
-from django import forms
 from django.conf import settings
 from django.contrib import auth, messages
-from django.contrib.auth import password_validation, update_session_auth_hash
-from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.contrib.auth import password_validation
+from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.views import LoginView, LogoutView, PasswordChangeView, RedirectURLMixin
 from django.db.models import F
 from django.db.models.functions import Lower
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
+from django.urls import reverse, reverse_lazy
 from django.utils import timezone
-from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views import View
+from django.views.decorators.http import require_http_methods, require_safe
 
 from firstread.errors import InputError, spell
-from firstread.server.accounts import services, throttle
-from firstread.server.accounts.models import ApiToken, AuditEntry, Person, Role, SignInLink
-from firstread.server.accounts.permissions import EVERYONE, LEADS, OVERSEERS, open_to, person_of
-from firstread.server.accounts.scopes import MEANINGS
-from firstread.server.accounts.services import LINK_HOURS, invitation, person_named
+from firstread.server.accounts import secret_notice, services, throttle
+from firstread.server.accounts.forms import (
+    AuditFilterForm,
+    ChangePasswordForm,
+    LinkForm,
+    NewPasswordForm,
+    PeopleForm,
+    SignInForm,
+)
+from firstread.server.accounts.models import ApiToken, AuditEntry, Person, Role
+from firstread.server.accounts.permissions import LEADS, OVERSEERS, open_to, person_of
+from firstread.server.accounts.scopes import DESCRIPTIONS
+from firstread.server.accounts.secret_notice import SecretNotice
+from firstread.server.pages import errors_of, validated
 
-LINK_USED_AT = "link_used_at"
+AUDIT_PAGE_SIZE = 100
+_LINK_USED_AT = "link_used_at"
+# For this long after a sign-in by link, a password can be set without the current one.
+_RESET_WINDOW = timedelta(minutes=30)
+_DEAD_LINK = (
+    "This link has been used or has expired. Ask a lead for a new one,"
+    " or run: firstread user link NAME"
+)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
-def sign_in(request: HttpRequest) -> HttpResponseBase:
-    if request.method != "POST":
-        return _onward(request) if request.user.is_authenticated else _form(request)
-    name = request.POST.get("name", "")[:200]
-    try:
-        attempt = throttle.begin_attempt(name, request.META.get("REMOTE_ADDR", ""))
-    except throttle.ThrottledError as error:
-        response = _form(request, str(error), 429)
-        response["Retry-After"] = error.seconds
+class _LocalRedirectView(RedirectURLMixin, View):
+    """Follows `next` only if it is a path from this site's root."""
+
+    http_method_names = ("get", "head", "post")
+    next_page = "/"
+
+    def get_redirect_url(self) -> str:  # type: ignore[override]
+        url = super().get_redirect_url()
+        return url if url.startswith("/") else ""
+
+
+class SignInView(LoginView, _LocalRedirectView):
+    form_class = SignInForm
+    template_name = "accounts/sign_in.html"
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        # Not `redirect_authenticated_user`, which would ignore a POST as someone else.
+        if request.user.is_authenticated:
+            return HttpResponseRedirect(self.get_success_url())
+        return super().get(request, *args, **kwargs)
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return super().get_form_kwargs() | {"address": _address(self.request)}
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        response = super().form_valid(form)
+        AuditEntry.add(person_of(self.request).name, "signed in", by="password")
         return response
-    named = person_named(name)
-    # For an unknown name too, so that the answer takes as long.
-    person = auth.authenticate(
-        request, username=named.name if named else "", password=request.POST.get("password", "")
-    )
-    if not isinstance(person, Person):
-        if named:
-            AuditEntry.add("firstread", "sign-in failed", person=named.name)
-        return _form(request, "That name and password do not match.", 400)
-    throttle.forgive(name, attempt)
-    auth.login(request, person)
-    AuditEntry.add(person.name, "signed in", by="password")
-    return _onward(request)
+
+    def form_invalid(self, form: Any) -> HttpResponse:
+        context = self.get_context_data(form=form, problems=form.non_field_errors())
+        if form.retry_after is None:
+            return self.render_to_response(context, status=400)
+        headers = {"Retry-After": form.retry_after}
+        return self.render_to_response(context, status=429, headers=headers)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
-def sign_in_by_link(request: HttpRequest) -> HttpResponseBase:
-    secret = request.GET.get("key", "")
-    # Mail and chat open a link to preview it, so one that they can reach waits for a click.
-    is_meant = request.method == "POST" or (request.method == "GET" and not settings.PUBLIC_URL)
-    if not (person := services.use_up(secret) if is_meant else services.holder_of(secret)):
-        cause = (
-            "This link has been used or has expired. Ask a lead for a new one,"
-            " or run: firstread user link NAME"
-        )
-        return _form(request, cause, 403)
-    if not is_meant:
-        return render(request, "access/link.html", {"holder": person})
-    throttle.forgive(person.name)
-    auth.login(request, person)
-    request.session[LINK_USED_AT] = timezone.now().timestamp()
-    AuditEntry.add(person.name, "signed in", by="link")
-    return _onward(request)
+class LinkView(_LocalRedirectView):
+    """Signs a person in with a one-time link."""
+
+    def get(self, request: HttpRequest) -> HttpResponse:
+        if request.method == "GET" and not settings.PUBLIC_URL:
+            return self.post(request)
+        # Mail and chat open a link to preview it, so one that they can reach waits for a click.
+        if not (person := services.link_owner(self._key())):
+            return self._refuse()
+        return render(request, "accounts/link.html", {"owner": person})
+
+    def post(self, request: HttpRequest) -> HttpResponse:
+        if not (person := services.redeem_link(self._key())):
+            return self._refuse()
+        throttle.reset(person.name)
+        auth.login(request, person)
+        request.session[_LINK_USED_AT] = timezone.now().timestamp()
+        AuditEntry.add(person.name, "signed in", by="link")
+        return HttpResponseRedirect(self.get_success_url())
+
+    def _key(self) -> str:
+        form = LinkForm(self.request.GET)
+        return str(form.cleaned_data["key"]) if form.is_valid() else ""
+
+    def _refuse(self) -> HttpResponse:
+        context = {"problems": [_DEAD_LINK], "next": self.get_redirect_url()}
+        return render(self.request, SignInView.template_name, context, status=403)
 
 
-@open_to(EVERYONE)
-@require_POST
-def sign_out(request: HttpRequest) -> HttpResponseBase:
-    auth.logout(request)
-    return redirect("sign-in")
+class SignOutView(LogoutView):
+    http_method_names = ("post",)
+
+    def get_success_url(self) -> str:
+        return reverse("sign-in")
 
 
-def _form(request: HttpRequest, problem: str = "", status: int = 200) -> HttpResponseBase:
-    shown = {"problem": problem, "name": request.POST.get("name", ""), "next": _next(request)}
-    return render(request, "access/sign_in.html", shown, status=status)
+class AccountView(PasswordChangeView):
+    http_method_names = ("get", "head", "post")
+    template_name = "accounts/account.html"
+    success_url = reverse_lazy("account")
+
+    def get_form_class(self) -> type[Any]:
+        since_link = timezone.now().timestamp() - self.request.session.get(_LINK_USED_AT, 0)
+        if person_of(self.request).has_password and since_link > _RESET_WINDOW.total_seconds():
+            return ChangePasswordForm
+        return NewPasswordForm
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return super().get_form_kwargs() | {"address": _address(self.request)}
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        rules = password_validation.password_validators_help_texts()
+        return super().get_context_data(rules=rules, **kwargs)
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        response = super().form_valid(form)
+        self.request.session.pop(_LINK_USED_AT, None)
+        messages.success(self.request, "Your password is set, and your other sessions have ended.")
+        return response
+
+    def form_invalid(self, form: Any) -> HttpResponse:
+        context = self.get_context_data(form=form, problems=errors_of(form))
+        return self.render_to_response(context, status=400)
 
 
-def _onward(request: HttpRequest) -> HttpResponseBase:
-    return redirect(_next(request))
-
-
-def _next(request: HttpRequest) -> str:
-    wanted = request.POST.get("next") or request.GET.get("next", "")
-    is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None)
-    return wanted if is_ours else "/"
-
-
-_LINK_VOUCHES_FOR = timedelta(minutes=30)
-
-
-@open_to(EVERYONE)
-@require_http_methods(["GET", "HEAD", "POST"])
-def account(request: HttpRequest) -> HttpResponseBase:
-    person = person_of(request)
-    since_link = timezone.now().timestamp() - request.session.get(LINK_USED_AT, 0)
-    needs_current = person.has_password and since_link > _LINK_VOUCHES_FOR.total_seconds()
-    problems = []
-    if request.method == "POST":
-        try:
-            if needs_current:
-                _check_current(request, person)
-            _set_password(request, person)
-        except ValidationError as error:
-            problems = error.messages
-        except throttle.ThrottledError as error:
-            problems = [str(error)]
-        else:
-            messages.success(request, "Your password is set, and your other sessions have ended.")
-            return redirect("account")
-    shown = {
-        "needs_current": needs_current,
-        "problems": problems,
-        "rules": password_validation.password_validators_help_texts(),
-    }
-    return render(request, "access/account.html", shown, status=400 if problems else 200)
-
-
-def _check_current(request: HttpRequest, person: Person) -> None:
-    attempt = throttle.begin_attempt(person.name, request.META.get("REMOTE_ADDR", ""))
-    if not person.check_password(request.POST.get("current", "")):
-        raise ValidationError("That is not your current password.")
-    throttle.forgive(person.name, attempt)
-
-
-def _set_password(request: HttpRequest, person: Person) -> None:
-    password = request.POST.get("password", "")
-    if password != request.POST.get("again"):
-        raise ValidationError("The two new passwords differ.")
-    password_validation.validate_password(password, person)
-    person.set_password(password)
-    with transaction.atomic():
-        person.save(update_fields=["password"])
-        SignInLink.objects.filter(person=person).delete()
-        AuditEntry.add(person.name, "password set")
-    request.session.pop(LINK_USED_AT, None)
-    update_session_auth_hash(request, person)
-
-
-@dataclass(frozen=True, slots=True)
-class _Secret:
-    """Shown in the answer to the POST itself, since a message would be kept in a cookie."""
-
-    label: str
-    value: str
+def _address(request: HttpRequest) -> str:
+    return str(request.META.get("REMOTE_ADDR", ""))
 
 
 @open_to(LEADS)
 @require_http_methods(["GET", "HEAD", "POST"])
-def people_page(request: HttpRequest) -> HttpResponseBase:
+def people(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
-        return _page(request)
+        secret = secret_notice.pop(request) if request.method == "GET" else None
+        return _render_people(request, secret=secret)
+    form = PeopleForm(request.POST)
     try:
-        result = _act(request)
+        result = _manage(request, **validated(form))
     except InputError as error:
-        return _page(request, problem=str(error))
-    if isinstance(result, _Secret):
-        return _page(request, secret=result)
-    messages.success(request, result)
+        return _render_people(request, status=400, form=form, problems=[str(error)])
     (me := person_of(request)).refresh_from_db()
-    return redirect("people" if me.is_lead else "account")
+    response = redirect("people" if me.is_lead else "account")
+    if isinstance(result, SecretNotice):
+        secret_notice.put(request, response, result)
+    else:
+        messages.success(request, result)
+    return response
 
 
-def _act(request: HttpRequest) -> _Secret | str:
-    form, by = request.POST, person_of(request).name
-    name, role = form.get("name", ""), form.get("role", "")
-    match form.get("action"):
+def _manage(
+    request: HttpRequest, action: str, name: str, role: str, scope: list[str]
+) -> SecretNotice | str:
+    """Do what a button of the People page asks, and return what to tell the lead."""
+    by = person_of(request).name
+    match action:
         case "add":
-            return _link(request, services.add_person(name, role, by))
+            return _invite(request, services.add_person(name, role, by))
         case "link":
-            return _link(request, services.existing(name))
+            return _invite(request, services.get_person(name))
         case "reactivate":
-            return _link(request, services.reactivate(name, by))
+            return _invite(request, services.reactivate(name, by))
         case "role":
             return f"{services.change_role(name, role, by).name}'s role is now {role}."
         case "deactivate":
-            return (
-                f"{services.deactivate(name, by).name} is deactivated, and signed out everywhere."
-            )
+            person = services.deactivate(name, by)
+            return f"{person.name} is deactivated, and signed out everywhere."
         case "add-token":
-            secret = services.add_token(name, form.getlist("scope"), by)
-            return _Secret(f"The token {name}.", secret)
-        case "revoke":
+            return SecretNotice(f"The token {name}.", services.add_token(name, scope, by))
+        case _:
             services.revoke_token(name, by)
             return f"The token {name} is revoked."
-    raise InputError("That is not something this page does.")
 
 
-def _link(request: HttpRequest, person: Person) -> _Secret:
-    link = invitation(person, person_of(request).name, request.build_absolute_uri("/").rstrip("/"))
-    return _Secret(
-        f"A sign-in link for {person.name}. It works once, within {LINK_HOURS} hours.", link
+def _invite(request: HttpRequest, person: Person) -> SecretNotice:
+    origin = request.build_absolute_uri("/").rstrip("/")
+    return SecretNotice(
+        f"A sign-in link for {person.name}. It works once, within {services.LINK_HOURS} hours.",
+        services.invitation(person, person_of(request).name, origin),
     )
 
 
-def _page(
-    request: HttpRequest, problem: str = "", secret: _Secret | None = None
-) -> HttpResponseBase:
-    shown = {
+def _render_people(request: HttpRequest, status: int = 200, **extra: object) -> HttpResponse:
+    context = {
         "people": Person.objects.order_by("-is_active", Lower("name")),
         "tokens": ApiToken.objects.order_by(F("revoked").desc(nulls_first=True), Lower("name")),
         "roles": Role.values,
-        "scopes": [(scope.value, meaning) for scope, meaning in MEANINGS.items()],
-        "problem": problem,
-        "secret": secret,
-        "typed": request.POST if problem else {},
-        "ticked": request.POST.getlist("scope") if problem else [],
+        "scopes": [(scope.value, description) for scope, description in DESCRIPTIONS.items()],
     }
-    return render(request, "access/people.html", shown, status=400 if problem else 200)
-
-
-PAGE_SIZE = 100
-_LOOKUPS = {
-    "actor": "actor__icontains",
-    "action": "action__icontains",
-    "ticket": "ticket_number",
-    "until": "at__date__lte",
-    "before": "pk__lt",
-}
-
-
-class _Filters(forms.Form):
-    actor = forms.CharField(label="Who", required=False, max_length=200)
-    action = forms.CharField(label="What", required=False, max_length=200)
-    ticket = forms.IntegerField(required=False, min_value=1)
-    until = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
-    before = forms.IntegerField(required=False, min_value=1, widget=forms.HiddenInput)
+    return render(request, "accounts/people.html", context | extra, status=status)
 
 
 @open_to(OVERSEERS)
 @require_safe
-def audit_page(request: HttpRequest) -> HttpResponseBase:
-    filters, found = _Filters(request.GET), []
-    if filters.is_valid():
-        wanted = {_LOOKUPS[name]: value for name, value in filters.cleaned_data.items() if value}
-        found = list(AuditEntry.objects.filter(**wanted).order_by("-pk")[: PAGE_SIZE + 1])
-    shown = {
+def audit_log(request: HttpRequest) -> HttpResponse:
+    filters = AuditFilterForm(request.GET)
+    found = list(filters.entries()[: AUDIT_PAGE_SIZE + 1])
+    context = {
         "filters": filters,
-        "entries": [(entry, _in_words(entry.detail)) for entry in found[:PAGE_SIZE]],
-        "older": found[PAGE_SIZE - 1].pk if len(found) > PAGE_SIZE else None,
+        "entries": [(entry, _describe(entry.detail)) for entry in found[:AUDIT_PAGE_SIZE]],
+        "older": found[AUDIT_PAGE_SIZE - 1].pk if len(found) > AUDIT_PAGE_SIZE else None,
     }
-    return render(request, "access/audit.html", shown, status=400 if filters.errors else 200)
+    return render(request, "accounts/audit.html", context, status=400 if filters.errors else 200)
 
 
-def _in_words(detail: object) -> str:
+def _describe(detail: object) -> str:
+    """Return an audit entry's JSON detail as one line of text."""
     if isinstance(detail, dict):
-        return "; ".join(f"{name}: {_in_words(value) or 'none'}" for name, value in detail.items())
-    return ", ".join(map(_in_words, detail)) if isinstance(detail, list) else spell(detail)
+        return "; ".join(f"{name}: {_describe(value) or 'none'}" for name, value in detail.items())
+    return ", ".join(map(_describe, detail)) if isinstance(detail, list) else spell(detail)

@@ -1,4 +1,4 @@
-"""The automation page."""
+"""The automation page: each queue's evidence, and a lead's switch for it."""
 
 from dataclasses import dataclass
 
@@ -11,21 +11,27 @@ from firstread.errors import InputError
 from firstread.server.accounts.permissions import LEADS, OVERSEERS, open_to, person_of
 from firstread.server.automation import evidence, services
 from firstread.server.automation.evidence import DAYS, Band
+from firstread.server.automation.forms import AutomationForm
 from firstread.server.automation.models import AutoConfirm
 from firstread.server.automation.services import MOST_SAMPLES_WAITING, SAMPLE, why_never
 from firstread.server.desks.live import live
 from firstread.server.desks.served import Served
+from firstread.server.pages import errors_as_messages, validated
 
-_USUAL_PRECISION = 0.95
+_DEFAULT_PRECISION = 0.95
 
 
 @dataclass(frozen=True)
-class Standing:
+class QueueStatus:
+    """What the page shows of one queue."""
+
     rule: AutoConfirm
-    never: str | None
+    why_never: str | None
     bands: list[Band]
+    # Each is how many were wrong, out of how many, and of what kind of ticket.
     mistakes: list[tuple[int, int, str]]
-    is_held_up: bool
+    # Whether too many sampled tickets are waiting for a person.
+    is_blocked: bool
 
     @property
     def percent(self) -> str:
@@ -42,37 +48,34 @@ class Standing:
 
     @property
     def rows(self) -> list[tuple[Band, str]]:
-        """Each bound is rounded down, so that none seems to reach a precision that it misses."""
+        """Each band with its lower bound, rounded down so that it never overstates."""
         return [(band, f"{int(band.least_precision * 1000) / 10}%") for band in self.bands]
 
 
-def standings(served: Served) -> list[Standing]:
-    rules = AutoConfirm.objects.in_bulk(field_name="queue")
-    return [
-        _standing(served, rules.get(queue) or AutoConfirm(queue=queue, precision=_USUAL_PRECISION))
-        for queue in served.spec.queues
-    ]
-
-
-def _standing(served: Served, rule: AutoConfirm) -> Standing:
+def _queue_status(served: Served, rule: AutoConfirm) -> QueueStatus:
     reader = served.reader.name
-    if never := why_never(served.spec, rule.queue, reader):
-        return Standing(rule, never, [], [], is_held_up=False)
+    if reason := why_never(served.spec, rule.queue, reader):
+        return QueueStatus(rule, reason, [], [], is_blocked=False)
     recent = evidence.recent_mistakes(rule) if rule.is_on else {}
-    return Standing(
+    return QueueStatus(
         rule,
         None,
         evidence.bands_of(rule.queue, reader, rule.evidence_from),
         [(sum(wrong), len(wrong), what) for what, wrong in recent.items() if wrong],
-        is_held_up=rule.is_on and evidence.samples_waiting(rule.queue) >= MOST_SAMPLES_WAITING,
+        is_blocked=rule.is_on and evidence.samples_waiting(rule.queue) >= MOST_SAMPLES_WAITING,
     )
 
 
 @open_to(OVERSEERS)
 @require_safe
 def page(request: HttpRequest) -> HttpResponse:
+    served, stored = live.current, AutoConfirm.objects.in_bulk(field_name="queue")
+    rules = [
+        stored.get(queue) or AutoConfirm(queue=queue, precision=_DEFAULT_PRECISION)
+        for queue in served.spec.queues
+    ]
     context = {
-        "queues": standings(live.current),
+        "queues": [_queue_status(served, rule) for rule in rules],
         "days": DAYS,
         "sample": f"{SAMPLE:.0%}",
         "most_waiting": MOST_SAMPLES_WAITING,
@@ -85,24 +88,17 @@ def page(request: HttpRequest) -> HttpResponse:
 @open_to(LEADS)
 @require_POST
 def change(request: HttpRequest) -> HttpResponse:
-    try:
-        messages.success(request, _change(request, person_of(request).name))
-    except InputError as error:
-        messages.error(request, str(error))
+    with errors_as_messages(request):
+        data = validated(AutomationForm(request.POST))
+        messages.success(request, _change(person_of(request).name, **data))
     return redirect("automation")
 
 
-def _change(request: HttpRequest, by: str) -> str:
-    queue, action = request.POST.get("queue", ""), request.POST.get("action")
+def _change(by: str, action: str, queue: str, precision: float) -> str:
+    """Turn a queue's automation on or off, and return what to tell the lead."""
     if action == "off":
         services.turn_off(queue, by)
         return "Automation is off for that queue."
-    if action != "on":
-        raise InputError("Choose to turn automation on or off.")
-    try:
-        precision = float(request.POST.get("precision", "")) / 100
-    except ValueError:
-        raise InputError("Give the precision as a percentage, such as 95.") from None
     rule = services.turn_on(queue, precision, by)
     if not rule.is_on:
         raise InputError(f"{queue} is off, because {rule.turned_off_because}.")

@@ -1,7 +1,6 @@
 """The list of incidents, one incident, and a lead's buttons."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,15 +10,16 @@ from firstread.errors import FirstreadError
 from firstread.server.accounts.permissions import EVERYONE, LEADS, open_to, person_of
 from firstread.server.desks.live import live
 from firstread.server.incidents import services
-from firstread.server.incidents.forms import HeldForm
+from firstread.server.incidents.forms import HeldForm, IncidentForm
 from firstread.server.incidents.models import Incident
 from firstread.server.incidents.services import candidates
 from firstread.server.incidents.surges import customers_needed
+from firstread.server.pages import errors_as_messages, paginate, validated
 from firstread.server.tickets.models import StoredTicket
 from firstread.util.text import counted
 
 _HELD = StoredTicket.State.DISPATCH_HELD
-_PAGE = 50
+_PAGE_SIZE = 50
 # Django refuses a form of more than 1,000 fields.
 _HELD_LISTED = 500
 _ACTIONS = {
@@ -33,14 +33,14 @@ _ACTIONS = {
 @open_to(EVERYONE)
 @require_safe
 def incidents(request: HttpRequest) -> HttpResponse:
-    counted = Incident.objects.order_by("-pk").annotate(
+    rows = Incident.objects.order_by("-pk").annotate(
         size=Count("tickets"), held=Count("tickets", filter=Q(tickets__state=_HELD))
     )
     holding = StoredTicket.objects.filter(state=_HELD, incident__isnull=False).values("incident")
     is_current = Q(state__in=Incident.LIVE) | Q(pk__in=holding)
     context = {
-        "current": counted.filter(is_current),
-        "page": Paginator(counted.exclude(is_current), _PAGE).get_page(request.GET.get("page")),
+        "current": rows.filter(is_current),
+        "page": paginate(request, rows.exclude(is_current), _PAGE_SIZE),
         "settings": (settings := live.current.spec.incidents),
         "examples": [(usual, customers_needed(settings, usual)) for usual in (1, 5)],
     }
@@ -50,22 +50,19 @@ def incidents(request: HttpRequest) -> HttpResponse:
 @open_to(EVERYONE)
 @require_safe
 def incident(request: HttpRequest, pk: int) -> HttpResponse:
-    return _page(request, get_object_or_404(Incident, pk=pk), HeldForm(live.current.spec))
+    return _render_incident(
+        request, get_object_or_404(Incident, pk=pk), HeldForm(live.current.spec)
+    )
 
 
 @open_to(LEADS)
 @require_POST
 def decide(request: HttpRequest, pk: int) -> HttpResponse:
     get_object_or_404(Incident, pk=pk)
-    if (name := request.POST.get("action", "")) not in _ACTIONS:
-        messages.error(request, f"Choose one of: {', '.join(_ACTIONS)}.")
-        return redirect("incident", pk)
-    act, done = _ACTIONS[name]
-    try:
+    with errors_as_messages(request):
+        act, done = _ACTIONS[validated(IncidentForm(request.POST))["action"]]
         act(pk, person_of(request).name)
         messages.success(request, done)
-    except FirstreadError as error:
-        messages.error(request, str(error))
     return redirect("incident", pk)
 
 
@@ -74,13 +71,13 @@ def decide(request: HttpRequest, pk: int) -> HttpResponse:
 def decide_held(request: HttpRequest, pk: int) -> HttpResponse:
     shown, form = get_object_or_404(Incident, pk=pk), HeldForm(live.current.spec, request.POST)
     if not form.is_valid():
-        return _page(request, shown, form, status=400)
+        return _render_incident(request, shown, form, status=400)
     queue, reason = form.cleaned_data["queue"] or None, form.cleaned_data["reason"]
     try:
         count = services.decide_held(pk, form.chosen, person_of(request).name, queue, reason)
     except FirstreadError as error:
         form.add_error(None, str(error))
-        return _page(request, shown, form, status=400)
+        return _render_incident(request, shown, form, status=400)
     if count:
         done = f"sent to {queue}" if queue else "confirmed for dispatch"
         messages.success(request, f"{counted(count, 'ticket')} {done}.")
@@ -91,7 +88,9 @@ def decide_held(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("incident", pk)
 
 
-def _page(request: HttpRequest, shown: Incident, form: HeldForm, status: int = 200) -> HttpResponse:
+def _render_incident(
+    request: HttpRequest, shown: Incident, form: HeldForm, status: int = 200
+) -> HttpResponse:
     spec = live.current.spec
     tickets = shown.tickets.all() if shown.accepted_at else candidates(shown)
     tickets = tickets.defer("words", "standing")
@@ -109,6 +108,6 @@ def _page(request: HttpRequest, shown: Incident, form: HeldForm, status: int = 2
         "held_count": len(revisions),
         "all_held": " ".join(revisions),
         "form": form,
-        "page": Paginator(rest, _PAGE).get_page(request.GET.get("page")),
+        "page": paginate(request, rest, _PAGE_SIZE),
     }
     return render(request, "incidents/incident.html", context, status=status)

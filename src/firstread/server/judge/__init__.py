@@ -1,1 +1,1 @@
-"""The judge in the service: stored findings, runs, and the document that is projected from them."""
+"""The judge in the service: stored findings, runs, and the API's document of both."""

@@ -1,20 +1,21 @@
-"""The read-only document. It is projected from the store each time, and never read back."""
+"""The API's read-only document of findings and runs, built from the store each time."""
 
 from datetime import datetime
 from typing import Literal
 
-from django.db import transaction
 from django.db.models import Count, QuerySet
 from pydantic import BaseModel, Field
 
 from firstread.judge.finding import Stance
 from firstread.judge.verdict import Outcome, Reason
+from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
 from firstread.server.judge.findings import REVISION, UPDATED, finding_of
 from firstread.server.judge.models import JudgeRun, StoredFinding
 
 WAITING = "waiting"
-_FINDINGS_LISTED, _RUNS_LISTED = 1_000, 100
+_FINDINGS_LISTED = 1_000
+_RUNS_LISTED = 100
 
 
 class JudgedFinding(BaseModel):
@@ -62,14 +63,16 @@ class Document(BaseModel):
     runs: list[Run] = Field(description=f"The newest {_RUNS_LISTED}.")
 
 
-@transaction.atomic
+@write_transaction()
 def project() -> Document:
-    """In one transaction, so that the revision is that of the contents."""
+    """Return the document. Writers are locked out, so that its revision fits its contents."""
     submitters, rows = {}, StoredFinding.objects
     for name in rows.order_by("submitter").values_list("submitter", flat=True).distinct():
         theirs = rows.filter(submitter=name)
         newest = theirs.order_by("-pk")[:_FINDINGS_LISTED].iterator(100)
-        submitters[name] = Submitter(totals=standing(theirs), findings=list(map(judged, newest)))
+        submitters[name] = Submitter(
+            totals=outcome_totals(theirs), findings=list(map(judged, newest))
+        )
     return Document(
         version=1,
         revision=Setting.get(REVISION) or 0,
@@ -79,12 +82,14 @@ def project() -> Document:
     )
 
 
-def standing(rows: QuerySet[StoredFinding]) -> dict[str, int]:
+def outcome_totals(rows: QuerySet[StoredFinding]) -> dict[str, int]:
+    """Return how many of `rows` have each outcome, and how many are waiting."""
     counts = dict(rows.order_by().values_list("outcome").annotate(Count("pk")))
     return {each.value: counts.get(each, 0) for each in Outcome} | {WAITING: counts.get("", 0)}
 
 
 def judged(row: StoredFinding) -> JudgedFinding:
+    """Return a stored finding as the API shows it."""
     finding = finding_of(row)
     return JudgedFinding(
         number=row.pk,
@@ -103,6 +108,7 @@ def judged(row: StoredFinding) -> JudgedFinding:
 
 
 def run_totals(run: JudgeRun) -> dict[str, int]:
+    """Return how many verdicts of each outcome a run gave."""
     return {
         Outcome.CONCUR.value: run.concurs,
         Outcome.DISSENT.value: len(run.dissents),
@@ -110,7 +116,12 @@ def run_totals(run: JudgeRun) -> dict[str, int]:
     }
 
 
+def describe_totals(totals: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {outcome}" for outcome, count in totals.items())
+
+
 def run_of(run: JudgeRun) -> Run:
+    """Return a run as the API shows it."""
     numbers = [each["number"] for each in (*run.dissents, *run.abstentions)]
     ids = {n: row.ref for n, row in StoredFinding.objects.only("ref").in_bulk(numbers).items()}
     return Run(

@@ -1,15 +1,19 @@
+"""Findings and their verdicts, the judge's runs, and what its decision tree has learned."""
+
 from django.db import models
 from django.utils import timezone
 
 
 class StoredFinding(models.Model):
+    """A submitted finding. `ref` is the submitter's own id for it."""
+
     submitter = models.TextField()
     ref = models.TextField()
     # The finding as JSON, masked.
     data = models.TextField()
     submitted_at = models.DateTimeField(default=timezone.now)
 
-    # Its verdict as it now stands. All are blank while it waits.
+    # Its current verdict. All are blank while it waits.
     outcome = models.TextField(default="", db_index=True)
     reason = models.TextField(default="", db_index=True)
     basis = models.TextField(default="")
@@ -24,7 +28,7 @@ class StoredFinding(models.Model):
 
 
 class JudgeRun(models.Model):
-    """It holds numbers and codes, and none of a finding's words."""
+    """One run of the judge. It holds numbers and codes, and none of a finding's words."""
 
     # The desk's date, for a daily run.
     day = models.DateField(null=True, unique=True)
@@ -38,10 +42,13 @@ class JudgeRun(models.Model):
     # Each as {"number": ..., "reason": ...}.
     dissents = models.JSONField(default=list)
     abstentions = models.JSONField(default=list)
+    # Whether any dissent or abstention is new, and so worth an alert.
     has_news = models.BooleanField(default=False)
 
 
 class JudgeLesson(models.Model):
+    """A training example for the decision tree: the features of a case, and the LLM's answer."""
+
     key = models.TextField(unique=True)
     # In hexadecimal.
     features = models.TextField()
@@ -49,6 +56,8 @@ class JudgeLesson(models.Model):
 
 
 class JudgeTree(models.Model):
+    """A trained decision tree, cached by the training examples that it came from."""
+
     hash = models.TextField()
     grown_from = models.TextField(unique=True)
     arrays = models.TextField()

@@ -1,4 +1,4 @@
-"""The failures of outside calls, and what was done about them."""
+"""The reports on outside calls: their failures, and the cost of the LLM."""
 
 from collections import Counter
 
@@ -103,5 +103,5 @@ def llm_cost(period: Period) -> Report:
             (f"{sum(priced) + sum(unpriced):,}", "calls"),
             (total, "cost, at least" if any(priced) and any(unpriced) else "cost"),
         ],
-        warnings=[warning] * any(unpriced),
+        warnings=[warning] if any(unpriced) else [],
     )

@@ -1,4 +1,4 @@
-"""The geometry of stacked charts. Lengths along the page are percentages, so text never shrinks."""
+"""The geometry of stacked SVG charts. Widths are percentages, so that text never shrinks."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -46,7 +46,7 @@ class Chart:
 
 
 def coloured(values: Mapping[str, Sequence[float]]) -> list[Series]:
-    """The smallest are merged when there are more than colours can tell apart."""
+    """Return a series for each name, merging the smallest if there are too few colours."""
     kept = set(sorted(values, key=lambda name: -sum(values[name]))[:_COLOURS])
     names = [name for name in values if name in kept]
     series = [Series(name, f"c{place}", values[name]) for place, name in enumerate(names)]
@@ -59,7 +59,7 @@ def coloured(values: Mapping[str, Sequence[float]]) -> list[Series]:
 def columns(
     title: str, steps: Sequence[str], series: Sequence[Series], whole: bool = True
 ) -> Chart:
-    """One stack for each step in time."""
+    """Return a column chart with a stack for each step in time. `whole` keeps ticks whole."""
     tallest = max((sum(each.values[at] for each in series) for at in range(len(steps))), default=0)
     tick = _round_tick(tallest, whole)
     ticks = max(1, math.ceil(tallest / tick))
@@ -91,7 +91,7 @@ def bars(
     notes: Sequence[str],
     as_shares: bool = False,
 ) -> Chart:
-    """One stack for each name, with its note at the far end."""
+    """Return a bar chart with a stack for each name, and its note at the far end."""
     if len(names) > _MOST_BARS:
         title, names = f"{title}: the first {_MOST_BARS} of {len(names):,}", names[:_MOST_BARS]
     totals = [sum(each.values[at] for each in series) for at in range(len(names))]
@@ -114,6 +114,7 @@ def bars(
 
 
 def _round_tick(tallest: float, whole: bool) -> float:
+    """Return a round distance between gridlines, such that at most five reach `tallest`."""
     if not tallest:
         return 1
     power = 10.0 ** math.floor(math.log10(tallest / 5))

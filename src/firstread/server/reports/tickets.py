@@ -1,4 +1,4 @@
-"""The tickets that reports count."""
+"""The reports on tickets: volume, clocks, corrections and repeat devices."""
 
 from django.db.models import Count, F, Max, Min, Q, QuerySet
 from django.utils import timezone
@@ -10,19 +10,22 @@ from firstread.server.reports.report import Cell, Column, Period, Report
 from firstread.server.tickets.models import StoredTicket
 from firstread.util.statistics import Rate
 
+_OUTCOMES = {"met": "good", "answered late": "warn", "overdue, no response": "bad"}
+_MOST_ROWS = 1_000
 
-def received_in(period: Period) -> QuerySet[StoredTicket]:
-    """The past was never worked on here and may overlap what was, and spam is no ticket."""
+
+def _received_in(period: Period) -> QuerySet[StoredTicket]:
+    """Return a period's tickets, without spam or imported history, which may overlap them."""
     return StoredTicket.objects.filter(received__gte=period.start, received__lt=period.end).exclude(
         state__in=(StoredTicket.State.HISTORY, StoredTicket.State.SPAM)
     )
 
 
 def volume(by: str, period: Period) -> Report:
-    """`by` is theme, queue or priority."""
+    """Count tickets over time, by "theme", "queue" or "priority"."""
     steps = list(period.steps())
     # A query a step, since SQLite knows no time zones and would call Python for every row.
-    counts = [dict(received_in(step).values_list(by).annotate(Count("pk"))) for step in steps]
+    counts = [dict(_received_in(step).values_list(by).annotate(Count("pk"))) for step in steps]
     names = _in_desk_order(by, {name for step in counts for name in step})
     values = {name or "no priority": [step.get(name, 0) for step in counts] for name in names}
     totals = [sum(step.values()) for step in counts]
@@ -54,13 +57,10 @@ def _in_desk_order(by: str, names: set[str]) -> list[str]:
     return [name for name in known if name in names] + sorted(names.difference(known))
 
 
-_OUTCOMES = {"met": "good", "answered late": "warn", "overdue, no response": "bad"}
-
-
 def clocks(period: Period) -> Report:
     now = timezone.now()
     plans = list(
-        received_in(period)
+        _received_in(period)
         .values_list("plan")
         .annotate(
             met=Count("pk", filter=Q(first_response_at__lte=F("due_at"))),
@@ -86,7 +86,9 @@ def clocks(period: Period) -> Report:
             Column("share met", "share", "n/a"),
         ],
         rows=[[*plan, rate.share] for plan, rate in zip(plans, rates, strict=True)],
-        charts=[charts.bars("Clocks, by plan", [p[0] for p in plans], series, notes, True)],
+        charts=[
+            charts.bars("Clocks, by plan", [p[0] for p in plans], series, notes, as_shares=True)
+        ],
         figures=[
             (overall.percent, "of clocks met"),
             (f"{overall.of - overall.count:,}", "missed"),
@@ -97,7 +99,7 @@ def clocks(period: Period) -> Report:
 
 def corrections(period: Period) -> Report:
     themes = (
-        received_in(period)
+        _received_in(period)
         .filter(confirmed_how=StoredTicket.How.SINGLE)
         .values_list("theme")
         .annotate(corrected=Count("pk", filter=Q(was_corrected=True)), checked=Count("pk"))
@@ -126,17 +128,16 @@ def corrections(period: Period) -> Report:
             [theme, rate.of, rate.count, rate.share, *(rate.interval or (None, None))]
             for theme, rate in rates.items()
         ],
-        charts=[charts.bars("Readings corrected, by theme", list(rates), series, notes, True)],
+        charts=[
+            charts.bars("Readings corrected, by theme", list(rates), series, notes, as_shares=True)
+        ],
         figures=[(overall.percent, "corrected"), (f"{overall.of:,}", "confirmed one at a time")],
     )
 
 
-_MOST_ROWS = 1_000
-
-
 def repeat_devices(period: Period) -> Report:
     repeated = (
-        received_in(period)
+        _received_in(period)
         .filter(counts_as_repeat=True)
         .values_list("device", "theme")
         .annotate(
@@ -147,7 +148,7 @@ def repeat_devices(period: Period) -> Report:
     )
     found = list(repeated[: _MOST_ROWS + 1])
     is_cut, found = len(found) > _MOST_ROWS, found[:_MOST_ROWS]
-    # The column holds the serial folded, which is not how people write it.
+    # The column holds the serial normalised, so take the written form from a ticket.
     newest = StoredTicket.objects.only("standing").in_bulk([row[-1] for row in found])
     rows: list[list[Cell]] = []
     for device, theme, tickets, first, last, pk in found:
@@ -157,6 +158,7 @@ def repeat_devices(period: Period) -> Report:
     counts = [row[2] for row in found]
     names = [f"{serial}, {theme}" for serial, theme, *_ in rows]
     series = charts.coloured({"tickets": counts})
+    warning = f"Only the {_MOST_ROWS:,} with most tickets are listed. Choose fewer days."
     return Report(
         about="Devices with two or more tickets on one theme in these dates. An incident's tickets,"
         " refusals, uncertain serials, spam and imported history are left out.",
@@ -172,6 +174,5 @@ def repeat_devices(period: Period) -> Report:
             (f"{len({row[0] for row in found}):,}", "devices listed"),
             (f"{sum(counts):,}", "tickets from them"),
         ],
-        warnings=[f"Only the {_MOST_ROWS:,} with most tickets are listed. Choose fewer days."]
-        * is_cut,
+        warnings=[warning] if is_cut else [],
     )

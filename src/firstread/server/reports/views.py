@@ -9,10 +9,12 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from firstread.errors import FirstreadError, InputError, unknown
+from firstread.errors import FirstreadError, InputError
 from firstread.server.accounts.permissions import EVERYONE, open_to
 from firstread.server.desks.live import live
+from firstread.server.pages import validated
 from firstread.server.reports.calls import failure_budget, llm_cost
+from firstread.server.reports.forms import ReportForm
 from firstread.server.reports.report import Period, Report
 from firstread.server.reports.tickets import clocks, corrections, repeat_devices, volume
 
@@ -31,15 +33,16 @@ REPORTS: dict[str, tuple[str, Callable[[Period], Report]]] = {
 @open_to(EVERYONE)
 @require_safe
 def reports(request: HttpRequest) -> HttpResponse:
+    form = _form(request)
     context: dict[str, object] = {
         "titles": {name: title for name, (title, _) in REPORTS.items()},
-        "show": _name(request) if _name(request) in REPORTS else "",
-        "first": request.GET.get("from", ""),
-        "last": request.GET.get("to", ""),
+        "show": form.cleaned_data.get("show", ""),
+        "first": form["first"].value() or "",
+        "last": form["last"].value() or "",
         "zone": live.current.spec.timezone,
     }
     try:
-        name, period = _asked_for(request)
+        name, period = _requested(form)
         title, build = REPORTS[name]
         context |= {"first": str(period.first), "last": str(period.last), "title": title}
         context["report"] = build(period)
@@ -53,7 +56,7 @@ def reports(request: HttpRequest) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest) -> HttpResponse:
     try:
-        name, period = _asked_for(request)
+        name, period = _requested(_form(request))
         text = REPORTS[name][1](period).as_csv()
     except FirstreadError as error:
         return HttpResponse(str(error), "text/plain; charset=utf-8", _status(error))
@@ -63,15 +66,17 @@ def download(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _name(request: HttpRequest) -> str:
-    return request.GET.get("show") or next(iter(REPORTS))
+def _form(request: HttpRequest) -> ReportForm:
+    """Return the query string's form, already cleaned."""
+    form = ReportForm(request.GET, REPORTS, timezone.localdate(timezone=live.current.spec.zone))
+    form.full_clean()
+    return form
 
 
-def _asked_for(request: HttpRequest) -> tuple[str, Period]:
-    if (name := _name(request)) not in REPORTS:
-        raise InputError(unknown("report", name, REPORTS))
-    first, last = request.GET.get("from", ""), request.GET.get("to", "")
-    return name, Period.parse(first, last, live.current.spec.zone, timezone.now())
+def _requested(form: ReportForm) -> tuple[str, Period]:
+    """Return the report's name and period, or raise InputError."""
+    data = validated(form)
+    return data["show"], Period(data["first"], data["last"], live.current.spec.zone)
 
 
 def _status(error: FirstreadError) -> int:

@@ -1,4 +1,4 @@
-"""The page of the monthly review."""
+"""The monthly review's page, and the page that replays past tickets through a draft desk."""
 
 from collections import Counter
 from datetime import timedelta
@@ -7,19 +7,22 @@ from pathlib import Path
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from firstread import limits
 from firstread.desk.folder import DESK_FILE, parse_desk
 from firstread.desk.source import Source
-from firstread.errors import DeskError, FirstreadError, Problem
+from firstread.errors import DeskError, Problem
 from firstread.review.changes import Change
 from firstread.review.verdicts import Kind
 from firstread.rules.checks import find_dead_rules, find_failing_cases, find_gaps
 from firstread.rules.rulebook import Rulebook
 from firstread.server.accounts.permissions import LEADS, OVERSEERS, open_to, person_of
 from firstread.server.desks.live import live
+from firstread.server.pages import errors_as_messages, errors_of, validated
+from firstread.server.review.forms import MonthForm, ReplayForm, ReviewForm
 from firstread.server.review.ledger import MOST_FOR_A_PAGE, stored_tickets
 from firstread.server.review.models import ReviewRun
 from firstread.server.review.services import decide, logged_changes, paused_by, set_paused
@@ -38,14 +41,13 @@ _TONES: dict[str, str] = {
 @require_safe
 def review_page(request: HttpRequest) -> HttpResponse:
     served, now = live.current, timezone.now()
-    try:
+    changes = []
+    with errors_as_messages(request, OSError):
         changes = logged_changes()
-    except (FirstreadError, OSError) as error:
-        changes = []
-        messages.error(request, str(error))
     ran = set(ReviewRun.objects.values_list("month", flat=True))
     months = sorted(ran | {change.month for change in changes}, reverse=True)
-    asked = request.GET.get("month")
+    form = MonthForm(request.GET)
+    asked = form.cleaned_data["month"] if form.is_valid() else None
     month = asked if asked in months else next(iter(months), None)
     run = ReviewRun.objects.filter(month=month).first() if month else None
     context = {
@@ -57,12 +59,12 @@ def review_page(request: HttpRequest) -> HttpResponse:
         "months": months,
         "month": month,
         "changes": [c for c in reversed(changes) if c.month == month and c.status != "waiting"],
-        **(_of_run(run) if run else {}),
+        **(_run_context(run) if run else {}),
     }
-    return render(request, "reviewing/review.html", context)
+    return render(request, "review/review.html", context)
 
 
-def _of_run(run: ReviewRun) -> dict[str, object]:
+def _run_context(run: ReviewRun) -> dict[str, object]:
     verdicts = run.record.get("verdicts", [])
     totals = Counter(run.record.get("totals"))
     return {
@@ -76,47 +78,45 @@ def _of_run(run: ReviewRun) -> dict[str, object]:
 @open_to(LEADS)
 @require_POST
 def change(request: HttpRequest) -> HttpResponse:
-    by, action = person_of(request).name, request.POST.get("action", "")
-    if action in ("pause", "resume"):
-        set_paused(by, paused=action == "pause")
-        return redirect("review")
-    try:
-        decided = decide(action, request.POST.get("change", ""), by)
-    except (FirstreadError, OSError) as error:
-        messages.error(request, str(error))
-        return redirect("review")
-    messages.success(request, f"The change {decided.id} is {decided.status}.")
-    response = redirect("review")
-    response["Location"] += f"?month={decided.month}"
-    return response
-
-
-_PERIODS = {"30": "The last 30 days", "90": "The last 90 days", "365": "The last year", "": "All"}
+    by = person_of(request).name
+    with errors_as_messages(request, OSError):
+        data = validated(ReviewForm(request.POST))
+        if data["action"] in ("pause", "resume"):
+            set_paused(by, paused=data["action"] == "pause")
+        else:
+            decided = decide(data["action"], data["change"], by)
+            messages.success(request, f"The change {decided.id} is {decided.status}.")
+            return redirect(reverse("review", query={"month": decided.month}))
+    return redirect("review")
 
 
 @open_to(OVERSEERS)
 @require_http_methods(["GET", "HEAD", "POST"])
 def replay_page(request: HttpRequest) -> HttpResponse:
-    draft = request.POST.get("draft", live.current.folder.source.text).replace("\r\n", "\n")
-    days = request.POST.get("days", "")
-    days = days if days in _PERIODS else ""
-    context: dict[str, object] = {"draft": draft, "days": days, "periods": _PERIODS.items()}
-    if request.method == "POST":
-        try:
-            context |= _tried(Source(Path(DESK_FILE), draft), days)
-        except DeskError as error:
-            context |= {"problems": error.problems, "is_broken": True}
-    return render(request, "reviewing/replay.html", context)
+    """Show what a draft would change. The POST stores nothing, so it needs no redirect."""
+    if request.method != "POST":
+        form = ReplayForm(initial={"draft": live.current.folder.source.text})
+        return render(request, "review/replay.html", {"form": form})
+    form = ReplayForm(request.POST)
+    try:
+        if not form.is_valid():
+            raise DeskError([Problem(DESK_FILE, None, cause) for cause in errors_of(form)])
+        context = _replay_context(**form.cleaned_data)
+    except DeskError as error:
+        context = {"problems": error.problems, "is_broken": True}
+    return render(request, "review/replay.html", context | {"form": form})
 
 
-def _tried(source: Source, days: str) -> dict[str, object]:
+def _replay_context(draft: str, days: int | None) -> dict[str, object]:
+    """Replay the last `days` of tickets through a draft. Raise DeskError if it is unusable."""
+    source = Source(Path(DESK_FILE), draft)
     if len(source.text) > limits.DESK_BYTES:
         cause = f"larger than the limit of {limits.DESK_BYTES:,} bytes"
         raise DeskError([Problem(DESK_FILE, None, cause)])
     changed = Rulebook(parse_desk(source).spec)
     if gaps := find_gaps(changed):
         raise DeskError(source.locate(gaps))
-    since = timezone.now() - timedelta(days=int(days)) if days else None
+    since = timezone.now() - timedelta(days=days) if days else None
     result = replay(stored_tickets(since, MOST_FOR_A_PAGE), changed, live.current.rulebook)
     if result.counts["tickets"] == MOST_FOR_A_PAGE:
         result.notes.append(f"Only the latest {MOST_FOR_A_PAGE:,}. `firstread replay` takes all.")

@@ -6,6 +6,6 @@ urlpatterns = [
     path("connectors", views.page, name="connectors"),
     path("connectors/dry-run/<str:name>", views.dry_run_page, name="connectors-dry-run"),
     path("connectors/switch", views.switch, name="connectors-switch"),
-    path("connectors/settle", views.settle, name="connectors-settle"),
+    path("connectors/settle", views.resolve, name="connectors-settle"),
     path("webhooks/<str:name>", webhooks.receive, name="webhook"),
 ]

@@ -12,7 +12,7 @@ def seen(*tickets):
     return [f"{ticket.pk}:{ticket.revision}" for ticket in tickets]
 
 
-def standing(*tickets):
+def states(*tickets):
     rows = StoredTicket.objects.filter(pk__in=[ticket.pk for ticket in tickets]).order_by("pk")
     return list(rows.values_list("state", "queue"))
 
@@ -46,10 +46,10 @@ def test_the_second_of_two_leads_is_told(post):
 def test_a_lead_dispatches_some_and_sends_the_rest_elsewhere(accepted, kiosk, post):
     first, second = kiosk(), kiosk()
     post("held", which="ticked", ticket=seen(first), decision="dispatch")
-    assert standing(first, second) == [DISPATCHED, HELD]
+    assert states(first, second) == [DISPATCHED, HELD]
     elsewhere = {"decision": "redirect", "queue": "TIER1_REMOTE", "reason": "Our host is down."}
     post("held", which="all", all=seen(second), **elsewhere)
-    assert standing(first, second) == [DISPATCHED, ("confirmed", "TIER1_REMOTE")]
+    assert states(first, second) == [DISPATCHED, ("confirmed", "TIER1_REMOTE")]
     assert StoredTicket.objects.get(pk=second.pk).forced_because == "Our host is down."
 
 
@@ -67,7 +67,7 @@ def test_an_unclear_decision_changes_nothing_and_keeps_the_ticks(accepted, kiosk
     response = post("held", which="ticked", ticket=seen(ticket), **fields)
     assert response.status_code == 400
     assert re.search(r'name="ticket"[^>]* checked', response.text)
-    assert standing(ticket) == [HELD]
+    assert states(ticket) == [HELD]
 
 
 def test_all_means_those_that_the_lead_saw(accepted, kiosk, post, signed_in):
@@ -77,7 +77,7 @@ def test_all_means_those_that_the_lead_saw(accepted, kiosk, post, signed_in):
     unseen = kiosk()
     shown = re.search(r'name="all" value="(.*?)"', page)[1]
     assert "1 changed while" in post("held", which="all", all=shown, decision="dispatch").text
-    assert standing(same, changed, unseen) == [DISPATCHED, ("confirmed", "BILLING"), HELD]
+    assert states(same, changed, unseen) == [DISPATCHED, ("confirmed", "BILLING"), HELD]
 
 
 def test_closing_leaves_held_dispatches_in_sight_until_decided(accepted, kiosk, post, signed_in):
@@ -88,5 +88,5 @@ def test_closing_leaves_held_dispatches_in_sight_until_decided(accepted, kiosk, 
     assert f"/tickets/{ticket.pk}" in page
     assert "<script>offline" not in page
     post("held", which="ticked", ticket=seen(ticket), decision="dispatch")
-    assert standing(ticket) == [DISPATCHED]
+    assert states(ticket) == [DISPATCHED]
     assert "No incident is open" in signed_in().get("/incidents").text
