@@ -1,4 +1,4 @@
-"""The manual names only what exists, and leaves out no command."""
+"""The manual names only what exists, and leaves out no command or page."""
 
 import re
 from functools import cache
@@ -10,7 +10,8 @@ from typer.main import get_command
 from firstread.cli import app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+README, INDEX = ROOT / "README.md", ROOT / "docs" / "README.md"
+PAGES = [README, *sorted((ROOT / "docs").rglob("*.md"))]
 FENCED = re.compile(r"^```\w*\n(.*?)^```", re.MULTILINE | re.DOTALL)
 INLINE = re.compile(r"`([^`]+)`")
 CALL = re.compile(r"(?:^|[|(] ?|=\S+ |\.venv/bin/)firstread +([a-z][^#|>)]*)")
@@ -48,6 +49,10 @@ def commands_under(group, path=()):
         yield from commands_under(command, (*path, name))
 
 
+def links_on(page):
+    return re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose_of(page))
+
+
 def leads_somewhere(page, link):
     path, _, anchor = link.partition("#")
     target = page.parent / path if path else page
@@ -64,8 +69,13 @@ def is_understood(call):
 
 @each_page
 def test_every_relative_link_and_anchor_resolves(page):
-    links = re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose_of(page))
-    assert [link for link in links if not leads_somewhere(page, link)] == []
+    assert [link for link in links_on(page) if not leads_somewhere(page, link)] == []
+
+
+def test_the_readme_leads_to_an_index_of_every_page():
+    listed = {(INDEX.parent / link.partition("#")[0]).resolve() for link in links_on(INDEX)}
+    assert "docs/README.md" in links_on(README)
+    assert {page.resolve() for page in PAGES if page not in (README, INDEX)} - listed == set()
 
 
 @each_page
