@@ -1,1 +1,1 @@
-"""The judge: whether a finding's evidence bears out its stance. docs/judge.md describes it."""
+"""The judge, which says whether evidence supports a stance. See docs/reference/judge.md."""

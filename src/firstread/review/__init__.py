@@ -1,1 +1,1 @@
-"""The monthly review, which corrects a desk from its tickets' outcomes. See docs/review.md."""
+"""The monthly review, which corrects a desk from outcomes. See docs/reference/review.md."""

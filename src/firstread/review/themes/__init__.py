@@ -1,1 +1,1 @@
-"""Changes to the list of themes: split, merge, retire and create. See docs/themes.md."""
+"""Splitting, merging, retiring and creating themes. See docs/reference/themes.md."""
