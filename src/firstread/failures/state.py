@@ -1,6 +1,7 @@
 """What is remembered of failures between calls and between processes."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass
@@ -11,6 +12,7 @@ from firstread.failures.errors import Action, CallError, FailureReport, Tier
 from firstread.settings import home
 
 _LOCK_SECONDS = 30
+_connection_locks: dict[Path, threading.Lock] = {}
 
 
 def state_file() -> Path:
@@ -34,13 +36,33 @@ class State:
     def reading(self) -> Iterator[sqlite3.Connection]:
         try:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self._path, _LOCK_SECONDS, isolation_level=None)) as db:
+            with (
+                _only_connection(self._path),
+                closing(sqlite3.connect(self._path, _LOCK_SECONDS, isolation_level=None)) as db,
+            ):
                 # Every time, since the file may have been deleted under a running process.
                 db.executescript(self._schema)
                 yield db
         except (sqlite3.Error, OSError) as error:
             detail = f"{self._path}: {error}"
             raise CallError("state_unusable", Tier.DATA_INTEGRITY, detail) from error
+
+
+@contextmanager
+def _only_connection(path: Path) -> Iterator[None]:
+    """Wait until no other thread of this process has the file open.
+
+    Closing any descriptor of a file drops all of the process's POSIX locks on it. SQLite guards
+    against that, but looks for other threads' locks a moment before it closes (`unixClose`). A
+    lock that is taken in between is lost, and two processes then write at once.
+    """
+    lock = _connection_locks.setdefault(path, threading.Lock())
+    if not lock.acquire(timeout=_LOCK_SECONDS):
+        raise sqlite3.OperationalError("database is locked")
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 _REPORTS_KEPT = 1_000
