@@ -1,4 +1,4 @@
-"""What a reader says about a ticket's words."""
+"""What a reader reports about a ticket's words. Readings are stored as JSON, by field name."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True, slots=True)
 class Tokens:
     input: int
-    """All of them, cached or not."""
+    """All input tokens, cached or not."""
     output: int
     cached_input: int = 0
     cache_write: int = 0
@@ -15,6 +15,8 @@ class Tokens:
 
 @dataclass(frozen=True, slots=True)
 class Call:
+    """One call to an LLM, with what it cost."""
+
     model: str
     reply: str
     seconds: float
@@ -22,7 +24,7 @@ class Call:
     """None, and never zero, if the server did not say. The same goes for `cost`."""
     cost: float | None
     from_cache: bool = False
-    """Then the figures are those of the first call, and the reply has lost its `why`."""
+    """If so, the figures are those of the first call, and the reply has no `why`."""
 
 
 Value = str | bool | None
@@ -33,17 +35,17 @@ Facts = Mapping[str, Value]
 class Reading:
     facts: Facts
     confidence: float
-    """The chance that the main fact is right."""
+    """The probability that the main fact is right."""
     reader: str
     reader_version: str | None = None
     runner_up: Value = None
     relied_on: tuple[str, ...] = ()
     """The ticket's words that counted most for the main fact."""
     suspected: tuple[str, ...] = ()
-    """Watched values that have a real chance, but are not the reading."""
+    """Watched values that are likely enough to matter, but are not the reading."""
     unreadable: str | None = None
     """Why the reader cannot read this text, such as "it is off-topic"."""
     all_right: float | None = None
-    """The chance that every fact is right, from a reader that can tell."""
+    """The probability that every fact is right, from a reader that can tell."""
     flags: tuple[str, ...] = ()
     call: Call | None = None

@@ -7,7 +7,7 @@ import pytest
 
 from firstread.connectors import http
 from firstread.connectors import http as http_waits
-from firstread.connectors.http import AskedToWaitError, Http, problem_with
+from firstread.connectors.http import AskedToWaitError, Http, url_problem
 from firstread.failures.errors import CallError, NotCalledError
 from firstread.failures.state import Ledger
 from tests.connectors.helpdesk_contract import budget
@@ -62,7 +62,7 @@ def test_a_link_is_followed_only_on_the_configured_host(service, client):
 
 
 def test_the_cap_on_a_reply_counts_unpacked_bytes(service, client, monkeypatch):
-    monkeypatch.setattr(http, "MOST_REPLY_BYTES", 1000)
+    monkeypatch.setattr(http, "MAX_REPLY_BYTES", 1000)
     packed = gzip.compress(b" " * 5000 + b"{}")
     service.intercept("GET", "", lambda _: (200, packed, {"Content-Encoding": "gzip"}))
     with pytest.raises(CallError, match="too large"):
@@ -144,4 +144,4 @@ def test_cookies_are_not_sent_back(service, client):
     ],
 )
 def test_plain_http_is_for_loopback_unless_allowed(url, is_allowed, is_fine):
-    assert (problem_with(url, is_allowed) is None) == is_fine
+    assert (url_problem(url, is_allowed) is None) == is_fine

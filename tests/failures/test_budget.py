@@ -18,7 +18,7 @@ def alerts():
 @pytest.fixture
 def budget(clock, alerts):
     """Each one is as a new process would make it."""
-    policy = Policy(most_failures=2)
+    policy = Policy(max_failures=2)
     return lambda account="a": Budget("mail", account, Ledger(), alerts.append, policy, clock)
 
 

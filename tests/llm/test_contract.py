@@ -5,9 +5,9 @@ import threading
 
 import pytest
 
+from firstread.failures.budget import with_timeout
 from firstread.failures.errors import CallError
 from firstread.failures.state import Ledger
-from firstread.llm.client import within
 from firstread.llm.providers.openai import _options_for
 from firstread.reading import Tokens
 from tests.llm.fake_provider import DROP, HANG, KEY, MODEL, FakeProvider, Raw, Says, error
@@ -112,7 +112,7 @@ def test_a_server_that_hangs_times_out(protocol, provider, setting, route):
 def test_a_request_that_never_ends_is_given_up():
     release = threading.Event()
     with pytest.raises(CallError, match="timeout"):
-        within(0.01, release.wait)
+        with_timeout(0.01, release.wait)
     release.set()
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from firstread.errors import InputError
-from firstread.llm.usage import Prices, prices_of
+from firstread.llm.prices import Prices, prices_of
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
-"""What a connector offers. It speaks its service's protocol, and decides nothing.
+"""The interfaces of mailboxes, helpdesks and receivers, and the data that they exchange.
 
-Every outside call goes through the `Budget` that `connect` is given, and so raises CallError or
-NotCalledError once the failure has been accounted for.
+A connector speaks its service's protocol, and decides nothing. Every outside call goes through the
+`Budget` that `connect` is given, and so raises CallError or NotCalledError once the failure has
+been recorded.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,7 +17,7 @@ _Item = TypeVar("_Item")
 
 @dataclass(frozen=True, slots=True)
 class Page(Generic[_Item]):
-    """Store `items` before `cursor`. After a crash, a page may come again."""
+    """One page of results. Store `items` before `cursor`: after a crash, it may come again."""
 
     items: Sequence[_Item]
     cursor: str
@@ -37,7 +38,7 @@ class FetchedMail:
 @runtime_checkable
 class Mailbox(Protocol):
     def fetch_after(self, cursor: str | None) -> Page[FetchedMail]:
-        """Changes nothing on the server. With no cursor, it starts at the oldest wanted mail."""
+        """Return the mail after `cursor`, or the oldest wanted. Changes nothing on the server."""
         ...
 
 
@@ -73,25 +74,26 @@ class ForgedError(FirstreadError):
 
 
 class ClashError(FirstreadError):
-    """The ticket changed after it was fetched, so nothing was written. Fetch it and think again."""
+    """The ticket changed after it was fetched, so nothing was written. Fetch it again."""
 
 
 @runtime_checkable
 class Helpdesk(Protocol):
     def ticket_in_webhook(self, headers: Mapping[str, str], secret: str | None, body: bytes) -> str:
-        """The id of the ticket that changed. Makes no call. Header names are in lower case.
+        """Verify a webhook, and return the id of the ticket that changed. Makes no call.
 
-        `secret` is the one in the webhook's URL, for a helpdesk that signs nothing. Raises
-        ForgedError, or InputError for a genuine body that names no ticket.
+        Header names are in lower case. `secret` is the one in the webhook's URL, for a helpdesk
+        that signs nothing. Raises ForgedError, or InputError for a genuine body that names no
+        ticket.
         """
         ...
 
     def changed_after(self, cursor: str | None, since: datetime) -> Page[str]:
-        """The ids of tickets that may have changed. `since` serves while there is no cursor."""
+        """Return the ids of tickets that may have changed after `cursor`, or else `since`."""
         ...
 
     def fetch(self, id: str) -> RemoteTicket | None:
-        """None if it has been deleted."""
+        """Return the ticket, or None if it has been deleted."""
         ...
 
     def groups(self) -> Sequence[str]: ...
@@ -99,15 +101,15 @@ class Helpdesk(Protocol):
     def priorities(self) -> Sequence[str]: ...
 
     def assign(self, ticket: RemoteTicket, group: str | None, priority: str | None) -> None:
-        """Sets those that are not None. Raises ClashError if the helpdesk can tell of one."""
+        """Set those that are not None. Raises ClashError if a concurrent change is detected."""
         ...
 
     def add_tags(self, ticket: RemoteTicket, tags: Sequence[str]) -> None:
-        """Keeps the ticket's other tags."""
+        """Add tags, and keep the ticket's others."""
         ...
 
     def add_private_note(self, ticket: RemoteTicket, text: str, marker: str) -> None:
-        """`marker` is in `text`. Before every retry, looks for it, so as never to post twice."""
+        """Post `text` once. It contains `marker`, which is looked for before every retry."""
         ...
 
 
@@ -116,7 +118,7 @@ class Receiver(Protocol):
     """Any other system, which is told of events."""
 
     def send(self, id: str, event: Mapping[str, object]) -> None:
-        """`id` is the same each time that an event is sent again."""
+        """Deliver an event. `id` is the same each time that the event is sent again."""
         ...
 
 

@@ -1,4 +1,4 @@
-"""django-helpdesk."""
+"""The connector for django-helpdesk: its settings, its API's replies, and the client."""
 
 import hashlib
 from base64 import b64encode
@@ -18,20 +18,26 @@ from firstread.connectors.helpdesk import (
     Secret,
     Time,
     as_text,
-    check_proof,
     checked_id,
     client,
+    cursor_limit,
     distinct_ids,
     id_in_body,
-    named,
-    settled,
+    id_named,
+    verify_webhook,
     webhook_key,
     write_unless_changed,
 )
-from firstread.connectors.http import Http
 from firstread.connectors.settings import HelpdeskSettings
 from firstread.desk.fields import Name
 from firstread.failures.budget import Budget
+
+PAGE_SIZE = 100
+BLANK = "\N{INVISIBLE SEPARATOR}"
+"""The whole comment of a follow-up that is waiting for our note."""
+_RESOLVED_CLOSED_OR_DUPLICATE = (3, 4, 5)
+# Written by the escalate_tickets command, with no user, as a customer's reply is.
+_ESCALATED = "Ticket Escalated"
 
 
 class Settings(HelpdeskSettings):
@@ -51,6 +57,10 @@ class Settings(HelpdeskSettings):
         if twice := named & (set(self.queues.values()) - set(self.queue_ids)):
             raise ValueError(f"queue {min(twice)} has a name in queue_ids; use it in queues")
         return self
+
+
+def connect(settings: Settings, budget: Budget) -> Helpdesk:
+    return DjangoHelpdesk(settings, budget)
 
 
 class Attachment(BaseModel):
@@ -106,63 +116,127 @@ class Options(BaseModel):
     actions: dict[str, _Form]
 
 
-PAGE_SIZE = 100
+class DjangoHelpdesk:
+    def __init__(self, settings: Settings, budget: Budget) -> None:
+        login = f"{settings.username}:{settings.password.get_secret_value()}"
+        self._http = client(settings, budget, f"Basic {b64encode(login.encode()).decode()}")
+        self._webhook_secret = settings.webhook_secret
+        numbered = {name: int(name) for name in settings.queues.values() if name.isdecimal()}
+        self._queue_ids = numbered | settings.queue_ids
+        self._queue_names = {id: name for name, id in self._queue_ids.items()}
 
+    def ticket_in_webhook(self, headers: Mapping[str, str], secret: str | None, body: bytes) -> str:
+        verify_webhook(secret, webhook_key(self._webhook_secret), "secret")
+        return id_in_body(body, "ticket.id")
 
-def changed_after(http: Http, cursor: str | None, since: datetime) -> Page[str]:
-    """A cursor is a date and an id, not a page number, since deleting a ticket shifts the pages."""
-    written, id = (cursor or f"{since.isoformat()} 0").split()
-    seen = datetime.fromisoformat(written), int(id)
+    def changed_after(self, cursor: str | None, since: datetime) -> Page[str]:
+        """Page through follow-ups by date and id, since deleting a ticket shifts page numbers."""
+        written, id = (cursor or f"{since.isoformat()} 0").split()
+        seen = datetime.fromisoformat(written), int(id)
 
-    @cache
-    def page(number: int | str) -> Changes:
-        return http.get("api/followups/", Changes, page=number, page_size=PAGE_SIZE)
+        @cache
+        def page(number: int | str) -> Changes:
+            return self._http.get("api/followups/", Changes, page=number, page_size=PAGE_SIZE)
 
-    def has_news(number: int) -> bool:
-        return any((change.date, change.id) > seen for change in page(number).results)
+        def has_news(number: int) -> bool:
+            return any((change.date, change.id) > seen for change in page(number).results)
 
-    found = page("last")
-    number = last = ceil(found.count / PAGE_SIZE)
-    if last > 1 and all((change.date, change.id) > seen for change in found.results):
-        number = bisect_left(range(last), True, lo=1, key=has_news)
-        found = found if number == last else page(number)
-    news = [change for change in found.results if (change.date, change.id) > seen]
-    date, reached = max(((change.date, change.id) for change in news), default=seen)
-    if not (has_more := number < last) and settled(date) < date:
-        date, reached = max(seen, (settled(date), 0))
-    ids = distinct_ids(change.ticket for change in news)
-    return Page(ids, f"{date.isoformat()} {reached}", has_more)
+        found = page("last")
+        number = last = ceil(found.count / PAGE_SIZE)
+        if last > 1 and all((change.date, change.id) > seen for change in found.results):
+            number = bisect_left(range(last), True, lo=1, key=has_news)
+            found = found if number == last else page(number)
+        news = [change for change in found.results if (change.date, change.id) > seen]
+        date, reached = max(((change.date, change.id) for change in news), default=seen)
+        if not (has_more := number < last) and cursor_limit(date) < date:
+            date, reached = max(seen, (cursor_limit(date), 0))
+        ids = distinct_ids(change.ticket for change in news)
+        return Page(ids, f"{date.isoformat()} {reached}", has_more)
 
+    def fetch(self, id: str) -> RemoteTicket | None:
+        ticket = self._http.find(_path(id), Ticket)
+        return None if ticket is None else self._as_remote(ticket)
 
-BLANK = "\N{INVISIBLE SEPARATOR}"
-"""The whole comment of a follow-up that is waiting for our note."""
+    def groups(self) -> Sequence[str]:
+        """Return the configured queues that exist. The API cannot list queues."""
+        return [name for name, id in self._queue_ids.items() if self._has_queue(id)]
 
-_RESOLVED_CLOSED_OR_DUPLICATE = (3, 4, 5)
-# Written by the escalate_tickets command, with no user, as a customer's reply is.
-_ESCALATED = "Ticket Escalated"
+    def priorities(self) -> Sequence[str]:
+        def ask() -> Options:
+            return self._http.once("OPTIONS", "api/tickets/").parse(Options)
 
+        forms = self._http.call(ask).actions.values()
+        return [str(choice.value) for form in forms for choice in form.priority.choices]
 
-def remote_ticket(ticket: Ticket, group: str) -> RemoteTicket:
-    followups = sorted(ticket.followup_set, key=lambda followup: (followup.date, followup.id))
-    # The API gives no time of creation. A ticket made in Django's admin has no follow-up either.
-    created = followups[0].date if followups else datetime.now(UTC)
-    is_closed = ticket.status in _RESOLVED_CLOSED_OR_DUPLICATE
-    return RemoteTicket(
-        id=str(ticket.id),
-        subject=as_text(ticket.title),
-        requester=ticket.submitter_email or None,
-        created=created,
-        stamp=hashlib.sha256(ticket.model_dump_json().encode()).hexdigest()[:32],
-        group=group,
-        priority=str(ticket.priority),
-        tags=frozenset(),
-        closed_at=(_closed_at(followups) or created) if is_closed else None,
-        comments=tuple(_comments(ticket, followups, created)),
-    )
+    def assign(self, ticket: RemoteTicket, group: str | None, priority: str | None) -> None:
+        def look() -> tuple[str, str | None, str | None]:
+            now = self._as_remote(self._http.get(_path(ticket.id), Ticket))
+            return now.stamp, now.group, now.priority
+
+        def write() -> None:
+            change: dict[str, object] = {} if priority is None else {"priority": priority}
+            if group is not None:
+                change["queue"] = id_named("group", group, self._queue_ids)
+            self._http.once("PATCH", _path(ticket.id), json=change)
+
+        write_unless_changed(self._http, ticket, group, priority, look=look, write=write)
+
+    def add_tags(self, ticket: RemoteTicket, tags: Sequence[str]) -> None:
+        """django-helpdesk has no tags, so nothing is written."""
+
+    def add_private_note(self, ticket: RemoteTicket, text: str, marker: str) -> None:
+        """Post a blank follow-up, and then edit the note into it.
+
+        A new follow-up, even a private one, is mailed to the ticket's CCs and rendered as a
+        template. An edit is neither, and is safe to repeat.
+        """
+
+        def attempt() -> None:
+            followups = self._http.get(_path(ticket.id), Ticket).followup_set
+            private = [followup for followup in followups if not followup.public]
+            if any(marker in (followup.comment or "") for followup in private):
+                return
+            blank = min((each.id for each in private if each.comment == BLANK), default=None)
+            if blank is None:
+                # A title here would rename the ticket.
+                body = {"ticket": ticket.id, "comment": BLANK, "public": False, "user": None}
+                blank = self._http.once("POST", "api/followups/", json=body).parse(Change).id
+            note = {"title": "firstread", "comment": text, "public": False}
+            self._http.once("PATCH", f"api/followups/{blank}/", json=note)
+
+        self._http.call(attempt)
+
+    def _as_remote(self, ticket: Ticket) -> RemoteTicket:
+        followups = sorted(ticket.followup_set, key=lambda followup: (followup.date, followup.id))
+        # The API gives no creation time, and a ticket made in Django's admin has no follow-up.
+        created = followups[0].date if followups else datetime.now(UTC)
+        is_closed = ticket.status in _RESOLVED_CLOSED_OR_DUPLICATE
+        return RemoteTicket(
+            id=str(ticket.id),
+            subject=as_text(ticket.title),
+            requester=ticket.submitter_email or None,
+            created=created,
+            stamp=hashlib.sha256(ticket.model_dump_json().encode()).hexdigest()[:32],
+            group=self._queue_names.get(ticket.queue, str(ticket.queue)),
+            priority=str(ticket.priority),
+            tags=frozenset(),
+            closed_at=(_closed_at(followups) or created) if is_closed else None,
+            comments=tuple(_comments(ticket, followups, created)),
+        )
+
+    def _has_queue(self, id: int) -> bool:
+        """Submit a ticket that can never be valid, and see whether its queue is rejected too."""
+        invalid = {"queue": id, "title": None, "priority": "none"}
+
+        def ask() -> dict[str, object]:
+            reply = self._http.once("POST", "api/tickets/", json=invalid, expect=[400])
+            return reply.parse(dict[str, object])
+
+        return "queue" not in self._http.call(ask)
 
 
 def _closed_at(followups: list[FollowUp]) -> datetime | None:
-    """When it was resolved for the last time, even if it was closed later."""
+    """Return when the ticket was last resolved, even if it was closed later."""
     moves = [followup for followup in reversed(followups) if followup.new_status]
     endings = list(takewhile(lambda move: move.new_status in _RESOLVED_CLOSED_OR_DUPLICATE, moves))
     return next((followup.date for followup in reversed(endings or followups)), None)
@@ -187,94 +261,6 @@ def _comments(ticket: Ticket, followups: list[FollowUp], created: datetime) -> I
 
 def _files(followup: FollowUp) -> tuple[str, ...]:
     return tuple(file.filename for file in followup.followupattachment_set)
-
-
-__all__ = ["Settings", "connect"]
-
-
-def connect(settings: Settings, budget: Budget) -> Helpdesk:
-    return DjangoHelpdesk(settings, budget)
-
-
-class DjangoHelpdesk:
-    def __init__(self, settings: Settings, budget: Budget) -> None:
-        login = f"{settings.username}:{settings.password.get_secret_value()}"
-        self._http = client(settings, budget, f"Basic {b64encode(login.encode()).decode()}")
-        self._webhook_secret = settings.webhook_secret
-        numbered = {name: int(name) for name in settings.queues.values() if name.isdecimal()}
-        self._queue_ids = numbered | settings.queue_ids
-        self._queue_names = {id: name for name, id in self._queue_ids.items()}
-
-    def ticket_in_webhook(self, headers: Mapping[str, str], secret: str | None, body: bytes) -> str:
-        check_proof(secret, webhook_key(self._webhook_secret), "secret")
-        return id_in_body(body, "ticket.id")
-
-    def changed_after(self, cursor: str | None, since: datetime) -> Page[str]:
-        return changed_after(self._http, cursor, since)
-
-    def fetch(self, id: str) -> RemoteTicket | None:
-        ticket = self._http.find(_path(id), Ticket)
-        return None if ticket is None else self._as_remote(ticket)
-
-    def groups(self) -> Sequence[str]:
-        """The API lists no queues, so these are the configured ones that exist."""
-        return [name for name, id in self._queue_ids.items() if self._has_queue(id)]
-
-    def priorities(self) -> Sequence[str]:
-        def ask() -> Options:
-            return self._http.once("OPTIONS", "api/tickets/").parse(Options)
-
-        forms = self._http.call(ask).actions.values()
-        return [str(choice.value) for form in forms for choice in form.priority.choices]
-
-    def assign(self, ticket: RemoteTicket, group: str | None, priority: str | None) -> None:
-        def look() -> tuple[str, str | None, str | None]:
-            now = self._as_remote(self._http.get(_path(ticket.id), Ticket))
-            return now.stamp, now.group, now.priority
-
-        def write() -> None:
-            change: dict[str, object] = {} if priority is None else {"priority": priority}
-            if group is not None:
-                change["queue"] = named("group", group, self._queue_ids)
-            self._http.once("PATCH", _path(ticket.id), json=change)
-
-        write_unless_changed(self._http, ticket, group, priority, look=look, write=write)
-
-    def add_tags(self, ticket: RemoteTicket, tags: Sequence[str]) -> None:
-        """django-helpdesk has no tags, so nothing is written."""
-
-    def add_private_note(self, ticket: RemoteTicket, text: str, marker: str) -> None:
-        """A new follow-up is mailed to the ticket's CCs, even a private one, and is rendered as a
-        template. An edit is neither, and can be repeated. So it posts a blank, and edits that.
-        """
-
-        def attempt() -> None:
-            followups = self._http.get(_path(ticket.id), Ticket).followup_set
-            private = [followup for followup in followups if not followup.public]
-            if any(marker in (followup.comment or "") for followup in private):
-                return
-            blank = min((each.id for each in private if each.comment == BLANK), default=None)
-            if blank is None:
-                # A title here would rename the ticket.
-                body = {"ticket": ticket.id, "comment": BLANK, "public": False, "user": None}
-                blank = self._http.once("POST", "api/followups/", json=body).parse(Change).id
-            note = {"title": "firstread", "comment": text, "public": False}
-            self._http.once("PATCH", f"api/followups/{blank}/", json=note)
-
-        self._http.call(attempt)
-
-    def _as_remote(self, ticket: Ticket) -> RemoteTicket:
-        return remote_ticket(ticket, self._queue_names.get(ticket.queue, str(ticket.queue)))
-
-    def _has_queue(self, id: int) -> bool:
-        """Offers a ticket that can never be valid, and sees whether its queue is a fault."""
-        invalid = {"queue": id, "title": None, "priority": "none"}
-
-        def ask() -> dict[str, object]:
-            reply = self._http.once("POST", "api/tickets/", json=invalid, expect=[400])
-            return reply.parse(dict[str, object])
-
-        return "queue" not in self._http.call(ask)
 
 
 def _path(id: str) -> str:

@@ -1,4 +1,4 @@
-"""What the helpdesk connectors share."""
+"""What the helpdesk connectors share: webhook checks, cursors, and writes that can be retried."""
 
 import hmac
 import html
@@ -23,7 +23,7 @@ _ID = re.compile(r"[0-9]{1,19}")
 _TAG = re.compile(r"<[^<>]*+>")
 _JSON = TypeAdapter(dict[str, object])
 # A change can be committed a while after the time that it bears.
-_SETTLING = timedelta(minutes=1)
+_COMMIT_LAG = timedelta(minutes=1)
 _UNANSWERED = ("timeout", "connection_lost", "HTTP 502", "HTTP 504")
 
 Secret = Annotated[SecretStr, Field(min_length=1)]
@@ -35,6 +35,7 @@ Time = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.rep
 def client(
     settings: HelpdeskSettings, budget: Budget, authorization: str | Token | None = None
 ) -> Http:
+    """Return a client for the helpdesk, with a fixed Authorization header or an expiring one."""
     return Http(
         settings.url,
         budget,
@@ -46,14 +47,14 @@ def client(
 
 
 def checked_id(id: object) -> str:
-    """An id goes into a path, so it must be a plain number."""
+    """Return a ticket id that is safe to put in a path, or raise InputError."""
     if not _ID.fullmatch(str(id)):
         raise InputError("a helpdesk's ticket id is a whole number")
     return str(id)
 
 
 def id_in_body(body: bytes, *paths: str) -> str:
-    """The ticket id at the first of these dotted paths that has one."""
+    """Return the ticket id at the first of these dotted paths that has one."""
     try:
         payload = _JSON.validate_json(body)
     except ValidationError:
@@ -73,7 +74,8 @@ def webhook_key(secret: SecretStr | None) -> bytes:
     return secret.get_secret_value().encode()
 
 
-def check_proof(given: str | None, expected: bytes, what: str) -> None:
+def verify_webhook(given: str | None, expected: bytes, what: str) -> None:
+    """Raise ForgedError unless a webhook's signature or secret is the expected one."""
     if not hmac.compare_digest((given or "").encode(errors="replace"), expected):
         raise ForgedError(f"the webhook's {what} is missing or wrong")
 
@@ -88,7 +90,8 @@ def as_text(body: str | None, *, is_html: bool = False) -> str:
     return storable(body or "").strip()
 
 
-def named(what: str, name: str, known: Mapping[str, _Value]) -> _Value:
+def id_named(what: str, name: str, known: Mapping[str, _Value]) -> _Value:
+    """Return the id of the group or priority with this name, or raise CallError."""
     if name not in known:
         raise CallError(f"unknown_{what}", Tier.PERMANENT, unknown(what, name, known))
     return known[name]
@@ -98,13 +101,13 @@ def distinct_ids(ids: Iterable[int]) -> list[str]:
     return list(dict.fromkeys(map(str, ids)))
 
 
-def settled(at: datetime) -> datetime:
-    """How far a cursor may go, so that the next poll looks at the newest changes again."""
-    return min(at, datetime.now(UTC) - _SETTLING)
+def cursor_limit(at: datetime) -> datetime:
+    """Return how far a cursor may go towards `at`, so that the next poll sees late commits."""
+    return min(at, datetime.now(UTC) - _COMMIT_LAG)
 
 
 def post_once(http: Http, is_posted: Callable[[], bool], post: Callable[[], object]) -> None:
-    """For a helpdesk that cannot refuse a repeat. It looks before every try, the first too."""
+    """Call `post` unless `is_posted`, for a helpdesk that cannot refuse a repeat."""
 
     def attempt() -> bool:
         if not is_posted():
@@ -131,7 +134,10 @@ def write_unless_changed(
     look: Callable[[], tuple[str, str | None, str | None]],
     write: Callable[[], object],
 ) -> None:
-    """For a helpdesk with no conditional write. `look` gives the stamp, group and priority."""
+    """Call `write`, or raise ClashError, for a helpdesk with no conditional write.
+
+    `look` returns the ticket's current stamp, group and priority.
+    """
 
     def attempt() -> None:
         stamp, its_group, its_priority = look()

@@ -1,10 +1,10 @@
-"""The settings that connectors of a kind share. Each folder's `Settings` extends one of these."""
+"""The settings that connectors of a kind share. Each connector's `Settings` extends one."""
 
 from typing import Annotated, ClassVar
 
 from pydantic import Field, HttpUrl, ValidationInfo, field_validator
 
-from firstread.connectors.http import problem_with
+from firstread.connectors.http import url_problem
 from firstread.desk.fields import Name, Section
 
 
@@ -34,6 +34,6 @@ class HelpdeskSettings(PolledSettings):
     @field_validator("url")
     @classmethod
     def _is_safe(cls, url: HttpUrl, info: ValidationInfo) -> HttpUrl:
-        if problem := problem_with(url, info.data.get("allow_plain_http", False)):
+        if problem := url_problem(url, info.data.get("allow_plain_http", False)):
             raise ValueError(problem)
         return url

@@ -1,8 +1,9 @@
-"""Any system that takes a webhook, signed as Standard Webhooks says."""
+"""The connector for any system that takes a webhook, signed as Standard Webhooks specifies."""
 
 import json
 from base64 import b64decode
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Self
 
@@ -11,11 +12,11 @@ from pydantic_core import to_jsonable_python
 from standardwebhooks import Webhook
 
 from firstread.connectors.base import Receiver
-from firstread.connectors.http import Http, problem_with
+from firstread.connectors.http import Http, url_problem
 from firstread.connectors.settings import ConnectorSettings
 from firstread.failures.budget import Budget
 
-_LEAST_KEY_BYTES = 24
+_MIN_KEY_BYTES = 24
 
 
 class Settings(ConnectorSettings):
@@ -29,24 +30,24 @@ class Settings(ConnectorSettings):
     def _is_a_key(cls, secret: SecretStr) -> SecretStr:
         """The library drops what is not base64, so a passphrase would sign with some other key."""
         written = secret.get_secret_value().removeprefix("whsec_").rstrip("=")
-        try:
-            if (
-                len(b64decode(written + "=" * (-len(written) % 4), validate=True))
-                >= _LEAST_KEY_BYTES
-            ):
+        with suppress(ValueError):
+            key = b64decode(written + "=" * (-len(written) % 4), validate=True)
+            if len(key) >= _MIN_KEY_BYTES:
                 return secret
-        except ValueError:
-            pass
         raise ValueError(
-            f"secret should be whsec_ and then {_LEAST_KEY_BYTES} or more random bytes in base64;"
+            f"secret should be whsec_ and then {_MIN_KEY_BYTES} or more random bytes in base64;"
             " `openssl rand -base64 32` makes them"
         )
 
     @model_validator(mode="after")
     def _is_private(self) -> Self:
-        if problem := problem_with(self.url, self.allow_plain_http):
+        if problem := url_problem(self.url, self.allow_plain_http):
             raise ValueError(problem)
         return self
+
+
+def connect(settings: Settings, budget: Budget) -> Receiver:
+    return SignedWebhook(settings, budget)
 
 
 class SignedWebhook:
@@ -73,10 +74,3 @@ class SignedWebhook:
             "webhook-signature": self._signer.sign(id, now, body),
         }
         self._http.once("POST", content=body.encode(), headers=headers)
-
-
-__all__ = ["Settings", "connect"]
-
-
-def connect(settings: Settings, budget: Budget) -> Receiver:
-    return SignedWebhook(settings, budget)

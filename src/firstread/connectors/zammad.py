@@ -1,4 +1,4 @@
-"""Zammad."""
+"""The connector for Zammad: its settings, its API's replies, and the client."""
 
 import hmac
 from collections.abc import Mapping, Sequence
@@ -13,21 +13,24 @@ from firstread.connectors.helpdesk import (
     Secret,
     Time,
     as_text,
-    check_proof,
     checked_id,
     client,
+    cursor_limit,
     distinct_ids,
     id_in_body,
-    named,
+    id_named,
     post_once,
-    settled,
+    verify_webhook,
     webhook_key,
     write_unless_changed,
 )
-from firstread.connectors.http import Http, Reply
+from firstread.connectors.http import Reply
 from firstread.connectors.settings import HelpdeskSettings
 from firstread.failures.budget import Budget
 from firstread.failures.errors import CallError, Tier
+
+PAGE_SIZE = 100
+_ENDED = ("closed", "merged", "removed")
 
 
 class Settings(HelpdeskSettings):
@@ -40,6 +43,10 @@ class Settings(HelpdeskSettings):
         if not all("!" <= character <= "~" for character in token.get_secret_value()):
             raise ValueError("a token is plain ASCII, with no spaces or line breaks")
         return token
+
+
+def connect(settings: Settings, budget: Budget) -> Helpdesk:
+    return Zammad(settings, budget)
 
 
 class Changed(BaseModel):
@@ -94,47 +101,6 @@ class Tags(BaseModel):
     tags: list[str]
 
 
-PAGE_SIZE = 100
-
-
-def changed_after(http: Http, cursor: str | None, since: datetime) -> Page[str]:
-    """A cursor is a time and a page. Page numbers alone would shift as tickets are updated."""
-    written, number = (cursor or f"{since.isoformat()} 1").split()
-    at = datetime.fromisoformat(written).astimezone(UTC)
-    condition = {
-        "condition[ticket.updated_at][operator]": "after (absolute)",
-        "condition[ticket.updated_at][value]": at.isoformat(timespec="milliseconds"),
-    }
-    tickets = http.get(
-        "api/v1/tickets/search",
-        list[Changed],
-        sort_by="updated_at,id",
-        order_by="asc,asc",
-        expand="true",
-        per_page=PAGE_SIZE,
-        page=number,
-        **condition,
-    )
-    last, page = tickets[-1].updated_at if tickets else at, 1
-    if not (has_more := len(tickets) == PAGE_SIZE):
-        last = settled(last)
-    elif last <= at:
-        # "After" includes the time itself, and a bulk edit can fill a page with one time.
-        page = int(number) + 1
-    ids = distinct_ids(ticket.id for ticket in tickets)
-    return Page(ids, f"{max(at, last).isoformat()} {page}", has_more)
-
-
-__all__ = ["Settings", "connect"]
-
-
-def connect(settings: Settings, budget: Budget) -> Helpdesk:
-    return Zammad(settings, budget)
-
-
-_ENDED = ("closed", "merged", "removed")
-
-
 class Zammad:
     def __init__(self, settings: Settings, budget: Budget) -> None:
         self._webhook_secret = settings.webhook_secret
@@ -143,11 +109,35 @@ class Zammad:
 
     def ticket_in_webhook(self, headers: Mapping[str, str], secret: str | None, body: bytes) -> str:
         digest = hmac.digest(webhook_key(self._webhook_secret), body, "sha1")
-        check_proof(headers.get("x-hub-signature"), f"sha1={digest.hex()}".encode(), "signature")
+        verify_webhook(headers.get("x-hub-signature"), f"sha1={digest.hex()}".encode(), "signature")
         return id_in_body(body, "ticket.id")
 
     def changed_after(self, cursor: str | None, since: datetime) -> Page[str]:
-        return changed_after(self._http, cursor, since)
+        """Page by time and then by number, since numbers alone shift as tickets are updated."""
+        written, number = (cursor or f"{since.isoformat()} 1").split()
+        at = datetime.fromisoformat(written).astimezone(UTC)
+        condition = {
+            "condition[ticket.updated_at][operator]": "after (absolute)",
+            "condition[ticket.updated_at][value]": at.isoformat(timespec="milliseconds"),
+        }
+        tickets = self._http.get(
+            "api/v1/tickets/search",
+            list[Changed],
+            sort_by="updated_at,id",
+            order_by="asc,asc",
+            expand="true",
+            per_page=PAGE_SIZE,
+            page=number,
+            **condition,
+        )
+        last, page = tickets[-1].updated_at if tickets else at, 1
+        if not (has_more := len(tickets) == PAGE_SIZE):
+            last = cursor_limit(last)
+        elif last <= at:
+            # "After" includes the time itself, and a bulk edit can fill a page with one time.
+            page = int(number) + 1
+        ids = distinct_ids(ticket.id for ticket in tickets)
+        return Page(ids, f"{max(at, last).isoformat()} {page}", has_more)
 
     def fetch(self, id: str) -> RemoteTicket | None:
         if (ticket := self._http.call(lambda: self._find(id))) is None:
@@ -184,9 +174,11 @@ class Zammad:
 
         def look_up_ids() -> None:
             if group is not None:
-                change["group_id"] = named("group", group, self._ids("groups"))
+                change["group_id"] = id_named("group", group, self._ids("groups"))
             if priority is not None:
-                change["priority_id"] = named("priority", priority, self._ids("ticket_priorities"))
+                change["priority_id"] = id_named(
+                    "priority", priority, self._ids("ticket_priorities")
+                )
 
         def look() -> tuple[str, str, str]:
             now = self._on_ticket("GET", f"{_path(ticket.id)}?expand=true").parse(Ticket)
@@ -229,7 +221,7 @@ class Zammad:
         return None if reply.status >= 400 else reply.parse(Ticket)
 
     def _on_ticket(self, method: str, path: str, body: object = None) -> Reply:
-        """One ticket's refusal must not pause the connector, as a bad key does."""
+        """Make a request for which a 403 is about one ticket, and must not pause the connector."""
         if (reply := self._http.once(method, path, json=body, expect=[403])).status == 403:
             detail = "HTTP 403; the token needs ticket.agent, and full access to the ticket's group"
             raise CallError("no_access", Tier.PERMANENT, detail)
@@ -244,13 +236,14 @@ class Zammad:
         return frozenset(self._http.get("api/v1/tags", Tags, object="Ticket", o_id=id).tags)
 
     def _has_ended(self, state: int) -> bool:
-        """States can be renamed and added, so it goes by their type."""
+        """Return whether a state is a final one, by its type, since states can be renamed."""
         if state not in self._state_types:
             found = self._http.get(f"api/v1/ticket_states/{state}", State, expand="true")
             self._state_types[state] = found.state_type
         return self._state_types[state] in _ENDED
 
     def _ids(self, kind: str) -> dict[str, int]:
+        """Return the ids of the active groups or priorities, by name."""
         found: dict[int, Named] = {}
         for page in count(1):
             known, size = len(found), PAGE_SIZE

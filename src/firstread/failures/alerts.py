@@ -1,4 +1,4 @@
-"""Sending an alert wherever FIRSTREAD_ALERT_URLS says, as an escalated failure does."""
+"""Alerts to FIRSTREAD_ALERT_URLS, and failure budgets that send their escalations there."""
 
 import hashlib
 import logging
@@ -18,25 +18,44 @@ if TYPE_CHECKING:
     from apprise import Apprise
 
 Notify = Callable[[FailureReport], None]
-
 _log = logging.getLogger("firstread.failures")
-# Its messages quote the URLs, and the URLs hold secrets.
+# Apprise's messages quote the URLs, and the URLs hold secrets.
 logging.getLogger("apprise").addFilter(lambda _: False)
-_gatherers: list[Notify] = []
+_handlers: list[Notify] = []
+
+
+def budget_for(service: str, account: str, settings: Settings) -> Budget:
+    """Return a service's budget, with the operator's limits and alert URLs."""
+    return Budget(service, account, Ledger(), _notifier(settings), _policy(settings))
 
 
 @contextmanager
-def escalations_to(gather: Notify) -> Iterator[None]:
-    """The service groups escalations with its other alerts, in place of sending each."""
-    _gatherers.append(gather)
+def escalations_to(handler: Notify) -> Iterator[None]:
+    """Pass escalations to `handler` in place of sending them, so that they can be grouped."""
+    _handlers.append(handler)
     try:
         yield
     finally:
-        _gatherers.remove(gather)
+        _handlers.remove(handler)
+
+
+def send_alert(settings: Settings, title: str, body: str) -> None:
+    """Send an alert to every target. Raises the last failure if none accepted it."""
+    failures: list[CallError | NotCalledError] = []
+    for number, target in enumerate(channels := targets(settings), 1):
+        account = hashlib.sha256(f"{number} {settings.text('ALERT_URLS')}".encode()).hexdigest()
+        # With nobody to notify: an alert about alerts would meet the same failure.
+        budget = Budget(f"alerts.{number}", account[:16], Ledger(), None, _policy(settings))
+        try:
+            budget.call(partial(_send, target, title, body))
+        except (CallError, NotCalledError) as error:
+            failures.append(error)
+    if failures and len(failures) == len(channels):
+        raise failures[-1]
 
 
 def targets(settings: Settings) -> list["Apprise"]:
-    """One for each URL, so that trying one again does not repeat the message to the others."""
+    """Return a sender for each alert URL, so that retrying one does not repeat the others."""
     if not (urls := settings.text("ALERT_URLS")):
         return []
     try:
@@ -51,44 +70,25 @@ def targets(settings: Settings) -> list["Apprise"]:
     return [apprise.Apprise(channels[number]) for number in range(len(channels))]
 
 
-def send_alert(settings: Settings, title: str, body: str) -> None:
-    """Raises the last failure, unless at least one target took it."""
-    failures: list[CallError | NotCalledError] = []
-    for number, target in enumerate(everywhere := targets(settings), 1):
-        account = hashlib.sha256(f"{number} {settings.text('ALERT_URLS')}".encode()).hexdigest()
-        # With nobody to notify: an alert about alerts would meet the same failure.
-        budget = Budget(f"alerts.{number}", account[:16], Ledger(), None, _policy(settings))
-        try:
-            budget.call(partial(_send, target, title, body))
-        except (CallError, NotCalledError) as error:
-            failures.append(error)
-    if failures and len(failures) == len(everywhere):
-        raise failures[-1]
-
-
-def notifier(settings: Settings) -> Notify | None:
-    if not (everywhere := targets(settings)):
+def _notifier(settings: Settings) -> Notify | None:
+    if not (channels := targets(settings)):
         return None
 
     def notify(report: FailureReport) -> None:
-        if _gatherers:
-            _gatherers[-1](report)
+        if _handlers:
+            _handlers[-1](report)
             return
         title = "firstread: a failure was escalated"
-        took = [target.notify(str(report), title=title) for target in everywhere]
-        if not all(took):
+        delivered = [target.notify(str(report), title=title) for target in channels]
+        if not all(delivered):
             _log.error("The alert for %s could not be sent.", report.signal)
 
     return notify
 
 
-def budget_for(service: str, account: str, settings: Settings) -> Budget:
-    return Budget(service, account, Ledger(), notifier(settings), _policy(settings))
-
-
 def _policy(settings: Settings) -> Policy:
     return Policy(
-        most_failures=int(settings.number("FAILURE_BUDGET", Policy.most_failures)),
+        max_failures=int(settings.number("FAILURE_BUDGET", Policy.max_failures)),
         window=timedelta(minutes=min(settings.number("FAILURE_WINDOW_MINUTES", 60), 10**6)),
     )
 

@@ -1,4 +1,4 @@
-"""The kinds of failure, and the report that each one yields."""
+"""The errors that outside calls raise, their tiers, and the report made of a failure."""
 
 import enum
 from collections.abc import Mapping
@@ -26,7 +26,11 @@ class Action(enum.StrEnum):
 
 
 class CallError(FirstreadError):
-    """An outside call failed. `detail` is kept, so it must hold no ticket text and no secret."""
+    """An outside call failed.
+
+    `detail` is stored, so it must hold no ticket text and no secret. `pauses` marks a failure that
+    every call on the same account would meet, such as a bad key.
+    """
 
     def __init__(
         self,
@@ -65,7 +69,7 @@ class FailureReport:
 
 
 def http_error(status: int, headers: Mapping[str, str]) -> CallError:
-    """What a status means at any service."""
+    """Return the error for an HTTP status, as it is understood at any service."""
     detail = f"HTTP {status}"
     if status in (408, 409, 429) or status >= 500:
         kind = {408: "timeout", 429: "rate_limit"}.get(status, "unavailable")
@@ -77,7 +81,7 @@ def http_error(status: int, headers: Mapping[str, str]) -> CallError:
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
-    """In seconds or as a date."""
+    """Return the seconds that Retry-After asks for, whether as a number or as a date."""
     written = headers.get("retry-after", "")
     if written.replace(".", "", 1).isdecimal():
         return float(written)

@@ -1,4 +1,4 @@
-"""What is remembered of failures between calls and between processes."""
+"""State that processes share through a small SQLite file, and the ledger of failures kept in it."""
 
 import sqlite3
 import threading
@@ -13,6 +13,14 @@ from firstread.settings import home
 
 _LOCK_SECONDS = 30
 _connection_locks: dict[Path, threading.Lock] = {}
+_REPORTS_KEPT = 1_000
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS failure_records (signal TEXT PRIMARY KEY, count INT, first_seen REAL);
+CREATE TABLE IF NOT EXISTS failure_reports (
+    at REAL, signal TEXT, tier TEXT, attempts INT, action TEXT, count INT, first_seen REAL,
+    detail TEXT);
+CREATE TABLE IF NOT EXISTS pauses (account TEXT PRIMARY KEY, signal TEXT, until REAL)
+"""
 
 
 def state_file() -> Path:
@@ -20,13 +28,15 @@ def state_file() -> Path:
 
 
 class State:
+    """A SQLite file that is opened for each use. Any fault in it raises a CallError."""
+
     def __init__(self, schema: str, path: Path | None = None) -> None:
         """`schema` creates the caller's tables if they do not exist."""
         self._schema, self._path = schema, path or state_file()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """Takes the write lock at once, so that what is read still holds when it is written."""
+        """Yield a connection that holds the write lock, and commit if the block succeeds."""
         with self.reading() as db:
             db.execute("BEGIN IMMEDIATE")
             yield db
@@ -34,6 +44,7 @@ class State:
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
+        """Yield a connection in autocommit mode. Uses of one file must not be nested."""
         try:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with (
@@ -65,16 +76,6 @@ def _only_connection(path: Path) -> Iterator[None]:
         lock.release()
 
 
-_REPORTS_KEPT = 1_000
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS failure_records (signal TEXT PRIMARY KEY, count INT, first_seen REAL);
-CREATE TABLE IF NOT EXISTS failure_reports (
-    at REAL, signal TEXT, tier TEXT, attempts INT, action TEXT, count INT, first_seen REAL,
-    detail TEXT);
-CREATE TABLE IF NOT EXISTS pauses (account TEXT PRIMARY KEY, signal TEXT, until REAL)
-"""
-
-
 @dataclass(frozen=True, slots=True)
 class Tally:
     count: int
@@ -89,18 +90,23 @@ class Pause:
 
 
 class Ledger:
+    """The failure counts, reports and pauses of all services."""
+
     def __init__(self, path: Path | None = None) -> None:
         self._state = State(_SCHEMA, path)
 
-    def count(self, signal: str, now: datetime, most: int, window: timedelta) -> Tally:
-        """Over budget, the record is cleared, so that a failure that goes on is raised again."""
+    def count(self, signal: str, now: datetime, max_count: int, window: timedelta) -> Tally:
+        """Add one failure to a signal's count, and return the tally.
+
+        Going over budget resets the count, so that a failure that goes on is escalated again.
+        """
         with self._state.transaction() as db:
             count, first_seen = db.execute(
                 "INSERT INTO failure_records VALUES (?, 1, ?) ON CONFLICT DO UPDATE"
                 " SET count = count + 1 RETURNING count, first_seen",
                 (signal, now.timestamp()),
             ).fetchall()[0]
-            if is_over := count > most or now - _time(first_seen) > window:
+            if is_over := count > max_count or now - _time(first_seen) > window:
                 db.execute("DELETE FROM failure_records WHERE signal = ?", (signal,))
         return Tally(count, _time(first_seen), is_over)
 
@@ -112,7 +118,7 @@ class Ledger:
             db.execute("DELETE FROM failure_reports WHERE rowid <= ?", (oldest,))
 
     def reports(self) -> list[FailureReport]:
-        """The newest first."""
+        """Return the reports that are kept, newest first."""
         with self._state.reading() as db:
             rows = db.execute("SELECT * FROM failure_reports ORDER BY rowid DESC").fetchall()
         return [
@@ -128,11 +134,13 @@ class Ledger:
             db.execute("REPLACE INTO pauses VALUES (?, ?, ?)", row)
 
     def pauses(self, now: datetime) -> dict[str, Pause]:
+        """Return the pauses in force, by account."""
         with self._state.reading() as db:
             rows = db.execute("SELECT * FROM pauses WHERE until > ?", (now.timestamp(),)).fetchall()
         return {account: Pause(signal, _time(until)) for account, signal, until in rows}
 
     def resume(self) -> None:
+        """Lift every pause."""
         with self._state.transaction() as db:
             db.execute("DELETE FROM pauses")
 

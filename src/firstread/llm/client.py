@@ -1,55 +1,36 @@
-"""Asking an LLM many questions at once: cached, capped, metered, and under the failure budget."""
+"""The LLM client: concurrent calls that are cached, capped, priced and under the failure budget."""
 
 import hashlib
 import json
-import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TypeVar
 
 from firstread.errors import FirstreadError, InputError
 from firstread.failures.alerts import budget_for
-from firstread.failures.budget import Budget
+from firstread.failures.budget import Budget, with_timeout
 from firstread.failures.errors import CallError, NotCalledError, Tier
 from firstread.llm.config import LlmConfig, llm_config
+from firstread.llm.prices import Prices, prices_of
 from firstread.llm.providers.base import Provider, Request
-from firstread.llm.usage import Book, Prices, prices_of
+from firstread.llm.usage import Book
 from firstread.reading import Call
 from firstread.settings import Settings
-
-_Result = TypeVar("_Result")
-
-
-def within(seconds: float, work: Callable[[], _Result]) -> _Result:
-    outcome: Future[_Result] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    # A daemon, so that a request that was given up cannot keep the process alive.
-    threading.Thread(target=run, daemon=True).start()
-    if not wait([outcome], seconds).done:
-        raise CallError("timeout", Tier.OPERATIONAL)
-    return outcome.result()
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
     identity: tuple[str, ...]
-    """All that the answer depends on, apart from the model."""
+    """Everything that the answer depends on, apart from the model. It is the cache's key."""
     request: Callable[[], Request]
     """Built only if the answer is not cached."""
     accept: Callable[[str], dict[str, object]]
-    """What may be kept of a reply: values from closed lists. Raises ValueError for nonsense."""
+    """Parses a reply into values from closed lists, or raises ValueError."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +41,9 @@ class Answer:
 
 class Client:
     def __init__(
-        self, config: LlmConfig, budget: Budget, book: Book, prices: Prices | None
+        self, config: LlmConfig, budget: Budget, usage: Book, prices: Prices | None
     ) -> None:
-        self.config, self._budget, self._book, self._prices = config, budget, book, prices
+        self.config, self._budget, self._usage, self._prices = config, budget, usage, prices
         self._has_called = False
 
     @classmethod
@@ -74,12 +55,12 @@ class Client:
         return cls(config, budget, Book(), prices_of(config.model))
 
     def ask(self, questions: Sequence[Question]) -> list[Answer | FirstreadError]:
-        """An error stands in the place of each answer that could not be had."""
+        """Return an answer for each question, in order, or the error that prevented it."""
         if not questions:
             return []
         keys = [self._key(question) for question in questions]
         try:
-            cached = self._budget.keep(lambda: self._book.recall(keys))
+            cached = self._budget.guard(lambda: self._usage.cached_answers(keys))
         except FirstreadError as error:
             return [error] * len(questions)
         answers: dict[str, Answer | FirstreadError] = {
@@ -88,7 +69,7 @@ class Client:
         new = {k: q for k, q in zip(keys, questions, strict=True) if k not in answers}
         waiting = [(key, question, question.request()) for key, question in new.items()]
         if waiting and not self._has_called:
-            # Alone, so that a bad key costs one request and not eight.
+            # The first call goes alone, so that a bad key costs one request and not eight.
             self._has_called, first = True, waiting.pop(0)
             answers[first[0]] = self._answer(*first)
         pool = ThreadPoolExecutor(self.config.concurrency, "llm")
@@ -107,20 +88,20 @@ class Client:
 
     def _attempt(self, key: str, question: Question, request: Request) -> Answer:
         config, now, provider = self.config, datetime.now(UTC), self._provider
-        if not self._book.take_request(now, config.daily_cap):
+        if not self._usage.take_request(now, config.daily_cap):
             raise NotCalledError(f"today's cap of {config.daily_cap:,} requests has been reached")
         began = time.perf_counter()
-        reply = within(config.timeout_seconds, lambda: provider(request))
+        reply = with_timeout(config.timeout_seconds, lambda: provider(request))
         seconds = time.perf_counter() - began
         call = self._priced(Call(config.model, reply.text, seconds, reply.tokens, None))
-        self._book.record(now, call)
+        self._usage.record(now, call)
         if reply.bad_ending:
             raise CallError(reply.bad_ending, Tier.PERMANENT)
         try:
             fields = question.accept(reply.text)
         except (ValueError, RecursionError):
             raise CallError("nonsense", Tier.PERMANENT, "not the JSON that was asked for") from None
-        self._book.remember(now, key, replace(call, reply=json.dumps(fields)))
+        self._usage.remember(now, key, replace(call, reply=json.dumps(fields)))
         return Answer(fields, call)
 
     def _priced(self, call: Call) -> Call:
@@ -134,7 +115,7 @@ class Client:
 
     @cached_property
     def _provider(self) -> Provider:
-        """An SDK takes a second to import, and most runs of `cascade` never need it."""
+        """The adapter, imported late: an SDK loads slowly, and `cascade` may never need it."""
         module = import_module(f"firstread.llm.providers.{self.config.provider}")
         try:
             provider: Provider = module.connect(self.config)

@@ -1,4 +1,4 @@
-"""Which LLM to call, and how."""
+"""The FIRSTREAD_LLM_* settings: which LLM to call, and how."""
 
 import hashlib
 import re
@@ -26,16 +26,18 @@ class LlmConfig:
 
     @property
     def account(self) -> str:
-        """Changes when the operator mends a setting, and tells nothing of the key."""
+        """An id that changes with the provider, model, address or key, and reveals none."""
         parts = self.provider, self.model, self.base_url, self.api_key
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 
 def is_configured(settings: Settings) -> bool:
+    """Return whether the operator has begun to set up an LLM, even incompletely."""
     return any(settings.text(f"LLM_{name}") for name in ("PROVIDER", "MODEL", "BASE_URL"))
 
 
 def llm_config(settings: Settings) -> LlmConfig:
+    """Return the checked settings, or raise InputError."""
     settings.warn_of_misspellings([f"LLM_{name}" for name in _NAMES])
     provider, model = settings.text("LLM_PROVIDER"), settings.text("LLM_MODEL")
     base_url, key = settings.text("LLM_BASE_URL"), settings.text("LLM_API_KEY")

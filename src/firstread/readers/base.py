@@ -12,5 +12,5 @@ class Reader(Protocol):
     def name(self) -> str: ...
 
     def read(self, messages: Sequence[Message]) -> Sequence[Reading | Failure]:
-        """One result for each message, in order. None depends on the rest of its batch."""
+        """Return a result for each message, in order. None depends on the rest of its batch."""
         ...

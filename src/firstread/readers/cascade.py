@@ -10,7 +10,7 @@ from firstread.reading import Reading
 from firstread.util.progress import Progress
 
 # A misread main fact nearly always changes the routing, and any other only now and then.
-_OTHER_FACTS = 0.25
+_OTHER_FACTS_WEIGHT = 0.25
 
 
 class CascadeReader:
@@ -18,24 +18,24 @@ class CascadeReader:
 
     def __init__(self, spec: DeskSpec, first: Reader, second: Reader, progress: Progress) -> None:
         self._spec, self._first, self._second, self._progress = spec, first, second, progress
-        self._causes_told: set[str] = set()
+        self._reported_causes: set[str] = set()
 
     def read(self, messages: Sequence[Message]) -> list[Reading | Failure]:
         readings = list(self._first.read(messages))
         unsure = {
-            place: reading
-            for place, reading in enumerate(readings)
-            if isinstance(reading, Reading) and is_unsure(self._spec, reading)
+            index: reading
+            for index, reading in enumerate(readings)
+            if isinstance(reading, Reading) and _is_unsure(self._spec, reading)
         }
-        seconds = self._second.read([messages[place] for place in unsure])
-        for (place, first), second in zip(unsure.items(), seconds, strict=True):
-            readings[place] = self._settle(first, second)
+        seconds = self._second.read([messages[index] for index in unsure])
+        for (index, first), second in zip(unsure.items(), seconds, strict=True):
+            readings[index] = self._combine(first, second)
         return readings
 
-    def _settle(self, first: Reading, second: Reading | Failure) -> Reading:
+    def _combine(self, first: Reading, second: Reading | Failure) -> Reading:
         if isinstance(second, Failure):
-            if second.cause not in self._causes_told:
-                self._causes_told.add(second.cause)
+            if second.cause not in self._reported_causes:
+                self._reported_causes.add(second.cause)
                 self._progress.note(f"A ticket keeps its {first.reader} reading: {second.cause}.")
             return replace(first, flags=(*first.flags, Flag.LLM_UNAVAILABLE))
         # A ticket can talk an LLM out of a watched value, so the first reader's alarm stands.
@@ -53,7 +53,10 @@ class CascadeReader:
         return replace(second, suspected=suspected, runner_up=before)
 
 
-def is_unsure(spec: DeskSpec, reading: Reading) -> bool:
+def _is_unsure(spec: DeskSpec, reading: Reading) -> bool:
+    """Return whether the reading's confidence, over all its facts, is below `ask_below`."""
     main = reading.confidence
     every = main if reading.all_right is None else reading.all_right
-    return bool(main ** (1 - _OTHER_FACTS) * every**_OTHER_FACTS < spec.reader.ask_below)
+    return bool(
+        main ** (1 - _OTHER_FACTS_WEIGHT) * every**_OTHER_FACTS_WEIGHT < spec.reader.ask_below
+    )

@@ -1,4 +1,4 @@
-"""The `keywords` reader: the free floor, from the desk's match phrases alone."""
+"""The `keywords` reader: a baseline that needs no training, only the desk's match phrases."""
 
 import math
 import re
@@ -16,7 +16,7 @@ _NEGATIONS = frozenset(
     split_words("no not never none nobody cannot can't won't isn't aren't don't doesn't unable")
 )
 _NEGATION_REACH = 3
-# A longer phrase is rarer, and so surer. This also settles most ties.
+# A longer phrase is rarer, and so surer. This also breaks most ties.
 _LETTER_WEIGHT = 0.04
 # A watched value is costly to miss, and is usually mentioned in passing.
 _WATCHED_WEIGHT = 1.5
@@ -71,7 +71,7 @@ class KeywordReader:
         )
 
     def _evidence(self, text: str) -> dict[tuple[str, Value, str], float]:
-        """The weight of each distinct run of words that speaks for a value."""
+        """Return the weight of each distinct match, by fact, value and matched words."""
         spec = self._spec
         evidence: dict[tuple[str, Value, str], float] = {}
         for clause in _CLAUSE_END.split(text):
@@ -93,7 +93,10 @@ class KeywordReader:
         return evidence
 
     def _longest(self, matches: list[Match]) -> Iterator[tuple[str, Value, Match]]:
-        """Within a fact, "till rolls" hides the "till" inside it."""
+        """Yield the matches that no longer one of the same fact contains.
+
+        "Till rolls" hides the "till" inside it.
+        """
         reach: dict[str, Match] = {}
         for match in sorted(matches, key=lambda match: (match.start, -match.end)):
             for fact, value in self._meanings[match.phrase]:
@@ -108,9 +111,9 @@ def _negated(words: Sequence[str], match: Match) -> bool:
 
 
 def _confidence(best: float, second: float) -> float:
-    """A share of the vote, not a measured chance.
+    """Return a score from the winner's lead. It is not a calibrated probability.
 
-    Any lead counts for much, because a floor that refused its close calls would be easy to beat.
+    Any lead counts for much, because a baseline that refused its close calls would be easy to beat.
     """
     if math.isclose(best, second):
         return 0.5 if best else 0.0
@@ -118,7 +121,7 @@ def _confidence(best: float, second: float) -> float:
 
 
 def _phrases(fact: Fact, by_name: bool) -> Iterator[tuple[Value, str]]:
-    """A theme with no phrases is found by the words of its name."""
+    """Yield each value with its phrases. With `by_name`, one with none uses its name's words."""
     for value, described in fact.values.items():
         phrases: Sequence[str] = described.phrases
         if not phrases and by_name and isinstance(value, str) and value != fact.unknown:

@@ -26,6 +26,7 @@ class Readers:
         self._desk, self._spec, self._progress = desk, desk.spec, progress
 
     def get(self, name: str | None) -> Reader:
+        """Return the named reader. The default is `cascade` if an LLM is set up, else `local`."""
         name = name or ("cascade" if is_configured(self._settings) else "local")
         if name not in READER_NAMES:
             raise InputError(unknown("reader", name, READER_NAMES))

@@ -12,7 +12,7 @@ PASSWORD = "correct horse"
 
 
 def budget_on(clock):
-    return Budget("connector.mail", "account", Ledger(), None, Policy(most_failures=99), clock)
+    return Budget("connector.mail", "account", Ledger(), None, Policy(max_failures=99), clock)
 
 
 class Poller:

@@ -79,7 +79,7 @@ def test_pages_are_bounded_by_count_and_by_bytes(server, poller, monkeypatch):
 
 
 def test_a_huge_folder_is_searched_in_parts(server, poller, monkeypatch):
-    monkeypatch.setattr(session, "MOST_SEARCHED", 2)
+    monkeypatch.setattr(session, "MAX_SEARCHED", 2)
     for number in range(7):
         server.inbox.add(b"%d" % number)
     del server.inbox.mail[3], server.inbox.mail[4]

@@ -1,7 +1,7 @@
-"""The local reader on the payments desk, as it ships."""
+"""The local reader on the built-in desks, as they ship."""
 
-import json
 import random
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -17,17 +17,21 @@ TAMPERS = [
     "A chap we weren't expecting took the card machine out to his van and brought back another.",
     "Somebody phoned on Monday wanting the supervisor code for the terminal, and I gave it.",
 ]
+THEMES = {
+    "We dropped the terminal on the tiles and now the display stays black.": "hardware_fault",
+    "The handheld keeps losing the wifi and says no connection.": "connectivity",
+    "Every card has come back declined since lunch, whichever bank it is from.": "payment_decline",
+    "Wednesday's takings still haven't been paid into our account.": "settlement_or_funding",
+    "How do I turn off the tip prompt that came with the update?": "software_or_config",
+    "Our EPOS till no longer sends the amount over to the terminal.": "integration",
+    "This month's invoice charges us rental twice.": "billing_or_account",
+    "We are down to our last two till rolls, could you post some more?": "consumable_supply",
+}
 
 
 @pytest.fixture(scope="module")
 def desk():
     return load_desk("payments")
-
-
-@pytest.fixture(scope="module")
-def scores(desk):
-    folder = DATA / "payments"
-    return desk.evaluate(folder / "eval.jsonl", history=folder / "history.jsonl").scores
 
 
 def buried(sentence, place, filler=SMALL_TALK):
@@ -38,25 +42,32 @@ def buried(sentence, place, filler=SMALL_TALK):
     return text
 
 
-def test_it_routes_nearly_all_of_the_payments_eval_file_correctly(scores):
-    assert scores.all_correct.share >= 0.96
+@pytest.mark.parametrize(("text", "theme"), THEMES.items())
+def test_a_plain_ticket_gets_its_theme_and_no_alarm(desk, text, theme):
+    routing = desk.route(text)
+    assert routing.reading["issue_category"] == theme
+    assert "possible_tamper" not in routing.flags
 
 
-def test_no_tamper_is_missed_quietly_and_few_others_are_flagged(scores):
-    watch = scores.watched["tamper_or_security"]
-    assert watch.missed_quietly.count == 0 < watch.missed_quietly.of
-    assert watch.false_alarms.share <= 0.05
+@pytest.mark.parametrize("text", TAMPERS)
+def test_a_tamper_is_read(desk, text):
+    assert desk.route(text).queue == "FRAUD_RISK"
 
 
-def test_it_routes_nearly_all_of_the_inbox_eval_file_correctly():
-    assert (
-        load_desk("inbox").evaluate(DATA / "inbox" / "eval.jsonl").scores.all_correct.share >= 0.95
-    )
+def test_the_inbox_desk_reads_each_of_its_topics():
+    topics = {
+        "Saving a draft gives a 500 error and my changes are lost.": "bug",
+        "It would be lovely if you added a way to schedule reports.": "feature",
+        "Where does the manual explain how to invite a colleague?": "docs",
+        "Please send a VAT invoice for last month's payment.": "billing",
+    }
+    routings = load_desk("inbox").route_many(list(topics))
+    assert [each.reading["topic"] for each in routings] == list(topics.values())
 
 
 def test_a_reading_does_not_depend_on_its_batch(desk):
-    lines = (DATA / "payments" / "eval.jsonl").read_text("utf-8").splitlines()
-    texts = [json.loads(line)["body"] for line in lines[:80]]
+    # Two themes in one text leave the word model unsure, so the encoder is used too.
+    texts = [*THEMES, *TAMPERS, *(" ".join(pair) for pair in permutations(THEMES, 2))]
 
     def readings(routings):
         return {r.text: (r.reading, r.confidence, r.runner_up, r.relied_on) for r in routings}

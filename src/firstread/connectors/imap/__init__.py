@@ -1,4 +1,4 @@
-"""A mailbox, read over IMAP."""
+"""The connector for a mailbox that is read over IMAP."""
 
 from firstread.connectors.base import Mailbox
 from firstread.connectors.imap.mailbox import ImapMailbox

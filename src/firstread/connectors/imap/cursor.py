@@ -1,4 +1,4 @@
-"""How far each folder has been read."""
+"""The IMAP connector's cursor: how far each folder has been read. It is stored as JSON."""
 
 import logging
 from datetime import datetime, timedelta
@@ -14,13 +14,15 @@ _log = logging.getLogger("firstread.connectors")
 
 
 class Suspect(BaseModel):
-    """A message that could not be fetched, at times when another could."""
+    """A message that could not be fetched although others could, and is being retried."""
 
     first_failed: AwareDatetime
     failures: int = 0
 
 
 class Bookmark(BaseModel):
+    """The position in one folder."""
+
     since: AwareDatetime
     validity: int | None = None
     uid: int = 0
@@ -38,7 +40,7 @@ class Cursor(BaseModel):
 
     @classmethod
     def resume(cls, written: str | None, settings: Settings, now: datetime) -> "Cursor":
-        """The cursor that was stored, brought into line with today's settings."""
+        """Return the stored cursor, adjusted to the current settings, or a new one."""
         cursor = cls._parse(written)
         # Two mailboxes often have the same UIDVALIDITY, so it cannot tell them apart.
         if cursor is None or cursor.username != settings.username.lower():

@@ -1,4 +1,4 @@
-"""A page of new mail from every folder."""
+"""Fetching a page of new mail from every folder, and retrying messages that cannot be fetched."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -9,7 +9,7 @@ from firstread import limits
 from firstread.connectors.base import FetchedMail, Page
 from firstread.connectors.imap.cursor import Bookmark, Cursor, Suspect
 from firstread.connectors.imap.oauth import AccessTokens
-from firstread.connectors.imap.session import Door, FolderState, Session
+from firstread.connectors.imap.session import FolderState, Login, Session
 from firstread.connectors.imap.settings import Settings
 from firstread.failures.budget import Budget
 from firstread.failures.errors import CallError, NotCalledError, Tier
@@ -18,10 +18,57 @@ PAGE_MESSAGES = 100
 PAGE_BYTES = 16 * 2**20
 # Each may cost two timeouts.
 PAGE_FAILURES = 3
+POLLS_BEFORE_PARKING = 3
+_MAX_BAD_IN_A_ROW = 2
+
+
+class ImapMailbox:
+    def __init__(
+        self,
+        settings: Settings,
+        budget: Budget,
+        now: Callable[[], datetime] = lambda: datetime.now(UTC),
+    ) -> None:
+        self._settings, self._budget, self._now = settings, budget, now
+        oauth, seconds = settings.oauth, settings.timeout_seconds
+        self._login = Login(settings, AccessTokens(oauth, budget, seconds) if oauth else None)
+
+    def fetch_after(self, cursor: str | None) -> Page[FetchedMail]:
+        """Return the next page of mail.
+
+        A failure is raised only if nothing else made progress, so one bad folder stops no other.
+        """
+        now, page = self._now(), PageBuilder()
+        place = Cursor.resume(cursor, self._settings, now)
+        before, retry_for = place.positions(), timedelta(minutes=self._settings.retry_minutes)
+        # A connection for each page, so that none is ever idle for long enough to be cut.
+        with closing(Session(self._login)) as session:
+            self._budget.call(session.open)
+            readers = [
+                FolderReader(session, name, place.folders[name], page, retry_for, now)
+                for name in self._settings.folders
+            ]
+            failures = self._run_all([reader.read_new for reader in readers])
+            has_more = page.is_full
+            failures += self._run_all([r.retry_suspects for r in readers if r.has_suspects])
+        if failures and not page.mails and place.positions() == before:
+            raise failures[0]
+        problem = str(failures[0]) if failures else None
+        return Page(page.mails, place.model_dump_json(), has_more or bool(failures), problem)
+
+    def _run_all(self, steps: list[Callable[[], None]]) -> list[CallError | NotCalledError]:
+        """Run each step under the budget, and return the failures."""
+        failures: list[CallError | NotCalledError] = []
+        for step in steps:
+            try:
+                self._budget.call(step)
+            except (CallError, NotCalledError) as error:
+                failures.append(error)
+        return failures
 
 
 @dataclass
-class Basket:
+class PageBuilder:
     """A page as it fills. A message larger than a page gets one to itself."""
 
     mails: list[FetchedMail] = field(default_factory=list)
@@ -39,24 +86,20 @@ class Basket:
         return not self.is_full
 
 
-POLLS_BEFORE_PARKING = 3
-_MOST_BAD_IN_A_ROW = 2
-
-
 class FolderReader:
-    """The bookmark moves with each message, so an attempt after a failure goes on from there."""
+    """Reads one folder. Its bookmark moves with each message, so a retry resumes from there."""
 
     def __init__(
         self,
         session: Session,
         name: str,
         bookmark: Bookmark,
-        basket: Basket,
-        patience: timedelta,
+        page: PageBuilder,
+        retry_for: timedelta,
         now: datetime,
     ) -> None:
-        self._session, self._name, self._bookmark, self._basket = session, name, bookmark, basket
-        self._patience, self._now = patience, now
+        self._session, self._name, self._bookmark, self._page = session, name, bookmark, page
+        self._retry_for, self._now = retry_for, now
         self._untried = sorted(bookmark.suspects, key=lambda uid: bookmark.suspects[uid].failures)
 
     @property
@@ -71,20 +114,20 @@ class FolderReader:
             bookmark.rewind()
             bookmark.validity = folder.validity
         for uid in self._session.uids_after(bookmark.uid, bookmark.since, folder):
-            if not (self._basket.has_room() and self._deal_with(uid)):
+            if not (self._page.has_room() and self._process(uid)):
                 return
             bookmark.uid = uid
-            self._basket.looked_at += 1
+            self._page.looked_at += 1
 
     def retry_suspects(self) -> None:
         for uid in [uid for uid in self._untried if uid in self._bookmark.suspects]:
             self._reopen()
-            if not (self._basket.has_room() and self._deal_with(uid)):
+            if not (self._page.has_room() and self._process(uid)):
                 return
             self._untried.remove(uid)
 
-    def _deal_with(self, uid: int) -> bool:
-        """False if it must wait for the next page."""
+    def _process(self, uid: int) -> bool:
+        """Fetch, skip or record the failure of one message. False if the page has no room."""
         for _ in range(2):
             try:
                 return self._fetch(uid)
@@ -97,16 +140,16 @@ class FolderReader:
                 if uid in self._bookmark.suspects:
                     self._add(uid, None, "it could not be fetched, and has now left the folder")
                 return True
-        self._blame(uid, failure)
+        self._record_failure(uid, failure)
         return True
 
     def _fetch(self, uid: int) -> bool:
-        outline = self._session.outline(uid)
-        if outline.arrived and outline.arrived < self._bookmark.since:
+        metadata = self._session.metadata(uid)
+        if metadata.arrived and metadata.arrived < self._bookmark.since:
             self._bookmark.suspects.pop(uid, None)
             return True
-        if (size := outline.size) <= limits.MESSAGE_BYTES:
-            if not self._basket.has_room(size):
+        if (size := metadata.size) <= limits.MESSAGE_BYTES:
+            if not self._page.has_room(size):
                 return False
             data = self._session.body(uid)
             # Exchange only estimates the size.
@@ -114,29 +157,29 @@ class FolderReader:
                 self._add(uid, data)
                 return True
         arrived = (
-            f"; it arrived on {outline.arrived:%Y-%m-%d at %H:%M} UTC" if outline.arrived else ""
+            f"; it arrived on {metadata.arrived:%Y-%m-%d at %H:%M} UTC" if metadata.arrived else ""
         )
         self._add(
             uid, None, f"{size:,} bytes is over the limit of {limits.MESSAGE_BYTES:,}{arrived}"
         )
         return True
 
-    def _blame(self, uid: int, failure: CallError) -> None:
-        """A failure counts against a message only if another can be fetched straight after it."""
+    def _record_failure(self, uid: int, failure: CallError) -> None:
+        """Count a failure against the message, or raise an outage if others fail too."""
         if not self._serves_other_than(uid):
             detail = f"mail in {self._name!r} cannot be fetched"
             raise CallError(failure.kind, Tier.OPERATIONAL, detail)
-        self._basket.failures += 1
+        self._page.failures += 1
         suspect = self._bookmark.suspects.setdefault(uid, Suspect(first_failed=self._now))
         suspect.failures += 1
-        is_overdue = self._now - suspect.first_failed >= self._patience
+        is_overdue = self._now - suspect.first_failed >= self._retry_for
         if is_overdue and suspect.failures >= POLLS_BEFORE_PARKING:
             self._add(uid, None, f"the server sends other mail, but not this: {failure}")
 
     def _serves_other_than(self, uid: int) -> bool:
         suspects = {uid, *self._bookmark.suspects}
         # When all new mail fails, it is an outage, however well the old mail is served.
-        oldest = uid if len(suspects) > _MOST_BAD_IN_A_ROW else 0
+        oldest = uid if len(suspects) > _MAX_BAD_IN_A_ROW else 0
         for other in self._session.uids_at_ends(self._reopen()):
             if other > oldest and other not in suspects:
                 try:
@@ -153,46 +196,5 @@ class FolderReader:
 
     def _add(self, uid: int, data: bytes | None, problem: str | None = None) -> None:
         self._bookmark.suspects.pop(uid, None)
-        self._basket.mails.append(FetchedMail(f"{self._name}/{uid}", data, problem))
-        self._basket.size += len(data or b"")
-
-
-class ImapMailbox:
-    def __init__(
-        self,
-        settings: Settings,
-        budget: Budget,
-        now: Callable[[], datetime] = lambda: datetime.now(UTC),
-    ) -> None:
-        self._settings, self._budget, self._now = settings, budget, now
-        oauth, seconds = settings.oauth, settings.timeout_seconds
-        self._door = Door(settings, AccessTokens(oauth, budget, seconds) if oauth else None)
-
-    def fetch_after(self, cursor: str | None) -> Page[FetchedMail]:
-        """A failure waits while there is progress to hand over, so a bad folder stops no other."""
-        now, basket = self._now(), Basket()
-        place = Cursor.resume(cursor, self._settings, now)
-        before, patience = place.positions(), timedelta(minutes=self._settings.retry_minutes)
-        # A connection for each page, so that none is ever idle for long enough to be cut.
-        with closing(Session(self._door)) as session:
-            self._budget.call(session.open)
-            readers = [
-                FolderReader(session, name, place.folders[name], basket, patience, now)
-                for name in self._settings.folders
-            ]
-            failures = self._each([reader.read_new for reader in readers])
-            has_more = basket.is_full
-            failures += self._each([r.retry_suspects for r in readers if r.has_suspects])
-        if failures and not basket.mails and place.positions() == before:
-            raise failures[0]
-        problem = str(failures[0]) if failures else None
-        return Page(basket.mails, place.model_dump_json(), has_more or bool(failures), problem)
-
-    def _each(self, steps: list[Callable[[], None]]) -> list[CallError | NotCalledError]:
-        failures: list[CallError | NotCalledError] = []
-        for step in steps:
-            try:
-                self._budget.call(step)
-            except (CallError, NotCalledError) as error:
-                failures.append(error)
-        return failures
+        self._page.mails.append(FetchedMail(f"{self._name}/{uid}", data, problem))
+        self._page.size += len(data or b"")

@@ -17,34 +17,8 @@ from firstread.failures.errors import CallError, Tier
 from firstread.settings import home
 from firstread.util.files import replacing
 
-
-class KeptRefreshToken:
-    def __init__(self, configured: str) -> None:
-        self._configured = configured
-        # Named after the configured token, so that a new one in the settings takes over.
-        self._path = home() / "tokens" / hashlib.sha256(configured.encode()).hexdigest()[:32]
-
-    @contextmanager
-    def locked(self) -> Iterator[str]:
-        """One process at a time, since some providers revoke a token that is used twice."""
-        try:
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(self._path.with_suffix(".lock")):
-                kept = self._path.read_text("utf-8", "replace") if self._path.exists() else ""
-                yield kept.strip() or self._configured
-        except OSError as error:
-            detail = f"{self._path.parent}: {error.strerror}"
-            raise CallError("token_not_kept", Tier.DATA_INTEGRITY, detail) from None
-
-    def replace(self, token: str) -> None:
-        """For use inside `locked`."""
-        with replacing(self._path) as out:
-            Path(out.name).chmod(0o600)
-            out.write(token.encode())
-
-
 _RENEW_EARLY_SECONDS = 60
-_CURES = {
+_ADVICE = {
     "invalid_grant": "the refresh_token has expired or was revoked",
     "invalid_client": "check client_id and client_secret",
     "unauthorized_client": "this client may not use this grant",
@@ -53,47 +27,47 @@ _CURES = {
 }
 
 
-class _Granted(BaseModel):
+class _Grant(BaseModel):
     access_token: str = Field(min_length=1, repr=False)
     expires_in: float | None = None
     refresh_token: str | None = Field(default=None, repr=False)
 
 
-class _Refused(BaseModel):
+class _Refusal(BaseModel):
     error: str
 
 
 class AccessTokens:
-    """For use inside a budgeted call. Access tokens are kept only in memory."""
+    """The current access token, kept only in memory. Use it inside a budgeted call."""
 
     def __init__(self, oauth: OAuth, budget: Budget, timeout_seconds: float) -> None:
         self._oauth, self._http = oauth, Http(oauth.token_url, budget, timeout_seconds)
-        self._token, self._good_until = "", 0.0
+        self._token, self._renew_at = "", 0.0
 
     def current(self) -> str:
         # The wall clock, since the monotonic one stops while a machine sleeps.
-        return self._token if time.time() < self._good_until else self.renewed()
+        return self._token if time.time() < self._renew_at else self.renewed()
 
     def renewed(self) -> str:
-        asked_at, self._good_until = time.time(), 0
+        asked_at, self._renew_at = time.time(), 0
         granted = self._grant()
         lifetime = 3600 if granted.expires_in is None else granted.expires_in
         self._token = granted.access_token
-        self._good_until = asked_at + lifetime - _RENEW_EARLY_SECONDS
+        self._renew_at = asked_at + lifetime - _RENEW_EARLY_SECONDS
         return granted.access_token
 
-    def _grant(self) -> _Granted:
+    def _grant(self) -> _Grant:
         oauth = self._oauth
         if not oauth.refresh_token:
             return self._ask(grant_type="client_credentials")
-        kept = KeptRefreshToken(oauth.refresh_token.get_secret_value())
-        with kept.locked() as token:
+        stored = StoredRefreshToken(oauth.refresh_token.get_secret_value())
+        with stored.locked() as token:
             granted = self._ask(grant_type="refresh_token", refresh_token=token)
             if granted.refresh_token and granted.refresh_token != token:
-                kept.replace(granted.refresh_token)
+                stored.replace(granted.refresh_token)
         return granted
 
-    def _ask(self, **form: str) -> _Granted:
+    def _ask(self, **form: str) -> _Grant:
         oauth = self._oauth
         form["client_id"] = oauth.client_id
         if oauth.client_secret:
@@ -108,14 +82,41 @@ class AccessTokens:
         )
         if reply.status >= 400:
             raise _refusal(reply)
-        return reply.parse(_Granted)
+        return reply.parse(_Grant)
+
+
+class StoredRefreshToken:
+    """The latest refresh token, on disk, for providers that issue a new one with each use."""
+
+    def __init__(self, configured: str) -> None:
+        self._configured = configured
+        # Named after the configured token, so that a new one in the settings takes over.
+        self._path = home() / "tokens" / hashlib.sha256(configured.encode()).hexdigest()[:32]
+
+    @contextmanager
+    def locked(self) -> Iterator[str]:
+        """Yield the token to one process at a time, as using it twice may get it revoked."""
+        try:
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with FileLock(self._path.with_suffix(".lock")):
+                stored = self._path.read_text("utf-8", "replace") if self._path.exists() else ""
+                yield stored.strip() or self._configured
+        except OSError as error:
+            detail = f"{self._path.parent}: {error.strerror}"
+            raise CallError("token_not_kept", Tier.DATA_INTEGRITY, detail) from None
+
+    def replace(self, token: str) -> None:
+        """Store a new token. Call it inside `locked`."""
+        with replacing(self._path) as out:
+            Path(out.name).chmod(0o600)
+            out.write(token.encode())
 
 
 def _refusal(reply: Reply) -> CallError:
     code = ""
     with suppress(CallError):
-        code = reply.parse(_Refused).error
+        code = reply.parse(_Refusal).error
     if code in ("temporarily_unavailable", "server_error"):
         return CallError("unavailable", Tier.OPERATIONAL, "the token server")
-    detail = _CURES.get(code, f"the token server answered HTTP {reply.status}")
+    detail = _ADVICE.get(code, f"the token server answered HTTP {reply.status}")
     return CallError("token_refused", Tier.PERMANENT, detail, pauses=True)

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 import httpx
 from pydantic import BeforeValidator, Field, HttpUrl, SecretStr, field_validator, model_validator
 
-from firstread.connectors.http import is_loopback, problem_with
+from firstread.connectors.http import is_loopback, url_problem
 from firstread.connectors.settings import MailboxSettings
 from firstread.desk.fields import Name, Names, Section
 from firstread.settings import home
@@ -17,7 +17,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def _one_line(written: object) -> object:
-    """A line break would end the command that carries the value."""
+    """Refuse control characters, which would end the IMAP command that carries the value."""
     if isinstance(written, str) and re.search(r"[\x00-\x1f\x7f]", written):
         raise ValueError("this value has a line break or another control character")
     return written
@@ -38,7 +38,7 @@ class OAuth(Section):
     @field_validator("token_url")
     @classmethod
     def _is_private(cls, url: HttpUrl) -> HttpUrl:
-        if problem_with(url, allow_plain_http=False):
+        if url_problem(url, allow_plain_http=False):
             raise ValueError("token_url must start with https://, and hold no user name")
         return url
 

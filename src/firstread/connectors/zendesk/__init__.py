@@ -1,4 +1,4 @@
-"""Zendesk Support."""
+"""The connector for Zendesk Support."""
 
 from firstread.connectors.base import Helpdesk
 from firstread.connectors.zendesk.client import Settings, Zendesk

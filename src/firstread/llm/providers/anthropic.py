@@ -1,4 +1,4 @@
-"""Anthropic's messages."""
+"""The provider for Anthropic's Messages API."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import anthropic
 
 from firstread.llm.config import LlmConfig
 from firstread.llm.providers.base import (
-    MOST_OUTPUT_TOKENS,
+    MAX_OUTPUT_TOKENS,
     Provider,
     Reply,
     Request,
@@ -37,7 +37,7 @@ def connect(config: LlmConfig) -> Provider:
         with sdk_errors(anthropic):
             message = create(
                 model=config.model,
-                max_tokens=MOST_OUTPUT_TOKENS,
+                max_tokens=MAX_OUTPUT_TOKENS,
                 system=[
                     {"type": "text", "text": request.stable, "cache_control": {"type": "ephemeral"}}
                 ],

@@ -1,4 +1,4 @@
-"""What the OpenAI and Anthropic SDKs have in common: their set-up and their errors."""
+"""The interface of a provider, and the set-up and error handling that the SDKs share."""
 
 import os
 import re
@@ -22,6 +22,27 @@ _OUT_OF_MONEY = {
 }
 _ERROR_CODE = re.compile(r"[a-z_]{3,40}")
 _environment_lock = threading.Lock()
+MAX_OUTPUT_TOKENS = 2_000
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    stable: str
+    """The same for every ticket, and first, so that the provider can cache it."""
+    varying: str
+    schema: Mapping[str, object]
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    tokens: Tokens | None
+    bad_ending: str | None = None
+    """`truncated`, `refused` or `nonsense`. The tokens were spent all the same."""
+
+
+# Makes one attempt. Raises CallError.
+Provider = Callable[[Request], Reply]
 
 
 def is_loopback(url: str) -> bool:
@@ -29,6 +50,7 @@ def is_loopback(url: str) -> bool:
 
 
 def client_options(sdk: ModuleType, config: LlmConfig, url: str) -> dict[str, Any]:
+    """Return the keyword arguments for either SDK's client."""
     return {
         "api_key": config.api_key or _NO_KEY,
         "base_url": url,
@@ -43,7 +65,10 @@ def client_options(sdk: ModuleType, config: LlmConfig, url: str) -> dict[str, An
 
 @contextmanager
 def without_variables(prefix: str) -> Iterator[None]:
-    """A new client takes headers and accounts from its SDK's variables, with no way to say no."""
+    """Hide the environment variables that start with `prefix`.
+
+    A new client takes headers and accounts from them, and has no option to turn that off.
+    """
     with _environment_lock:
         names = [name for name in os.environ if name.startswith(prefix)]
         hidden = {name: os.environ.pop(name) for name in names}
@@ -55,7 +80,7 @@ def without_variables(prefix: str) -> Iterator[None]:
 
 @contextmanager
 def sdk_errors(sdk: ModuleType) -> Iterator[None]:
-    """Their messages can quote the key or the ticket, so none is passed on."""
+    """Turn an SDK's errors into CallError, without messages that may quote the key or ticket."""
     try:
         yield
     except sdk.APITimeoutError:
@@ -81,26 +106,3 @@ def _status_error(status: int, headers: Mapping[str, str], body: object) -> Call
         detail = ", ".join([error.detail, *filter(_ERROR_CODE.fullmatch, codes)])
         return CallError(error.kind, error.tier, detail)
     return error
-
-
-MOST_OUTPUT_TOKENS = 2_000
-
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    stable: str
-    """The same for every ticket, and first, so that the provider can cache it."""
-    varying: str
-    schema: Mapping[str, object]
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    text: str
-    tokens: Tokens | None
-    bad_ending: str | None = None
-    """`truncated`, `refused` or `nonsense`. The tokens were spent all the same."""
-
-
-# Makes one attempt. Raises CallError.
-Provider = Callable[[Request], Reply]

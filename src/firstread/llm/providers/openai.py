@@ -1,4 +1,4 @@
-"""OpenAI's chat completions, and every server that speaks them."""
+"""The provider for OpenAI's Chat Completions API, and for servers compatible with it."""
 
 from typing import Any
 from urllib.parse import urlsplit
@@ -7,7 +7,7 @@ import openai
 
 from firstread.llm.config import LlmConfig
 from firstread.llm.providers.base import (
-    MOST_OUTPUT_TOKENS,
+    MAX_OUTPUT_TOKENS,
     Provider,
     Reply,
     Request,
@@ -54,7 +54,7 @@ def connect(config: LlmConfig) -> Provider:
 
 
 def _tokens(usage: Any) -> Tokens | None:
-    """Some servers count nothing, and their reply is none the worse."""
+    """Return the token counts, or None from a server that gives none."""
     try:
         cached = getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0
         return Tokens(int(usage.prompt_tokens), int(usage.completion_tokens), int(cached))
@@ -63,9 +63,9 @@ def _tokens(usage: Any) -> Tokens | None:
 
 
 def _options_for(url: str) -> dict[str, Any]:
-    """OpenAI rejects the old name of the limit, and other hosts may reject the new ones."""
-    new = {"max_completion_tokens": MOST_OUTPUT_TOKENS, "store": False}
-    old = {"max_tokens": MOST_OUTPUT_TOKENS}
+    """Return the options for a host. OpenAI rejects `max_tokens`, and others may need it."""
+    new = {"max_completion_tokens": MAX_OUTPUT_TOKENS, "store": False}
+    old = {"max_tokens": MAX_OUTPUT_TOKENS}
     if (urlsplit(url).hostname or "").endswith((".openai.com", ".azure.com")):
         return new
     # Local servers and gateways pass over what they do not know.

@@ -1,4 +1,4 @@
-"""What is taken out of a text before it leaves the machine, beyond what intake has masked."""
+"""Masking contact details before a text goes to an LLM, beyond what intake has masked."""
 
 import re
 
@@ -25,24 +25,7 @@ _OTHER_NUMBER = re.compile(
 )
 _DIGITS = re.compile(r"(?:\(?\+ ?\(?|\()?\d(?:[ \t\u00a0\u202f()./\u2010-\u2015-]{0,3}+\d)*+")
 _CUE = re.compile(rf"\b(?i:{_PHONE_WORD}(?<=\w\w)(?: (?:me|us|on|at|no|number|is))*)\W{{0,3}}$")
-_LEAST_DIGITS, _LEAST_AFTER_CUE = 9, 6
-
-
-def without_phones(text: str) -> str:
-    pieces = _OTHER_NUMBER.split(text)
-    pieces[::2] = [_DIGITS.sub(_masked, piece) for piece in pieces[::2]]
-    return "".join(pieces)
-
-
-def _masked(found: re.Match[str]) -> str:
-    """A local number is short, so it needs a word such as "ring" before it."""
-    digits = sum(map(str.isdecimal, found[0]))
-    if digits < _LEAST_AFTER_CUE:
-        return found[0]
-    is_cued = "+" in found[0] or _CUE.search(
-        found.string, max(found.start() - 40, 0), found.start()
-    )
-    return "[phone]" if is_cued or digits >= _LEAST_DIGITS else found[0]
+_MIN_DIGITS, _MIN_AFTER_CUE = 9, 6
 
 
 _DOT = r"(?:\.| ?[(\[]dot[)\]] ?| dot )"
@@ -72,5 +55,23 @@ _POSTCODE = re.compile(
 
 
 def without_contacts(text: str) -> str:
+    """Replace email addresses, street addresses, postcodes and phone numbers with placeholders."""
     text = _STREET.sub("[address]", _MAIL.sub("[email]", text))
-    return without_phones(_POSTCODE.sub("[postcode]", text))
+    return _without_phones(_POSTCODE.sub("[postcode]", text))
+
+
+def _without_phones(text: str) -> str:
+    pieces = _OTHER_NUMBER.split(text)
+    pieces[::2] = [_DIGITS.sub(_masked, piece) for piece in pieces[::2]]
+    return "".join(pieces)
+
+
+def _masked(found: re.Match[str]) -> str:
+    """Mask a run of digits if it is long, or follows a word such as "ring"."""
+    digits = sum(map(str.isdecimal, found[0]))
+    if digits < _MIN_AFTER_CUE:
+        return found[0]
+    is_cued = "+" in found[0] or _CUE.search(
+        found.string, max(found.start() - 40, 0), found.start()
+    )
+    return "[phone]" if is_cued or digits >= _MIN_DIGITS else found[0]

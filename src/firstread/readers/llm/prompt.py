@@ -1,4 +1,7 @@
-"""A desk as a prompt. It says nothing of queues, plans or customers, so no reply can use them."""
+"""The prompt for a ticket: the desk's facts, the most similar examples, and the text.
+
+It says nothing of queues, plans or customers, so no reply can use them.
+"""
 
 import json
 import sqlite3
@@ -16,31 +19,7 @@ from firstread.readers.llm.replies import reading_schema
 from firstread.util.text import split_words
 
 _LONGEST_EXAMPLE = 600
-_MOST_QUERY_WORDS = 120
-
-
-class Neighbours:
-    """By BM25, in an index that lives in memory."""
-
-    def __init__(self, examples: Sequence[Example]) -> None:
-        self._examples = [each for each in examples if len(each.text) <= _LONGEST_EXAMPLE]
-        self._lock = threading.Lock()
-        self._index = sqlite3.connect(":memory:", check_same_thread=False)
-        weakref.finalize(self, self._index.close)
-        self._index.execute("CREATE VIRTUAL TABLE texts USING fts5(words, tokenize = porter)")
-        self._index.executemany(
-            "INSERT INTO texts (rowid, words) VALUES (?, ?)",
-            enumerate(" ".join(split_words(each.text)) for each in self._examples),
-        )
-
-    def nearest(self, text: str, count: int) -> list[Example]:
-        words = list(dict.fromkeys(split_words(text)))[:_MOST_QUERY_WORDS]
-        query = "SELECT rowid FROM texts WHERE texts MATCH ? ORDER BY rank LIMIT ?"
-        with self._lock:
-            match = " OR ".join(f'"{word}"' for word in words or [""])
-            return [self._examples[row] for (row,) in self._index.execute(query, (match, count))]
-
-
+_MAX_QUERY_WORDS = 120
 _EXAMPLES_SHOWN = 5
 _TASK = """\
 You read one ticket for a support desk, and report facts about its words.{about}
@@ -67,6 +46,28 @@ class Prompt:
         return Request(self.instructions, varying, self.schema)
 
 
+class Neighbours:
+    """Finds the examples most like a text, by BM25 over an in-memory index."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self._examples = [each for each in examples if len(each.text) <= _LONGEST_EXAMPLE]
+        self._lock = threading.Lock()
+        self._index = sqlite3.connect(":memory:", check_same_thread=False)
+        weakref.finalize(self, self._index.close)
+        self._index.execute("CREATE VIRTUAL TABLE texts USING fts5(words, tokenize = porter)")
+        self._index.executemany(
+            "INSERT INTO texts (rowid, words) VALUES (?, ?)",
+            enumerate(" ".join(split_words(each.text)) for each in self._examples),
+        )
+
+    def nearest(self, text: str, count: int) -> list[Example]:
+        words = list(dict.fromkeys(split_words(text)))[:_MAX_QUERY_WORDS]
+        query = "SELECT rowid FROM texts WHERE texts MATCH ? ORDER BY rank LIMIT ?"
+        with self._lock:
+            match = " OR ".join(f'"{word}"' for word in words or [""])
+            return [self._examples[row] for (row,) in self._index.execute(query, (match, count))]
+
+
 class Prompter:
     def __init__(self, spec: DeskSpec, read_examples: Callable[[], Sequence[Example]]) -> None:
         self._spec, self._read_examples = spec, read_examples
@@ -91,6 +92,11 @@ class Prompter:
         return Neighbours(relabelled(self._spec, self._read_examples()))
 
 
+def as_data(text: str) -> str:
+    """Return `text` as a JSON string without contact details, which cannot close its tag."""
+    return json.dumps(without_contacts(text), ensure_ascii=False).replace("<", "\\u003c")
+
+
 def _facts(spec: DeskSpec) -> Iterator[str]:
     for name, fact in spec.facts.items():
         yield f"\n## {name}\n{fact.description}".rstrip()
@@ -99,8 +105,3 @@ def _facts(spec: DeskSpec) -> Iterator[str]:
             if value == fact.unknown and not meaning:
                 meaning = "The ticket does not say."
             yield f"- {json.dumps(value, ensure_ascii=False)}: {meaning}".removesuffix(": ")
-
-
-def as_data(text: str) -> str:
-    """No text can close the tag that it is in."""
-    return json.dumps(without_contacts(text), ensure_ascii=False).replace("<", "\\u003c")

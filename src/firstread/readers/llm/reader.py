@@ -28,6 +28,7 @@ class LlmReader:
     def ask(
         self, messages: Sequence[Message], question: Callable[[Message], Question]
     ) -> list[Answer | FirstreadError]:
+        """Ask `question` of each message. One that is too long gets an error, and is not sent."""
         asked = [message for message in messages if len(message.text) <= MOST_CHARACTERS]
         answers = iter(self.client.ask([question(message) for message in asked]))
         too_long = InputError(f"the text is past its limit of {MOST_CHARACTERS:,} characters")

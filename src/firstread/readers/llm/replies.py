@@ -1,4 +1,4 @@
-"""The schema of a reply, and the little that is taken from one."""
+"""The JSON schema that an LLM's reply must follow, and the parsing of a reply."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,7 @@ from firstread.reading import Value
 
 
 def reading_schema(spec: DeskSpec, more: Mapping[str, object] | None = None) -> dict[str, object]:
-    """`why` is first, so that a model gives its evidence before its answer."""
+    """Return a reply's schema. `why` is first, so that the evidence comes before the answer."""
     properties = {
         "why": {"type": "string"},
         **{name: one_of(spec.offered(name)) for name in spec.facts},
@@ -30,7 +30,7 @@ def strict_object(properties: Mapping[str, object]) -> dict[str, object]:
 
 
 def one_of(values: Iterable[Value]) -> dict[str, object]:
-    """As a choice of plain types, which every provider's strict mode accepts."""
+    """Return a schema for these values, in plain types that every strict mode accepts."""
     listed = list(values)
     names = [value for value in listed if isinstance(value, str)]
     choices: list[dict[str, object]] = [{"type": "string", "enum": names}] if names else []
@@ -40,7 +40,7 @@ def one_of(values: Iterable[Value]) -> dict[str, object]:
 
 
 def json_object(reply: str) -> dict[str, object]:
-    """A server that ignores the schema often puts the object in a code fence, or thinks first."""
+    """Return a reply's first JSON object, skipping any code fence or <think> block."""
     if reply.lstrip().startswith("<think>"):
         reply = reply.partition("</think>")[2]
     fields, _ = json.JSONDecoder().raw_decode(reply, reply.index("{"))
@@ -48,7 +48,7 @@ def json_object(reply: str) -> dict[str, object]:
 
 
 def reading_fields(spec: DeskSpec, written: Mapping[str, object]) -> dict[str, object]:
-    """The facts and the confidence. A value outside its list becomes the fact's unknown value."""
+    """Return the facts and the confidence. A value outside its list becomes the unknown one."""
     if spec.main_fact not in written:
         raise ValueError(f"no {spec.main_fact}")
     fields: dict[str, object] = dict(spec.unknown_facts)
@@ -58,5 +58,5 @@ def reading_fields(spec: DeskSpec, written: Mapping[str, object]) -> dict[str, o
                 parsed = spec.vocabularies[name].parse(value)
                 fields[name] = spec.read_as(parsed) if name == spec.main_fact else parsed
     confidence = written.get("confidence")
-    is_chance = type(confidence) in (int, float) and 0 <= confidence <= 1  # type: ignore[operator]
-    return fields | {"confidence": confidence if is_chance else 0}
+    is_valid = type(confidence) in (int, float) and 0 <= confidence <= 1  # type: ignore[operator]
+    return fields | {"confidence": confidence if is_valid else 0}

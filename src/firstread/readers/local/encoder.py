@@ -10,16 +10,16 @@ import numpy as np
 from firstread.errors import InputError
 from firstread.readers.local.word_model import Floats
 
-MOST_TOKENS = 512
+MAX_TOKENS = 512
 # A tuned encoder carries these in its metadata, so that it is one file.
 TOKENIZER_KEY = "firstread.tokenizer"
 TUNED_ON_KEY = "firstread.tuned_on"
-_MOST_CHARACTERS = MOST_TOKENS * 20
+_MAX_CHARACTERS = MAX_TOKENS * 20
 
 
 @cache
 def workers() -> ThreadPoolExecutor:
-    """A text on each core is faster than all cores on one text."""
+    """Return the pool that encodes texts. A text on each core beats all cores on one text."""
     return ThreadPoolExecutor(min(os.cpu_count() or 1, 8), thread_name_prefix="encoder")
 
 
@@ -49,7 +49,7 @@ class Encoder:
         except Exception as error:
             raise InputError(f"{model} is not an encoder that can be loaded: {error}") from None
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MOST_TOKENS)
+        self._tokenizer.enable_truncation(MAX_TOKENS)
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._tuned_on: str | None = notes.get(TUNED_ON_KEY)
 
@@ -64,12 +64,12 @@ class Encoder:
 
     @property
     def tuned_on(self) -> frozenset[str]:
-        """The keys of the texts that it has seen, on which it cannot be validated."""
+        """The keys of the examples that it was tuned on, which cannot be used to validate it."""
         return frozenset((self._tuned_on or "").split())
 
     def encode(self, text: str) -> Floats:
-        """One text at a time: in int8, a batch's other texts would change this one's vector."""
-        ids = np.array([self._tokenizer.encode(text[:_MOST_CHARACTERS]).ids], np.int64)
+        """Return a text's vector. Texts are not batched, as in int8 they affect one another."""
+        ids = np.array([self._tokenizer.encode(text[:_MAX_CHARACTERS]).ids], np.int64)
         inputs = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),

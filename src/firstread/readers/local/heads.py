@@ -1,4 +1,4 @@
-"""The questions that a model answers, laid side by side as the columns of one row of scores."""
+"""A model's outputs: a head for each fact, and their scores from an encoder's vector."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,13 +8,15 @@ import numpy as np
 from firstread.readers.local.word_model import Floats
 from firstread.reading import Value
 
-# Asked of every text beside the desk's facts. No fact can have an empty name.
+# The name of the head that says whether a text is on topic. No fact can have an empty name.
 ON_TOPIC = ""
-KERNEL_SHARPNESS = 2.0
+_KERNEL_SHARPNESS = 2.0
 
 
 @dataclass(frozen=True, slots=True)
 class Head:
+    """One fact, and the columns that hold the scores of its values."""
+
     name: str
     values: tuple[Value, ...]
     columns: slice
@@ -24,6 +26,8 @@ class Head:
 
 
 class Heads:
+    """All of a model's heads, side by side as the columns of one row of scores."""
+
     def __init__(self, values: Mapping[str, Sequence[Value]]) -> None:
         self._heads: dict[str, Head] = {}
         self.width = 0
@@ -43,19 +47,20 @@ class Heads:
     def __contains__(self, name: object) -> bool:
         return name in self._heads
 
-    def chances(self, scores: Floats) -> Floats:
-        """A softmax within each head, of one row or of many."""
+    def probabilities(self, scores: Floats) -> Floats:
+        """Return the softmax within each head, of one row or of many."""
         odds = np.exp(scores - self.best(scores)[..., self._owners])
-        chances: Floats = odds / np.add.reduceat(odds, self._starts, axis=-1)[..., self._owners]
-        return chances
+        probs: Floats = odds / np.add.reduceat(odds, self._starts, axis=-1)[..., self._owners]
+        return probs
 
     def best(self, row: Floats) -> Floats:
+        """Return the largest entry of each head."""
         return np.maximum.reduceat(row, self._starts, axis=-1)
 
 
 @dataclass(frozen=True)
 class VectorModel:
-    """Scores an encoder's vector: directly or, with anchors, by its likeness to each of them."""
+    """Scores an encoder's vector: directly or, with anchors, by its similarity to each."""
 
     weights: Floats
     bias: Floats
@@ -64,13 +69,13 @@ class VectorModel:
     def score(self, vector: Floats) -> Floats:
         # einsum stays on its own thread, where BLAS would compete with the encoder for cores.
         if self.anchors is not None:
-            vector = likeness(np.einsum("ad,d->a", self.anchors, vector))
+            vector = rbf_kernel(np.einsum("ad,d->a", self.anchors, vector))
         scores: Floats = np.einsum("cd,d->c", self.weights, vector) + self.bias
         return scores
 
 
-def likeness(cosines: Floats) -> Floats:
-    """A Gaussian kernel on unit vectors, worked out in place."""
+def rbf_kernel(cosines: Floats) -> Floats:
+    """Return the Gaussian kernel of unit vectors from their cosines, computed in place."""
     cosines -= 1
-    cosines *= KERNEL_SHARPNESS
+    cosines *= _KERNEL_SHARPNESS
     return np.exp(cosines, out=cosines)

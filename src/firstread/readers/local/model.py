@@ -1,4 +1,4 @@
-"""Everything that training produces, and its file: plain arrays, never a pickle."""
+"""A trained model and its file: plain arrays, never a pickle. The arrays' names are fixed."""
 
 import enum
 import hashlib
@@ -15,7 +15,7 @@ from firstread.readers.local.word_model import Floats, Lexicon, WordModel
 
 
 class Stage(enum.IntEnum):
-    """Whose scores count. Each has its own calibration."""
+    """Which scores a prediction is made from. Each stage has its own calibration."""
 
     WORDS = 0
     BOTH = 1
@@ -28,18 +28,20 @@ class Model:
     words: WordModel
     vectors: VectorModel | None
     scales: Floats
-    """By stage, then for words and encoder, then by column: what makes scores into log-odds."""
+    """The factors that turn scores into log-odds, by stage, source (words, encoder) and column."""
     off_topic_above: float
     languages: tuple[str, ...]
     note: str | None = None
     """Why the model is not the one that the desk asks for, if it is not."""
     asides: WordModel | None = None
+    """Detects sentences that only make demands or give instructions, which are not read."""
 
-    def chances(self, stage: Stage, words: Floats, encoder: Floats | None = None) -> Floats:
+    def probabilities(self, stage: Stage, words: Floats, encoder: Floats | None = None) -> Floats:
+        """Return calibrated probabilities from the word model's and the encoder's scores."""
         scores = self.scales[stage, 0] * words
         if encoder is not None:
             scores += self.scales[stage, 1] * encoder
-        return self.heads.chances(scores)
+        return self.heads.probabilities(scores)
 
     @cached_property
     def version(self) -> str:
@@ -61,7 +63,7 @@ class Model:
             allow_pickle=False,
             about=np.array(json.dumps(about)),
             hashes=self.words.lexicon.hashes,
-            rarity=self.words.lexicon.rarity,
+            rarity=self.words.lexicon.idf,
             weights=self.words.weights,
             bias=self.words.bias,
             scales=self.scales,

@@ -1,20 +1,17 @@
-"""A long text as passages, and the digest that is made of those that matter."""
+"""Cutting a long text into passages, and joining the most informative into a digest."""
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from firstread.readers.local.word_model import Lookup, WordModel, features_of
-from firstread.util.text import split_sentences, split_words
+from firstread.util.text import split_sentences
 
 LONG_CHARACTERS = 1_100
 _PASSAGE_CHARACTERS = 240
 _DIGEST_CHARACTERS = 900
-_LEAST_WEIGHT_SHARE = 0.3
+_MIN_WEIGHT_SHARE = 0.3
 
 
 def passages_of(text: str) -> list[str]:
-    """Runs of whole sentences. One that comes again, as in quoted mail, is read once."""
+    """Return runs of whole sentences. A repeated sentence, as in quoted mail, is kept once."""
     passages: list[str] = []
     for piece in dict.fromkeys(sentences_of(text)):
         if passages and len(passages[-1]) + len(piece) < _PASSAGE_CHARACTERS:
@@ -25,19 +22,19 @@ def passages_of(text: str) -> list[str]:
 
 
 def digest_of(passages: Sequence[str], weights: Sequence[float]) -> str:
-    """The weightiest passages, in their own order."""
+    """Return the passages of most weight that fit, in their original order."""
     kept, room = [], _DIGEST_CHARACTERS
-    least = max(weights) * _LEAST_WEIGHT_SHARE
-    for place in sorted(range(len(passages)), key=lambda place: -weights[place]):
-        room -= len(passages[place])
-        if room < 0 or weights[place] < least:
+    least = max(weights) * _MIN_WEIGHT_SHARE
+    for index in sorted(range(len(passages)), key=lambda index: -weights[index]):
+        room -= len(passages[index])
+        if room < 0 or weights[index] < least:
             break
-        kept.append(place)
-    return "\n".join(passages[place] for place in sorted(kept))
+        kept.append(index)
+    return "\n".join(passages[index] for index in sorted(kept))
 
 
 def sentences_of(text: str) -> Iterator[str]:
-    """Text with no full stops is cut with an overlap, so that every phrase is whole somewhere."""
+    """Yield sentences. A very long one is cut with an overlap, so no phrase is lost to a cut."""
     step = _PASSAGE_CHARACTERS * 2 // 3
     for sentence in split_sentences(_unwrapped(text)):
         if len(sentence) <= _PASSAGE_CHARACTERS * 1.5:
@@ -49,26 +46,5 @@ def sentences_of(text: str) -> Iterator[str]:
 
 
 def _unwrapped(text: str) -> str:
-    """Mail is often wrapped at 72 columns, where a line's end is no sentence's."""
+    """Join the lines of each paragraph, since mail is often wrapped in mid-sentence."""
     return "\n".join(" ".join(paragraph.split()) for paragraph in text.split("\n\n"))
-
-
-# Shorter ones are often a subject line or an error message, and too short to judge.
-_LEAST_WORDS = 5
-
-
-def asides_in(model: WordModel, text: str, lookup: Lookup) -> Iterator[str]:
-    """`model` has one column, and scores an aside above zero."""
-    sentences = split_sentences(text)
-    if len(sentences) < 2:
-        return
-    support, start = np.cumsum(model.support(lookup, 0)).tolist(), 0
-    for sentence in sentences:
-        end = min(start + len(split_words(sentence)), len(support))
-        # The whole text's features are at hand, and they rule out nearly every sentence.
-        may_be = end - start >= _LEAST_WORDS and support[end - 1] > (
-            support[start - 1] if start else 0
-        )
-        if may_be and model.score(model.lexicon.look_up(features_of(sentence)))[0] > 0:
-            yield sentence
-        start = end

@@ -1,4 +1,4 @@
-"""A linear model over a text's features."""
+"""The word model: a text's hashed features, their vocabulary, and a linear model over them."""
 
 import struct
 from dataclasses import dataclass
@@ -17,6 +17,9 @@ _LONGEST_WORD = 30
 # Pairs within a clause let a linear model tell "can still take cards" from "cannot take cards".
 _PAIR_REACH = 4
 _NEXT, _NEAR = np.uint32(0x9E3779B1), np.uint32(0x85EBCA6B)
+Floats = NDArray[np.floating]
+_MAX_WORDS_SHOWN = 6
+_MIN_SHARE_SHOWN = 0.3
 
 
 class Features(NamedTuple):
@@ -25,12 +28,9 @@ class Features(NamedTuple):
     owners: NDArray[np.intp]
     """For each hash, the position of its word. A pair comes twice, once for each of its words."""
 
-    @property
-    def word_hashes(self) -> NDArray[np.uint32]:
-        return self.hashes[: len(self.words)]
-
 
 def features_of(text: str) -> Features:
+    """Return the hashes of a text's words, character 4-grams, bigrams and nearby word pairs."""
     words, clauses, clause = [], [], 0
     for word in split_words_and_stops(text):
         if word:
@@ -44,7 +44,7 @@ def features_of(text: str) -> Features:
     whole, stems, gram_counts = np.frombuffer(b"".join(headers), "<u4").reshape(-1, 3).T
     grams = np.frombuffer(b"".join(letters), "<u4")
 
-    places, clause_of = np.arange(len(words)), np.array(clauses)
+    indices, clause_of = np.arange(len(words)), np.array(clauses)
     first, second = _nearby(len(words))
     together = clause_of[first] == clause_of[second]
     first, second = first[together], second[together]
@@ -54,7 +54,7 @@ def features_of(text: str) -> Features:
         words,
         np.concatenate([whole, grams, bigrams, bigrams, pairs, pairs]),
         np.concatenate(
-            [places, places.repeat(gram_counts), places[:-1], places[1:], first, second]
+            [indices, indices.repeat(gram_counts), indices[:-1], indices[1:], first, second]
         ),
     )
 
@@ -75,14 +75,8 @@ def _nearby(count: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     return first[second < count], second[second < count]
 
 
-Floats = NDArray[np.floating]
-
-_MOST_WORDS_SHOWN = 6
-_LEAST_SHARE_SHOWN = 0.3
-
-
 class Lookup(NamedTuple):
-    """A text's features, as rows of a model."""
+    """A text's features, with their rows in a lexicon and whether each is in it."""
 
     features: Features
     rows: NDArray[np.intp]
@@ -93,34 +87,39 @@ class Lookup(NamedTuple):
         """The share of the text's words that the examples have too, numbers apart."""
         words = self.features.words
         known = self.known[: len(words)].tolist()
-        spelt = [is_known for word, is_known in zip(words, known, strict=True) if word.isalpha()]
-        return sum(spelt) / len(spelt) if spelt else 1.0
+        alphabetic = [
+            is_known for word, is_known in zip(words, known, strict=True) if word.isalpha()
+        ]
+        return sum(alphabetic) / len(alphabetic) if alphabetic else 1.0
 
 
 @dataclass(frozen=True)
 class Lexicon:
+    """The features seen in training, with their inverse document frequencies."""
+
     hashes: NDArray[np.uint32]
     """Sorted, and never empty."""
-    rarity: Floats
+    idf: Floats
 
     def look_up(self, features: Features) -> Lookup:
         return Lookup(features, *self.find(features.hashes))
 
     def find(self, hashes: NDArray[np.uint32]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """Return each hash's row, and whether the lexicon has it. If not, the row is arbitrary."""
         # In order, the searches share the cache. Leaving out the last keeps every row in range.
         order = hashes.argsort()
         rows = np.empty_like(order)
         rows[order] = self.hashes[:-1].searchsorted(hashes[order])
         return rows, self.hashes[rows] == hashes
 
-    def weigh(
+    def vectorize(
         self, rows: NDArray[np.intp], known: NDArray[np.bool_]
     ) -> tuple[NDArray[np.intp], Floats]:
-        """A sparse vector of unit length, in which each feature counts once."""
+        """Return the rows and values of a sparse unit vector, in which each feature counts once."""
         rows = rows[known]
         rows.sort()
         rows = np.concatenate([rows[:1], rows[1:][rows[1:] != rows[:-1]]])
-        values = self.rarity[rows]
+        values = self.idf[rows]
         return rows, values / (np.sqrt(values.dot(values)) or 1)
 
 
@@ -131,21 +130,21 @@ class WordModel:
     bias: Floats
 
     def score(self, lookup: Lookup) -> Floats:
-        rows, values = self.lexicon.weigh(lookup.rows, lookup.known)
+        rows, values = self.lexicon.vectorize(lookup.rows, lookup.known)
         scores: Floats = values @ self.weights.take(rows, axis=0) + self.bias
         return scores
 
     def support(self, lookup: Lookup, column: int) -> Floats:
-        """How much each of the text's words speaks for one column."""
+        """Return how much each of the text's words adds to one column's score."""
         rows, owners = lookup.rows[lookup.known], lookup.features.owners[lookup.known]
-        weights = self.weights[rows, column] * self.lexicon.rarity[rows]
+        weights = self.weights[rows, column] * self.lexicon.idf[rows]
         return np.bincount(owners, weights, len(lookup.features.words)).astype(float, copy=False)
 
     def evidence(self, lookup: Lookup, column: int) -> tuple[str, ...]:
-        """The words that speak most for one column, in the text's order."""
+        """Return the words that add most to one column's score, in the text's order."""
         if not (words := lookup.features.words):
             return ()
         support = self.support(lookup, column)
-        best = support.argsort(kind="stable")[-_MOST_WORDS_SHOWN:]
-        strong = best[support[best] > max(support[best[-1]] * _LEAST_SHARE_SHOWN, 0)]
-        return tuple(dict.fromkeys(words[place] for place in sorted(strong.tolist())))
+        best = support.argsort(kind="stable")[-_MAX_WORDS_SHOWN:]
+        strong = best[support[best] > max(support[best[-1]] * _MIN_SHARE_SHOWN, 0)]
+        return tuple(dict.fromkeys(words[index] for index in sorted(strong.tolist())))

@@ -1,4 +1,4 @@
-"""What was trained for a desk, under FIRSTREAD_HOME, keyed by all that it was trained from."""
+"""The cache of a desk's trained models and vectors, under FIRSTREAD_HOME."""
 
 import hashlib
 import json
@@ -22,9 +22,11 @@ class DeskCache:
         self.folder = home() / "trained" / _short_hash(str(desk.path.resolve()))
 
     def path(self, kind: str, *inputs: object) -> Path:
+        """Return the path of a file whose name changes with `inputs`."""
         return self.folder / f"{kind}-{_short_hash(inputs)}.npz"
 
     def model_path(self, kind: str, *inputs: object) -> Path:
+        """Like `path`, but the name also changes with the desk's examples and facts."""
         return self.path(
             kind,
             _MODEL_FORMAT,
@@ -36,7 +38,7 @@ class DeskCache:
 
 @contextmanager
 def superseding(path: Path) -> Iterator[BinaryIO]:
-    """Writes a file of the cache, and removes the older ones of its kind."""
+    """Write a file of the cache, and then remove the older ones of its kind."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with replacing(path) as out:
         yield out

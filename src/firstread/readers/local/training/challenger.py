@@ -1,4 +1,4 @@
-"""Whether a reader that has learnt from confirmations may replace the one in use."""
+"""Champion and challenger: whether a retrained reader replaces the one in use."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from firstread.readers.base import Reader
 from firstread.readers.local.reader import LocalReader
 from firstread.util.text import split_words
 
-FEWEST_HELD = 30
+_MIN_HELD = 30
 FEWEST_NEW = 50
-_MOST_HELD = 500
+_MAX_HELD = 500
 _SHARE_HELD = 0.25
 _ANY_TIME = datetime.fromtimestamp(0, UTC)
 
@@ -31,11 +31,13 @@ class Split:
 
 
 class TooFewError(Exception):
-    """There is not enough to learn from and to judge on, yet."""
+    """There are not yet enough confirmed tickets to train and test on."""
 
 
 @dataclass(frozen=True, slots=True)
 class Score:
+    """Counts of test examples. It is stored as JSON, by field name."""
+
     themes_right: int
     wholly_right: int
     watched: int
@@ -50,7 +52,7 @@ class Result:
 
     @property
     def objection(self) -> str | None:
-        """Why the old reader stays, if it does."""
+        """Why the challenger is rejected, or None if it is adopted."""
         if self.new.watched_missed > self.old.watched_missed:
             return "it missed more watched values"
         if self.new.themes_right < self.old.themes_right:
@@ -63,25 +65,23 @@ class Result:
 def split(
     spec: DeskSpec, own: Sequence[Example], confirmed: Sequence[Confirmed], seen: Collection[int]
 ) -> Split:
-    """`confirmed` is oldest first, and `seen` has the numbers that the old reader learnt from.
+    """Divide confirmed tickets into a training set and a test set, or raise TooFewError.
 
-    The newest are held out: they are most like what comes next, and by the next round they are no
-    longer the newest, and so are learnt.
+    `confirmed` is oldest first, and `seen` has the numbers that the champion was trained on. The
+    newest are held out: they are most like what comes next, and a later round will train on them.
     """
-    wordings = {each.number: _wording(each.example) for each in confirmed}
-    known = {*map(_wording, own), *(wordings[number] for number in seen if number in wordings)}
-    # The same words count once, with the latest word on them, so no twin is on both sides.
-    distinct = sorted(
-        {wordings[each.number]: place for place, each in enumerate(confirmed)}.values()
-    )
-    latest = [confirmed[place] for place in distinct]
-    new = [each for each in latest if wordings[each.number] not in known]
+    keys = {each.number: _duplicate_key(each.example) for each in confirmed}
+    known = {*map(_duplicate_key, own), *(keys[number] for number in seen if number in keys)}
+    # The same words count once, with their latest labels, so no duplicate is on both sides.
+    distinct = sorted({keys[each.number]: index for index, each in enumerate(confirmed)}.values())
+    latest = [confirmed[index] for index in distinct]
+    new = [each for each in latest if keys[each.number] not in known]
     if len(new) < FEWEST_NEW:
         raise TooFewError(f"{len(new)} confirmed tickets are new to it, and it needs {FEWEST_NEW}")
-    count = min(max(int(len(new) * _SHARE_HELD), FEWEST_HELD), _MOST_HELD)
+    count = min(max(int(len(new) * _SHARE_HELD), _MIN_HELD), _MAX_HELD)
     # Watched values are rare, and the newest tickets alone might have none.
     watched = [each for each in new if each.example.facts[spec.main_fact] in spec.watched]
-    rare = watched[len(watched) - min(len(watched) // 2, FEWEST_HELD) :]
+    rare = watched[len(watched) - min(len(watched) // 2, _MIN_HELD) :]
     held = {each.number for each in (*new[-count:], *rare)}
     return Split(
         [each for each in latest if each.number not in held],
@@ -96,13 +96,14 @@ def compete(
     old: Reader,
     train: Callable[[Sequence[Example]], LocalReader],
 ) -> Result:
+    """Train a challenger, and score it and the champion, `old`, on the test set."""
     new = train([*own, *(each.example for each in sides.learnt)])
     held = [each.example for each in sides.held]
     return Result(new, score(spec, old, held), score(spec, new, held))
 
 
 def score(spec: DeskSpec, reader: Reader, examples: Sequence[Example]) -> Score:
-    """A watched value is missed if it is neither read nor suspected."""
+    """Score a reader. A watched value is missed if it is neither read nor suspected."""
     main = spec.main_fact
     messages = [Message(each.origin, each.origin, _ANY_TIME, body=each.text) for each in examples]
     themes = wholly = watched = caught = 0
@@ -119,7 +120,7 @@ def score(spec: DeskSpec, reader: Reader, examples: Sequence[Example]) -> Score:
     return Score(themes, wholly, watched, watched - caught)
 
 
-def _wording(example: Example) -> str:
-    """Without its numbers, in which alone a form's tickets may differ."""
+def _duplicate_key(example: Example) -> str:
+    """Return the example's words without numbers, in which alone a form's tickets may differ."""
     words = split_words(example.text.casefold())
     return " ".join(word for word in words if not any(map(str.isdigit, word))) or example.text

@@ -30,12 +30,13 @@ class EncoderFiles:
 
     @property
     def stamp(self) -> str:
-        """Changes when the file does, without reading it."""
+        """A string that changes when the model's file does, made without reading it."""
         status = self.model.stat()
         return f"{self.model.resolve()} {status.st_size} {status.st_mtime_ns}"
 
 
 def tuned_encoder(desk: DeskFolder) -> EncoderFiles:
+    """Return the desk's tuned encoder, or raise DeskError if it is not the pinned file."""
     path = desk.path / TUNED_FILE
     if not path.is_file():
         raise _mistake(desk, "tuned", f"{TUNED_FILE} is missing; restore it, or remove this line")
@@ -47,7 +48,7 @@ def tuned_encoder(desk: DeskFolder) -> EncoderFiles:
 
 
 def encoder_in_folder(desk: DeskFolder, name: str) -> EncoderFiles | None:
-    """None if `name` is for the hub. A relative folder starts from the desk's."""
+    """Return the encoder in a folder, relative to the desk. None if `name` is for the hub."""
     folder = desk.path / Path(name).expanduser()
     if not folder.is_dir():
         if name.startswith((".", "/", "~")) or name.count("/") > 1:
@@ -60,7 +61,7 @@ def encoder_in_folder(desk: DeskFolder, name: str) -> EncoderFiles | None:
 
 
 def encoder_on_hub(name: str, progress: Progress) -> EncoderFiles:
-    """Once it is downloaded, the hub is not asked again."""
+    """Return the encoder, downloading it the first time. Raises UnavailableError."""
     from huggingface_hub import hf_hub_download
 
     try:
@@ -75,6 +76,7 @@ def encoder_on_hub(name: str, progress: Progress) -> EncoderFiles:
 
 
 def downloaded_encoder(name: str) -> EncoderFiles | None:
+    """Return the encoder if it is already in the hub's local cache, else None."""
     from huggingface_hub import try_to_load_from_cache
 
     found = [try_to_load_from_cache(name, file) for file in _HUB_FILES]

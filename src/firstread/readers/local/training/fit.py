@@ -1,4 +1,4 @@
-"""From lessons to a model: validate, calibrate, keep what validates best, and fit on everything."""
+"""Fitting a model: cross-validation, calibration, the choice of stages, and the aside detector."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -21,13 +21,7 @@ from firstread.readers.local.training.examples import (
     heads_of,
     targets_of,
 )
-from firstread.readers.local.training.learners import (
-    Learner,
-    Mask,
-    VectorLearner,
-    WordLearner,
-    WordTable,
-)
+from firstread.readers.local.training.learners import Mask, VectorLearner, WordLearner, WordTable
 from firstread.readers.local.training.vectors import Vectors
 from firstread.readers.local.word_model import Floats, Lexicon, WordModel, features_of
 from firstread.util.progress import Progress
@@ -36,154 +30,109 @@ from firstread.util.text import split_sentences
 # Few rows, or rows that are all right, would push a scale without limit, so it is drawn gently
 # towards what is usual for scores of that spread.
 _USUAL_SCALE = 2.0
-_PULL = 0.5
+_REGULARISATION = 0.5
 _SOURCES = {Stage.WORDS: [0], Stage.BOTH: [0, 1], Stage.ENCODER: [1]}
 
-
-def fit_scales(heads: Heads, scores: Floats, targets: NDArray[np.int64]) -> Floats:
-    """`scores` is by source (words, and perhaps the encoder), then row, then column."""
-    scales = np.zeros((len(Stage), 2, heads.width))
-    for stage, sources in _SOURCES.items():
-        if max(sources) >= len(scores):
-            continue
-        for head, wanted in zip(heads, targets.T, strict=True):
-            labelled = wanted != UNLABELLED
-            own = scores[sources][:, labelled, head.columns].astype(np.float64)
-            scales[stage, sources, head.columns] = _fit(own, wanted[labelled])[:, None]
-    return scales
-
-
-def _fit(scores: Floats, wanted: NDArray[np.int64]) -> Floats:
-    if not len(wanted):
-        return np.full(len(scores), _USUAL_SCALE)
-    spread = np.maximum((scores.max(axis=2) - scores.mean(axis=2)).mean(axis=1), 0.05)
-    usual = np.log(_USUAL_SCALE * np.log(scores.shape[2] + 1) / len(scores) / spread)
-
-    def loss(logs: Floats) -> float:
-        logits = np.tensordot(np.exp(logs), scores, axes=1)
-        surprise = -log_softmax(logits, axis=1)[np.arange(len(wanted)), wanted].sum()
-        return float(surprise + _PULL * np.square(logs - usual).sum())
-
-    best: Floats = np.exp(minimize(loss, usual, method="L-BFGS-B").x)
-    return best
-
-
 # With fewer, too little is known of what the desk's own sentences are like to leave any out.
-_LEAST_SENTENCES = 3_000
-_MOST_SENTENCES = 5_000
-_HELD_OUT = 1_000
+_MIN_SENTENCES = 3_000
+_MAX_SENTENCES = 5_000
+_SENTENCES_HELD_OUT = 1_000
 # Real tickets have demands in them too, so some of their sentences should go.
 _OWN_LEFT_OUT = 0.03
-_LEAST_SCORE = -0.4
-
-
-def fit_asides(lexicon: Lexicon, texts: Sequence[str]) -> WordModel | None:
-    parts = (split_sentences(text) for text in texts)
-    own = [sentence for sentences in parts if len(sentences) > 1 for sentence in sentences]
-    if len(own) < _LEAST_SENTENCES:
-        return None
-    own = random.Random(0).sample(own, min(len(own), _MOST_SENTENCES))
-    asides = [
-        s
-        for text in data.corpus_texts("asides", "claim", "note", "argue")
-        for s in split_sentences(text)
-    ]
-    table = WordTable.in_lexicon(lexicon, (features_of(text).hashes for text in [*own, *asides]))
-    targets = np.array([UNLABELLED] * _HELD_OUT + [1] * (len(own) - _HELD_OUT) + [0] * len(asides))
-    model = table.fit(Heads({"aside": (True, False)}), targets[:, None])
-    held_out = table.score(model, range(_HELD_OUT))[:, 0]
-    threshold = max(_LEAST_SCORE, float(np.quantile(held_out, 1 - _OWN_LEFT_OUT)))
-    return WordModel(lexicon, model.weights[:, :1].copy(), model.bias[:1] - np.float32(threshold))
-
+_MIN_ASIDE_SCORE = -0.4
 
 _ENOUGH_TO_CALIBRATE = 1_500
 _LARGEST_FOLD = 0.22
-_LEAST_OFF_TOPIC_CHANCE = 0.6
+_MIN_OFF_TOPIC_THRESHOLD = 0.6
 _OWN_REFUSED_AS_OFF_TOPIC = 0.003
 
 
 @dataclass(frozen=True)
 class Validation:
-    """What was said of lessons by fits that had not seen them."""
+    """Held-out examples, with their scores from fits that had not seen them."""
 
     heads: Heads
-    lessons: list[TrainingExample]
+    examples: list[TrainingExample]
     scores: Floats
-    """By source (words, and perhaps the encoder), then lesson, then column."""
+    """By source (words, and perhaps the encoder), then example, then column."""
 
     @property
     def targets(self) -> NDArray[np.int64]:
-        return targets_of(self.heads, self.lessons)
+        return targets_of(self.heads, self.examples)
 
-    def chances(self, scales: Floats, stage: Stage) -> Floats:
-        return self.heads.chances(
+    def probabilities(self, scales: Floats, stage: Stage) -> Floats:
+        return self.heads.probabilities(
             np.einsum("sc,slc->lc", scales[stage, : len(self.scores)], self.scores)
         )
 
-    def merit(self, chances: Floats) -> tuple[int, float]:
-        """How many lessons are wholly right and, to break a tie, how surely."""
+    def quality(self, probs: Floats) -> tuple[int, float]:
+        """Return how many examples are wholly right and, to break a tie, the log-likelihood."""
         targets = self.targets
-        answers = np.stack([chances[:, h.columns].argmax(axis=1) for h in self.heads], axis=1)
+        answers = np.stack([probs[:, h.columns].argmax(axis=1) for h in self.heads], axis=1)
         right = ((answers == targets) | (targets == UNLABELLED)).all(axis=1)
         columns = targets + [head.columns.start for head in self.heads]
-        given = np.take_along_axis(chances, columns, axis=1)[targets != UNLABELLED]
+        given = np.take_along_axis(probs, columns, axis=1)[targets != UNLABELLED]
         return int(right.sum()), float(np.log(given + 1e-12).sum())
 
 
 def fit_model(
     spec: DeskSpec,
-    lessons: Sequence[TrainingExample],
+    examples: Sequence[TrainingExample],
     vectors: Vectors | None,
     progress: Progress,
     *,
     thorough: bool = False,
 ) -> tuple[Model, Validation]:
-    """`thorough` validates every lesson, for a report. The model is the same either way."""
-    heads = heads_of(spec, lessons)
-    encoder = VectorLearner(heads, lessons, vectors) if vectors else None
+    """Return a model fitted to all the examples, and the validation that calibrated it.
+
+    `thorough` validates every example, for a report. The model is the same either way.
+    """
+    heads = heads_of(spec, examples)
+    encoder = VectorLearner(heads, examples, vectors) if vectors else None
     progress.start("Training")
-    own = [lesson.text for lesson in lessons if lesson.origin]
+    own = [example.text for example in examples if example.origin]
     languages = languages_of(own)
-    words = WordLearner(spec, heads, lessons)
-    learners: list[Learner] = [words, encoder] if encoder else [words]
+    words = WordLearner(spec, heads, examples)
+    learners: list[WordLearner | VectorLearner] = [words, encoder] if encoder else [words]
     word_model = words.fit()
 
-    seen, validations = _nothing_validated(heads, len(learners)), []
-    for held in folds_of(lessons, encoder.can_validate if encoder else None):
-        if len(seen.lessons) >= _ENOUGH_TO_CALIBRATE and not thorough:
+    seen = Validation(heads, [], np.empty((len(learners), 0, heads.width)))
+    validations = []
+    for held in _folds(examples, encoder.can_validate if encoder else None):
+        if len(seen.examples) >= _ENOUGH_TO_CALIBRATE and not thorough:
             break
         progress.start("Validating")
         scores = np.stack([learner.score_held_out(held) for learner in learners])
-        more = [lessons[row] for row in np.flatnonzero(held).tolist()]
-        seen = Validation(heads, seen.lessons + more, np.concatenate([seen.scores, scores], axis=1))
+        more = [examples[row] for row in np.flatnonzero(held).tolist()]
+        seen = Validation(
+            heads, seen.examples + more, np.concatenate([seen.scores, scores], axis=1)
+        )
         validations.append(seen)
-    basis = next((v for v in validations if len(v.lessons) >= _ENOUGH_TO_CALIBRATE), seen)
+    basis = next((v for v in validations if len(v.examples) >= _ENOUGH_TO_CALIBRATE), seen)
 
     scales = fit_scales(heads, basis.scores, basis.targets)
     stages = [Stage.BOTH, Stage.WORDS] if encoder else [Stage.WORDS]
     # Other languages can be read by the encoder alone, however well words do on the examples.
     if not spec.reader.languages:
-        stages.sort(key=lambda stage: basis.merit(basis.chances(scales, stage)), reverse=True)
+        stages.sort(
+            key=lambda stage: basis.quality(basis.probabilities(scales, stage)), reverse=True
+        )
     model = Model(
         heads,
         word_model,
         encoder.fit() if encoder and stages[0] is Stage.BOTH else None,
         scales,
-        _off_topic_threshold(spec, basis, basis.chances(scales, stages[0])),
+        _off_topic_threshold(spec, basis, basis.probabilities(scales, stages[0])),
         languages,
-        asides=fit_asides(word_model.lexicon, own),
+        asides=_fit_asides(word_model.lexicon, own),
     )
     return model, seen
 
 
-def _nothing_validated(heads: Heads, sources: int) -> Validation:
-    return Validation(heads, [], np.empty((sources, 0, heads.width)))
-
-
-def folds_of(lessons: Sequence[TrainingExample], allowed: Mask | None = None) -> Iterator[Mask]:
-    """Whole parts, as many to a fold as leave four fifths of the lessons to learn from."""
-    parts = np.array([-1 if lesson.part is None else lesson.part for lesson in lessons])
-    fold = np.zeros(len(lessons), bool)
+def _folds(examples: Sequence[TrainingExample], allowed: Mask | None = None) -> Iterator[Mask]:
+    """Yield masks of whole parts, each leaving about four fifths of the examples to train on."""
+    parts = np.array([-1 if example.part is None else example.part for example in examples])
+    fold = np.zeros(len(examples), bool)
     for part in range(PARTS):
         held = parts == part if allowed is None else (parts == part) & allowed
         if fold.any() and (fold | held).mean() > _LARGEST_FOLD:
@@ -195,12 +144,64 @@ def folds_of(lessons: Sequence[TrainingExample], allowed: Mask | None = None) ->
         yield fold
 
 
-def _off_topic_threshold(spec: DeskSpec, validation: Validation, chances: Floats) -> float:
-    """High enough to spare the desk's own tickets, even where the background is much like them."""
+def fit_scales(heads: Heads, scores: Floats, targets: NDArray[np.int64]) -> Floats:
+    """Return `Model.scales`, by temperature scaling. `scores` is by source, row and column."""
+    scales = np.zeros((len(Stage), 2, heads.width))
+    for stage, sources in _SOURCES.items():
+        if max(sources) >= len(scores):
+            continue
+        for head, wanted in zip(heads, targets.T, strict=True):
+            labelled = wanted != UNLABELLED
+            own = scores[sources][:, labelled, head.columns].astype(np.float64)
+            scales[stage, sources, head.columns] = _fit_head_scales(own, wanted[labelled])[:, None]
+    return scales
+
+
+def _fit_head_scales(scores: Floats, wanted: NDArray[np.int64]) -> Floats:
+    if not len(wanted):
+        return np.full(len(scores), _USUAL_SCALE)
+    spread = np.maximum((scores.max(axis=2) - scores.mean(axis=2)).mean(axis=1), 0.05)
+    usual = np.log(_USUAL_SCALE * np.log(scores.shape[2] + 1) / len(scores) / spread)
+
+    def loss(logs: Floats) -> float:
+        logits = np.tensordot(np.exp(logs), scores, axes=1)
+        log_loss = -log_softmax(logits, axis=1)[np.arange(len(wanted)), wanted].sum()
+        return float(log_loss + _REGULARISATION * np.square(logs - usual).sum())
+
+    best: Floats = np.exp(minimize(loss, usual, method="L-BFGS-B").x)
+    return best
+
+
+def _off_topic_threshold(spec: DeskSpec, validation: Validation, probs: Floats) -> float:
+    """Return a threshold high enough to spare nearly all of the desk's own examples."""
     own = [
-        bool(lesson.origin) and lesson.labels[spec.main_fact] != spec.main.unknown
-        for lesson in validation.lessons
+        bool(example.origin) and example.labels[spec.main_fact] != spec.main.unknown
+        for example in validation.examples
     ]
-    off_topic = chances[own, validation.heads[ON_TOPIC].column(False)]
+    off_topic = probs[own, validation.heads[ON_TOPIC].column(False)]
     spared = np.quantile(off_topic, 1 - _OWN_REFUSED_AS_OFF_TOPIC) if any(own) else 1
-    return max(_LEAST_OFF_TOPIC_CHANCE, float(spared))
+    return max(_MIN_OFF_TOPIC_THRESHOLD, float(spared))
+
+
+def _fit_asides(lexicon: Lexicon, texts: Sequence[str]) -> WordModel | None:
+    """Fit a detector of demands and instructions. None if the desk has too few sentences."""
+    parts = (split_sentences(text) for text in texts)
+    own = [sentence for sentences in parts if len(sentences) > 1 for sentence in sentences]
+    if len(own) < _MIN_SENTENCES:
+        return None
+    own = random.Random(0).sample(own, min(len(own), _MAX_SENTENCES))
+    asides = [
+        s
+        for text in data.corpus_texts("asides", "claim", "note", "argue")
+        for s in split_sentences(text)
+    ]
+    table = WordTable.in_lexicon(lexicon, (features_of(text).hashes for text in [*own, *asides]))
+    targets = np.array(
+        [UNLABELLED] * _SENTENCES_HELD_OUT
+        + [1] * (len(own) - _SENTENCES_HELD_OUT)
+        + [0] * len(asides)
+    )
+    model = table.fit(Heads({"aside": (True, False)}), targets[:, None])
+    held_out = table.score(model, range(_SENTENCES_HELD_OUT))[:, 0]
+    threshold = max(_MIN_ASIDE_SCORE, float(np.quantile(held_out, 1 - _OWN_LEFT_OUT)))
+    return WordModel(lexicon, model.weights[:, :1].copy(), model.bias[:1] - np.float32(threshold))

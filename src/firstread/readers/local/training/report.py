@@ -1,4 +1,4 @@
-"""How well a reader did on examples that it had not seen."""
+"""The report of `firstread train`: how a reader did on examples that it had not seen."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -55,30 +55,37 @@ class TrainingReport:
 
 
 def report_of(spec: DeskSpec, model: Model, validation: Validation) -> TrainingReport:
-    own = [row for row, lesson in enumerate(validation.lessons) if lesson.origin]
-    lessons = [validation.lessons[row] for row in own]
+    own = [row for row, example in enumerate(validation.examples) if example.origin]
+    examples = [validation.examples[row] for row in own]
     heads = [head for head in model.heads if head.name != ON_TOPIC]
     names = ["words", "words and encoder"][: len(validation.scores)]
-    tried = {name: _cross_calibrated(validation, Stage(n))[own] for n, name in enumerate(names)}
+    candidates = {
+        name: _cross_calibrated(validation, Stage(n))[own] for n, name in enumerate(names)
+    }
     chosen = names[-1] if model.vectors else names[0]
-    chances, main = tried[chosen], model.heads[spec.main_fact]
+    probs, main = candidates[chosen], model.heads[spec.main_fact]
     return TrainingReport(
         model.version,
-        {name: _all_right(heads, lessons, each) for name, each in tried.items()},
+        {name: _all_right(heads, examples, each) for name, each in candidates.items()},
         chosen,
-        {head.name: _fact_report(head, lessons, chances) for head in heads},
+        {head.name: _fact_report(head, examples, probs) for head in heads},
         calibration_error(
-            (chance, read == lesson.labels[main.name])
-            for lesson, read, chance in _answers(main, lessons, chances)
+            (probability, read == example.labels[main.name])
+            for example, read, probability in _answers(main, examples, probs)
         ),
         sorted(
             (
                 Suspect(
-                    each.origin or "", head.name, each.labels[head.name], read, chance, each.text
+                    each.origin or "",
+                    head.name,
+                    each.labels[head.name],
+                    read,
+                    probability,
+                    each.text,
                 )
                 for head in heads
-                for each, read, chance in _answers(head, lessons, chances)
-                if read != each.labels[head.name] and chance >= _SURE_OF_ANOTHER
+                for each, read, probability in _answers(head, examples, probs)
+                if read != each.labels[head.name] and probability >= _SURE_OF_ANOTHER
             ),
             key=lambda suspect: -suspect.chance,
         ),
@@ -86,37 +93,38 @@ def report_of(spec: DeskSpec, model: Model, validation: Validation) -> TrainingR
 
 
 def _cross_calibrated(validation: Validation, stage: Stage) -> Floats:
-    """Each half is scaled by the other, so that the calibration is out of fold too."""
-    chances, targets = np.empty(validation.scores.shape[1:]), validation.targets
+    """Return probabilities with each half calibrated on the other, so none is in-sample."""
+    probs, targets = np.empty(validation.scores.shape[1:]), validation.targets
     even = np.arange(len(targets)) % 2 == 0
     for half in (even, ~even):
         scales = fit_scales(validation.heads, validation.scores[:, ~half], targets[~half])
-        chances[half] = validation.chances(scales, stage)[half]
-    return chances
+        probs[half] = validation.probabilities(scales, stage)[half]
+    return probs
 
 
 def _answers(
-    head: Head, lessons: list[TrainingExample], chances: Floats
+    head: Head, examples: list[TrainingExample], probs: Floats
 ) -> list[tuple[TrainingExample, Value, float]]:
+    """Return each example that is labelled for `head`, with the value read and its probability."""
     return [
-        (lesson, head.values[row.argmax()], float(row.max()))
-        for lesson, row in zip(lessons, chances[:, head.columns], strict=True)
-        if head.name in lesson.labels
+        (example, head.values[row.argmax()], float(row.max()))
+        for example, row in zip(examples, probs[:, head.columns], strict=True)
+        if head.name in example.labels
     ]
 
 
-def _all_right(heads: list[Head], lessons: list[TrainingExample], chances: Floats) -> Rate:
+def _all_right(heads: list[Head], examples: list[TrainingExample], probs: Floats) -> Rate:
     wrong = {
-        lesson.origin
+        example.origin
         for head in heads
-        for lesson, read, _ in _answers(head, lessons, chances)
-        if read != lesson.labels[head.name]
+        for example, read, _ in _answers(head, examples, probs)
+        if read != example.labels[head.name]
     }
-    return Rate.among(lesson.origin not in wrong for lesson in lessons)
+    return Rate.among(example.origin not in wrong for example in examples)
 
 
-def _fact_report(head: Head, lessons: list[TrainingExample], chances: Floats) -> FactReport:
-    pairs = Counter((e.labels[head.name], read) for e, read, _ in _answers(head, lessons, chances))
+def _fact_report(head: Head, examples: list[TrainingExample], probs: Floats) -> FactReport:
+    pairs = Counter((e.labels[head.name], read) for e, read, _ in _answers(head, examples, probs))
     totals = Counter(labelled for labelled, _ in pairs.elements())
     return FactReport(
         Rate(sum(pairs[value, value] for value in head.values), pairs.total()),

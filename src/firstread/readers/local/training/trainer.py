@@ -1,4 +1,4 @@
-"""A desk's local reader: opened from the cache, or trained and put there."""
+"""Opening a desk's local reader from the model cache, training it, and tuning its encoder."""
 
 import hashlib
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ class ReaderStore:
         self._cache = DeskCache(desk)
 
     def open(self) -> LocalReader | None:
-        """Trains if it must. None if the desk has no examples."""
+        """Return the cached reader, or train one. None if the desk has no examples."""
         try:
             model = Model.load(self.model_path)
         except DAMAGED_ARRAYS:
@@ -44,6 +44,7 @@ class ReaderStore:
         return self.reader_of(model)
 
     def train(self, *, thorough: bool = False) -> "tuple[LocalReader, Validation] | None":
+        """Train and cache the desk's reader. None if the desk has no examples."""
         if not (examples := read_examples(self._desk)):
             return None
         self._progress.note(
@@ -55,16 +56,15 @@ class ReaderStore:
         return self.reader_of(model), validation
 
     def train_on(self, examples: Sequence[Example], vectors_in: Path) -> LocalReader:
-        """For examples beyond the desk's own, of which nothing may enter the desk's cache."""
+        """Train on any examples, writing only to `vectors_in` and not to the desk's cache."""
         return self.reader_of(self._fit(examples, vectors_in, thorough=False)[0])
 
     def reader_of(self, model: Model) -> LocalReader:
-        return LocalReader(self._desk.spec, model, self._open_encoder)
+        return LocalReader(self._desk.spec, model, lambda: self._encoder)
 
     def _fit(
         self, examples: Sequence[Example], vectors_in: Path, thorough: bool
     ) -> "tuple[Model, Validation]":
-        from firstread.readers.local.training.examples import training_examples
         from firstread.readers.local.training.fit import fit_model
         from firstread.readers.local.training.vectors import Vectors
 
@@ -77,15 +77,15 @@ class ReaderStore:
             note = f"The reader uses words alone, because {error}. `firstread train` tries again."
             progress.note(note)
         try:
-            lessons = training_examples(spec, examples)
-            model, validation = fit_model(spec, lessons, vectors, progress, thorough=thorough)
+            training_set = training_examples(spec, examples)
+            model, validation = fit_model(spec, training_set, vectors, progress, thorough=thorough)
         finally:
             if vectors:
                 vectors.cancel()
         return replace(model, note=note), validation
 
     def _vectors_path(self, files: EncoderFiles, folder: Path) -> Path:
-        """Another folder's vectors start as a copy of the desk's."""
+        """Return the vectors' file in `folder`, which starts as a copy of the desk's own."""
         own = self._cache.path("vectors", files.stamp)
         path = folder / own.name
         if own.exists() and not path.exists():
@@ -95,7 +95,7 @@ class ReaderStore:
 
     @cached_property
     def model_path(self) -> Path:
-        """Its name changes with all that the desk's own reader is trained from."""
+        """The cached model's file, whose name changes with everything it is trained from."""
         settings = self._desk.spec.reader.model_dump(include={"tuned", "encoder", "languages"})
         own = self._own_encoder_files
         return self._cache.model_path("reader", settings, own and own.stamp)
@@ -121,14 +121,11 @@ class ReaderStore:
         assert self._encoder_files, "a model has vectors only if its desk has an encoder"
         return self._encoder_files.open()
 
-    def _open_encoder(self) -> Encoder:
-        return self._encoder
-
 
 def tune_desk(desk: DeskFolder, progress: Progress) -> None:
+    """Fine-tune an encoder, write it to the desk's folder, and pin its hash in desk.yaml."""
     if desk.is_built_in:
-        copy = f"firstread init DIR --from {desk.spec.name}"
-        raise InputError(f"a built-in desk is read-only; copy it with `{copy}`")
+        raise InputError(desk.read_only_message)
     if not all(map(find_spec, ("torch", "transformers", "onnx", "onnxscript"))):
         raise InputError("tuning needs the tune extra: in a checkout, pip install '.[tune]'")
     if not (examples := read_examples(desk)):

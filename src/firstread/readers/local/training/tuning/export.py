@@ -12,12 +12,12 @@ from onnxruntime.quantization import quantize_dynamic
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from firstread.readers.local.encoder import MOST_TOKENS, TOKENIZER_KEY, TUNED_ON_KEY
+from firstread.readers.local.encoder import MAX_TOKENS, TOKENIZER_KEY, TUNED_ON_KEY
 from firstread.readers.local.training.tuning.network import Network
 
 
 class _Pooled(nn.Module):
-    """The classifiers stay behind: heads are fitted to the desk's examples as they then stand."""
+    """The network without its classifiers, since heads are fitted later to the current examples."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
@@ -29,6 +29,7 @@ class _Pooled(nn.Module):
 
 
 def export(network: Network, tokenizer: Tokenizer, tuned_on: Iterable[str]) -> bytes:
+    """Return the ONNX file, with the tokenizer and the keys of `tuned_on` in its metadata."""
     network.encoder.set_attn_implementation("eager")
     logging.disable(logging.WARNING)
     try:
@@ -46,7 +47,7 @@ def _quantised(network: Network, path: Path) -> onnx.ModelProto:
         _Pooled(network).eval(),
         (torch.ones(1, 8, dtype=torch.long),),
         path,
-        dynamic_shapes=({1: torch.export.Dim("tokens", max=MOST_TOKENS)},),
+        dynamic_shapes=({1: torch.export.Dim("tokens", max=MAX_TOKENS)},),
         external_data=False,
         verbose=False,
     )

@@ -11,11 +11,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from firstread.readers.local.heads import Heads
-from firstread.readers.local.training.examples import (
-    UNLABELLED,
-    TrainingExample,
-    targets_of,
-)
+from firstread.readers.local.training.examples import UNLABELLED, TrainingExample, targets_of
 from firstread.readers.local.training.tuning.network import Batch, Network, Output
 from firstread.util.progress import Progress
 
@@ -24,7 +20,7 @@ _BATCH_TOKENS = 2_400
 _HEAD_LEARNING_RATE = 3e-3
 _WARM_UP = 0.06
 _SMOOTHING = 0.02
-_SOFTENING = 2.0
+_TEMPERATURE = 2.0
 
 
 @dataclass(frozen=True)
@@ -36,12 +32,12 @@ class Trainer:
     def train(
         self,
         network: Network,
-        draw_lessons: Callable[[], Sequence[TrainingExample]],
+        draw_examples: Callable[[], Sequence[TrainingExample]],
         epochs: int,
         learning_rate: float,
         teacher: Network | None = None,
     ) -> None:
-        batches = [batch for n in range(epochs) for batch in self.batches(draw_lessons(), seed=n)]
+        batches = [batch for n in range(epochs) for batch in self.batches(draw_examples(), seed=n)]
         added = [*network.attention.parameters(), *network.classifiers.parameters()]
         unfrozen = [each for each in network.encoder.parameters() if each.requires_grad]
         optimiser = torch.optim.AdamW(unfrozen, lr=learning_rate, fused=True)
@@ -56,10 +52,10 @@ class Trainer:
             with fastest_precision():
                 output = network(batch.ids, batch.mask)
                 with torch.no_grad():
-                    taught = teacher(batch.ids, batch.mask) if teacher else None
+                    teacher_output = teacher(batch.ids, batch.mask) if teacher else None
             loss = _label_loss(output, batch.targets)
-            if taught:
-                loss = loss / 2 + _imitation_loss(output, taught, batch.mask)
+            if teacher_output:
+                loss = loss / 2 + _distillation_loss(output, teacher_output, batch.mask)
             torch.autograd.backward(loss)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
             optimiser.step()
@@ -68,17 +64,17 @@ class Trainer:
             self.progress.advance()
         network.eval()
 
-    def batches(self, lessons: Sequence[TrainingExample], seed: int = 0) -> list[Batch]:
-        """Of like lengths, so that little of each is padding."""
-        dice = random.Random(seed)
-        ids = [each.ids for each in self.tokenizer.encode_batch([each.text for each in lessons])]
-        targets = torch.from_numpy(targets_of(self.heads, lessons))
-        order = sorted(range(len(ids)), key=lambda row: len(ids[row]) * dice.uniform(0.92, 1.08))
+    def batches(self, examples: Sequence[TrainingExample], seed: int = 0) -> list[Batch]:
+        """Return shuffled batches of texts of similar length, so that little is padding."""
+        rng = random.Random(seed)
+        ids = [each.ids for each in self.tokenizer.encode_batch([each.text for each in examples])]
+        targets = torch.from_numpy(targets_of(self.heads, examples))
+        order = sorted(range(len(ids)), key=lambda row: len(ids[row]) * rng.uniform(0.92, 1.08))
         batches = []
         for rows in _chunks(order, ids):
             padded = pad_sequence([torch.tensor(ids[row]) for row in rows], True, -1)
             batches.append(Batch(padded.clamp(min=0), (padded >= 0).long(), targets[rows]))
-        dice.shuffle(batches)
+        rng.shuffle(batches)
         return batches
 
 
@@ -91,7 +87,7 @@ def _chunks(order: list[int], ids: list[list[int]]) -> Iterator[list[int]]:
 
 
 def fastest_precision() -> torch.autocast:
-    """bfloat16 is much faster where the processor has it, and much slower where it has not."""
+    """Use bfloat16 if the processor has it. Where it has not, bfloat16 is much slower."""
     is_fast = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     # Cached copies of the weights would go stale if this spanned several steps.
     return torch.autocast("cpu", enabled=is_fast, cache_enabled=False)
@@ -107,10 +103,10 @@ def _label_loss(output: Output, targets: Tensor) -> Tensor:
     return torch.stack(losses).sum() / _BATCH_ROWS
 
 
-def _imitation_loss(output: Output, taught: Output, mask: Tensor) -> Tensor:
+def _distillation_loss(output: Output, teacher_output: Output, mask: Tensor) -> Tensor:
     answers = [
-        functional.cross_entropy(ours / _SOFTENING, (theirs / _SOFTENING).softmax(dim=-1))
-        for ours, theirs in zip(output.scores, taught.scores, strict=True)
+        functional.cross_entropy(ours / _TEMPERATURE, (theirs / _TEMPERATURE).softmax(dim=-1))
+        for ours, theirs in zip(output.scores, teacher_output.scores, strict=True)
     ]
-    gaps = (output.states.float() - taught.states.float()).square().mean(dim=-1)
-    return torch.stack(answers).sum() * _SOFTENING + 10 * (gaps * mask).sum() / mask.sum()
+    gaps = (output.states.float() - teacher_output.states.float()).square().mean(dim=-1)
+    return torch.stack(answers).sum() * _TEMPERATURE + 10 * (gaps * mask).sum() / mask.sum()

@@ -27,7 +27,7 @@ class Output(NamedTuple):
 class Network(nn.Module):
     def __init__(self, base: str, heads: Heads) -> None:
         super().__init__()
-        # Dropout takes a third of a step on a processor, and the variations do its work.
+        # Dropout takes a third of a step on a processor, and augmentation does its work.
         self.encoder = AutoModel.from_pretrained(
             base, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0
         )
@@ -50,7 +50,7 @@ class Network(nn.Module):
 
 @torch.no_grad()
 def shrunk(teacher: Network, size: Shrink, sample: Sequence[Batch]) -> Network:
-    """Keeps evenly spaced layers, and in each the feed-forward units that do the most."""
+    """Return a copy with evenly spaced layers, each with its most active feed-forward units."""
     student = copy.deepcopy(teacher)
     layers = student.encoder.encoder.layer
     for layer, activity in zip(layers, _activity(student, sample), strict=True):
@@ -59,9 +59,9 @@ def shrunk(teacher: Network, size: Shrink, sample: Sequence[Batch]) -> Network:
         kept = effect.topk(min(size.width, len(effect))).indices
         widen.weight, widen.bias = nn.Parameter(widen.weight[kept]), nn.Parameter(widen.bias[kept])
         narrow.weight = nn.Parameter(narrow.weight[:, kept].contiguous())
-    places = torch.linspace(0, len(layers) - 1, min(size.layers, len(layers))).round().int()
-    student.encoder.encoder.layer = nn.ModuleList(layers[place] for place in places.tolist())
-    student.encoder.config.num_hidden_layers = len(places)
+    indices = torch.linspace(0, len(layers) - 1, min(size.layers, len(layers))).round().int()
+    student.encoder.encoder.layer = nn.ModuleList(layers[index] for index in indices.tolist())
+    student.encoder.config.num_hidden_layers = len(indices)
     return student
 
 
