@@ -17,6 +17,8 @@ def home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("FIRSTREAD_")]:
             patch.delenv(name)
+        # Parallel workers inherit the width of whatever started them.
+        patch.setenv("COLUMNS", "160")
         patch.setenv("FIRSTREAD_HOME", str(folder := tmp_path_factory.mktemp("home")))
         yield folder
 

@@ -29,7 +29,7 @@ from firstread.tables.table import TableOptions
 from firstread.tickets.history import FilePath, Records
 from firstread.tickets.repeats import Repeats
 from firstread.tickets.routing import Routing
-from firstread.tickets.threads import RunMemory, SeparateTickets
+from firstread.tickets.run_store import NoThreads, RunStore
 from firstread.util.progress import QUIET, Progress
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ class Desk:
         intake.check_columns(fields)
         (routing,) = route_as_they_come(
             self._pipeline(options, intake),
-            SeparateTickets(self.spec, self._repeats(options, intake)),
+            NoThreads(self._repeats(options, intake)),
             [intake.from_fields({**fields, "body": text}, "ticket")],
         )
         if routing.status == "failed":
@@ -127,11 +127,11 @@ class Desk:
         it can be its priors.
         """
         intake = self._intake(options)
-        past = RunMemory(self.spec, self._repeats(options, intake))
+        store = RunStore(self._repeats(options, intake))
         pipeline, items = self._pipeline(options, intake), intake.from_any(tickets, by_line=stream)
         if stream:
-            return route_as_they_come(pipeline, past, items)
-        return route_in_time_order(pipeline, past, items, self._progress)
+            return route_as_they_come(pipeline, store, items)
+        return route_in_time_order(pipeline, store, items, self._progress)
 
     def evaluate(
         self, file: FilePath, *, raw: bool = False, **options: Unpack[RunOptions]

@@ -1,4 +1,4 @@
-"""A run: many messages through the pipeline, in memory that does not grow with their text."""
+"""Routing many messages, in memory that does not grow with their text."""
 
 import pickle
 import sqlite3
@@ -8,7 +8,7 @@ from contextlib import closing
 from firstread.message import Failure, Message
 from firstread.pipeline import Pipeline, Read
 from firstread.tickets.routing import Routing
-from firstread.tickets.threads import Past
+from firstread.tickets.threads import Key, TicketStore
 from firstread.util.progress import QUIET, Progress
 
 # What is spooled has no __slots__, with which a dataclass is several times slower to pickle.
@@ -19,9 +19,9 @@ Items = Iterable[Message | Failure]
 
 
 def route_in_time_order(
-    pipeline: Pipeline, past: Past, items: Items, progress: Progress = QUIET
+    pipeline: Pipeline, store: TicketStore[Key], items: Items, progress: Progress = QUIET
 ) -> Iterator[Routing]:
-    """Decides by arrival time, so the last row may be the first one's prior. Yields in input order.
+    """Decide in order of arrival, and yield the routings in the order of the input.
 
     The spool is a private database that SQLite keeps in memory while it is small, and otherwise in
     a file that has no name and is gone when the process ends.
@@ -45,7 +45,7 @@ def route_in_time_order(
         progress.start("Deciding", waiting)
         in_turn = "SELECT position, item FROM waiting ORDER BY received, position"
         for position, blob in spool.execute(in_turn):
-            routing = pipeline.decide(pickle.loads(blob), past)
+            routing = pipeline.decide(pickle.loads(blob), store)
             spool.execute(finish, (position, pickle.dumps(routing)))
             progress.advance()
         progress.finish()
@@ -53,11 +53,13 @@ def route_in_time_order(
             yield pickle.loads(blob)
 
 
-def route_as_they_come(pipeline: Pipeline, past: Past, items: Items) -> Iterator[Routing]:
-    """Answers each message before asking for the next."""
+def route_as_they_come(
+    pipeline: Pipeline, store: TicketStore[Key], items: Items
+) -> Iterator[Routing]:
+    """Yield each message's routing before taking the next message."""
     for item in items:
         (read,) = pipeline.read([item])
-        yield pipeline.decide(read, past) if isinstance(read, Read) else read
+        yield pipeline.decide(read, store) if isinstance(read, Read) else read
 
 
 def _read(pipeline: Pipeline, items: Items, progress: Progress) -> Iterator[Read | Routing]:
@@ -68,6 +70,7 @@ def _read(pipeline: Pipeline, items: Items, progress: Progress) -> Iterator[Read
 
 
 def batches_of(items: Items) -> Iterator[list[Message | Failure]]:
+    """Group the items into batches of a bounded number and size."""
     batch: list[Message | Failure] = []
     characters = 0
     for item in items:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from firstread.intake.customers.matcher import Matcher
 from firstread.intake.gate import Gate
@@ -9,19 +10,28 @@ from firstread.message import Failure, Message
 from firstread.readers.base import Reader
 from firstread.reading import Reading
 from firstread.rules.rulebook import Rulebook
+from firstread.tickets.events import Event, PastRow, Received, Replied, apply
 from firstread.tickets.output import failed, routing_of
+from firstread.tickets.replies import counts_for_reply
 from firstread.tickets.routing import Routing
-from firstread.tickets.threads import Past
-from firstread.tickets.ticket import Case, after_reply, open_ticket
+from firstread.tickets.threads import Identity, Key, TicketStore, original_of, thread_of
+from firstread.tickets.ticket import Case
 
 
 @dataclass(frozen=True)
 class Read:
-    """A message with its record, which waits for its turn to be decided."""
+    """A message that has been matched and read, and waits for its turn to be decided."""
 
     message: Message
     reading: Reading | None
     held_because: str | None = None
+    by: str = ""
+    """Who or what submitted it."""
+    history: PastRow | None = None
+
+    @cached_property
+    def identity(self) -> Identity:
+        return Identity.of(self.message)
 
 
 @dataclass(frozen=True)
@@ -34,28 +44,40 @@ class Pipeline:
     reader: Reader
 
     def read(self, items: Sequence[Message | Failure]) -> list[Read | Routing]:
-        """A `Routing` here is final: there is nothing left to decide."""
+        """Match, gate and read the messages. One that fails gets its final `Routing` here."""
         messages = [item for item in items if isinstance(item, Message)]
         reads = iter(self._read(messages))
         results = (item if isinstance(item, Failure) else next(reads) for item in items)
         spec = self.rulebook.spec
         return [failed(spec, each) if isinstance(each, Failure) else each for each in results]
 
-    def decide(self, read: Read, past: Past) -> Routing:
-        spec, message = self.rulebook.spec, read.message
-        if original := past.original_of(message):
+    def decide(self, read: Read, store: TicketStore[Key]) -> Routing:
+        """Make the message a duplicate, held mail, a reply or a new ticket, and keep the result."""
+        spec, message, identity = self.rulebook.spec, read.message, read.identity
+        digests = [each.digest for each in identity.fingerprints]
+        if original := original_of(store, message, identity):
             line = routing_of(spec, message, "duplicate", reason=f"a redelivery of {original}")
             return replace(line, parent_id=original)
         if read.reading is None:
-            past.remember(message, None, None)
+            store.remember(message, digests, None)
             return routing_of(spec, message, "held", reason=read.held_because)
-        case = Case.of(message, read.reading)
-        if before := past.ticket_of(message):
-            ticket = after_reply(self.rulebook, before, case, past)
-            past.remember(message, ticket, before)
+
+        case, repeats = Case.of(message, read.reading), store.repeats
+        key, before = thread_of(store, message, identity) or (None, None)
+        event: Event
+        if before:
+            counts = counts_for_reply(spec, before, case, repeats)
+            event = Replied(read.by, case.received, case, counts)
+        else:
+            count = repeats.count(case.certain_serial, case.theme(spec), case.received, case.id)
+            event = Received(read.by, case.received, case, count, read.history)
+        ticket = apply(before, event, self.rulebook)
+        repeats.move(before.occurrence(spec) if before else None, ticket.occurrence(spec))
+        key = store.save(key, event, ticket)
+        store.remember(message, digests, key)
+        store.link(identity.offers, key)
+        if before:
             return routing_of(spec, message, "reply", ticket, f"a reply to {ticket.case.id}")
-        ticket = open_ticket(self.rulebook, case, past)
-        past.remember(message, ticket, None)
         return routing_of(spec, message, "routed", ticket)
 
     def _read(self, messages: list[Message]) -> list[Read | Failure]:

@@ -46,14 +46,18 @@ from django.test import Client
 from firstread.cli import app
 from firstread.intake.inputs import Intake
 from firstread.server.accounts.models import Person
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.desks.versions import rulebook_of
+from firstread.server.incidents.models import Incident
+from firstread.server.tickets.events import append
 from firstread.server.tickets.export import lines_of
 from firstread.server.tickets.imports import import_tickets
 from firstread.server.tickets.inbox import accept
-from firstread.server.tickets.models import StoredMessage
+from firstread.server.tickets.models import StoredMessage, StoredTicket
 from firstread.server.tickets.processing import process_batch
 from firstread.settings import home as home_folder
+from firstread.tickets.events import DispatchHeld, JoinedIncident
 
 connection.close()
 settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
@@ -210,3 +214,20 @@ def files_holding(store, dump_database):
         return subprocess.run(search, capture_output=True, text=True).stdout.split()
 
     return find
+
+
+@pytest.fixture
+def hold():
+    """Has an incident hold the only ticket's dispatch."""
+
+    def held():
+        stored, now = StoredTicket.objects.get(), datetime.now(UTC)
+        incident = Incident.objects.create(
+            theme=stored.theme, began=now, until=now, customers=5, usual=0
+        )
+        with write_transaction():
+            append(stored, JoinedIncident("lead", now, incident.pk))
+            append(stored, DispatchHeld("lead", now))
+        return stored
+
+    return held

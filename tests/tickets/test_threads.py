@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import firstread
-from firstread.tickets.threads import RunMemory
+from firstread.rules import conditions
+from firstread.tickets import threads
 
 DESK = firstread.load_desk("payments")
 THEMES = list(DESK.spec.main.values)
@@ -95,17 +96,20 @@ def test_a_watched_value_takes_the_queue_but_does_not_lower_the_priority(shop):
     assert (reply.queue, reply.priority) == ("lawyers", "high")
 
 
-def test_a_long_thread_stays_small_and_keeps_what_the_rules_found(shop, monkeypatch):
-    sizes, remember = [], RunMemory.remember
+def test_a_long_thread_is_not_searched_again_for_each_reply(shop, monkeypatch):
+    searched, split = [], conditions.words_with_stops
+    monkeypatch.setattr(conditions, "words_with_stops", lambda t: searched.append(t) or split(t))
+    bodies = [f"Any news, take {n}? " * 9 for n in range(200)]
+    bodies[5] = "We may cancel"
+    *_, last = route(*(row(n, "outage", id="T0", body=b) for n, b in enumerate(bodies)), desk=shop)
+    assert last.flags == ("leaving",)
+    assert max(searched.count(body.strip()) for body in bodies[1:]) <= 2
 
-    def measured(self, message, ticket, before):
-        sizes.append(len(ticket.case.text))
-        remember(self, message, ticket, before)
 
-    monkeypatch.setattr(RunMemory, "remember", measured)
-    replies = [row(n, "outage", id="T0", body=f"Any news, take {n}? " * 9) for n in range(1, 200)]
-    *_, last = route(row(0, "outage", body="We may cancel"), *replies, desk=shop)
-    assert last.flags == ("leaving",) and max(sizes) < 2_000
+def test_a_full_thread_is_continued_in_a_new_ticket(monkeypatch):
+    monkeypatch.setattr(threads, "THREAD_CHARACTERS", 10)
+    routings = route(*(row(n, id="T0") for n in range(5)))
+    assert [each.status for each in routings] == ["routed", "reply", "reply", "routed", "reply"]
 
 
 messages = st.fixed_dictionaries(

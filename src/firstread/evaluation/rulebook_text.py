@@ -8,7 +8,7 @@ from firstread.desk.conditions import FREE_TEXT_KEYS, OneOf
 from firstread.desk.schema import DeskSpec, QueueRow, QueueRule, Rule
 from firstread.errors import spell
 from firstread.evaluation.answer_key import scored_fields
-from firstread.evaluation.test_set import FixedPriors
+from firstread.evaluation.test_set import Counts
 from firstread.message import Message
 from firstread.util.phrases import GAP_WORDS
 
@@ -29,7 +29,7 @@ class RulebookText(ConditionWords):
         self._checks = [test for test in tests if test[0] in _UNSENT]
         self.text = "\n".join(self._lines())
 
-    def record(self, message: Message, priors: FixedPriors) -> str:
+    def record(self, message: Message, priors: Counts) -> str:
         """Of a message that has been matched. It has no name, address, number or serial."""
         spec, record = self._spec, message.record
         today = message.received.astimezone(spec.zone).date()
@@ -38,8 +38,8 @@ class RulebookText(ConditionWords):
             "device_family": record.device_family or list(record.families) or None,
             "priors": [
                 {spec.main_fact: theme, "days_ago": (today - prior.received.date()).days}
-                for theme, (_, listed) in priors.by_theme.items()
-                for prior in listed
+                for theme, repeats in priors.items()
+                for prior in repeats.priors
             ],
         }
         if any(clause.known_customer is not None for clause in self._clauses):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 
 from firstread.batch import route_in_time_order
@@ -15,52 +14,48 @@ from firstread.message import UNSURE_MATCH, Failure, Message
 from firstread.pipeline import Pipeline, Read
 from firstread.readers.base import Reader
 from firstread.reading import Value
+from firstread.tickets.events import Received, apply
 from firstread.tickets.output import routing_of
-from firstread.tickets.repeats import Repeats
-from firstread.tickets.routing import Prior, Routing
-from firstread.tickets.threads import SeparateTickets
-from firstread.tickets.ticket import Case, open_ticket
+from firstread.tickets.repeats import NO_REPEATS, RepeatCount, Repeats
+from firstread.tickets.routing import Routing
+from firstread.tickets.run_store import NoThreads
+from firstread.tickets.ticket import Case
 from firstread.util.progress import Progress
 
-
-@dataclass(frozen=True)
-class FixedPriors:
-    by_theme: dict[Value, tuple[int, tuple[Prior, ...]]]
-    """For each theme that the device has reported: the count with one more, and the priors."""
-
-    def count(
-        self, serial: str, theme: Value, received: datetime, id: str
-    ) -> tuple[int, tuple[Prior, ...]]:
-        return self.by_theme.get(theme, (1, ()))
+# For each theme that a row's device had reported before it: the count, with that row.
+Counts = dict[Value, RepeatCount]
 
 
-def priors_in(spec: DeskSpec, history: Repeats, run: Sequence[Routing]) -> list[FixedPriors]:
+def priors_in(spec: DeskSpec, history: Repeats, run: Sequence[Routing]) -> list[Counts]:
     """What had come before each row of a run, whichever theme it might have been read as."""
-    repeats, found = history.for_one_run(), [FixedPriors({}) for _ in run]
+    repeats, found = history.for_one_run(), [Counts() for _ in run]
     arrivals = sorted((each.received, place) for place, each in enumerate(run) if each.received)
     for received, place in arrivals:
         routing = run[place]
         if not routing.serial or not routing.reading or set(routing.flags) & {*UNSURE_MATCH}:
             continue
         for theme in spec.main.domain:
-            if (counted := repeats.count(routing.serial, theme, received, routing.id))[1]:
-                found[place].by_theme[theme] = counted
+            if (counted := repeats.count(routing.serial, theme, received, routing.id)).priors:
+                found[place][theme] = counted
         if routing.queue != spec.refusal:
             repeats.add(routing.serial, routing.reading[spec.main_fact], received, routing.id)
     return found
 
 
 def route_apart(
-    pipeline: Pipeline, messages: Sequence[Message], priors: Sequence[FixedPriors]
+    pipeline: Pipeline, messages: Sequence[Message], priors: Sequence[Counts]
 ) -> Iterator[Routing]:
     spec = pipeline.rulebook.spec
-    for read, past in zip(pipeline.read(messages), priors, strict=True):
+    for read, counts in zip(pipeline.read(messages), priors, strict=True):
         if not isinstance(read, Read):
             yield read
         elif read.reading is None:
             yield routing_of(spec, read.message, "held", reason=read.held_because)
         else:
-            ticket = open_ticket(pipeline.rulebook, Case.of(read.message, read.reading), past)
+            case = Case.of(read.message, read.reading)
+            count = counts.get(case.theme(spec)) if case.certain_serial else None
+            event = Received(read.by, case.received, case, count or NO_REPEATS)
+            ticket = apply(None, event, pipeline.rulebook)
             yield routing_of(spec, read.message, "routed", ticket)
 
 
@@ -78,7 +73,7 @@ class TestSet:
         return build_answer_key(self.spec, self.items, self.examples, self.route)
 
     def route(self, messages: Iterable[Message], reader: Reader) -> Iterator[Routing]:
-        past = SeparateTickets(self.spec, self.history.for_one_run())
+        past = NoThreads(self.history.for_one_run())
         return route_in_time_order(self.pipeline_for(reader), past, messages, self.progress)
 
     def marks(self, reader: Reader) -> list[Mark]:
@@ -91,7 +86,7 @@ class TestSet:
         return list(self.route(self.key.messages, GoldReader(self.spec)))
 
     @cached_property
-    def true_priors(self) -> list[FixedPriors]:
+    def true_priors(self) -> list[Counts]:
         return priors_in(self.spec, self.history, self.by_gold)
 
     @cached_property
@@ -103,7 +98,7 @@ class TestSet:
             digest(
                 [
                     [message.text, message.channel, routing.plan, routing.device_family],
-                    {str(theme): count for theme, (count, _) in priors.by_theme.items()},
+                    {str(theme): each.count for theme, each in priors.items()},
                     [dict(gold.facts), gold.answers],
                 ]
             )

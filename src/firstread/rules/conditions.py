@@ -1,4 +1,4 @@
-"""A rule's `when`, compiled into tests on a situation."""
+"""What a rule can test about a ticket, and a rule's `when` compiled into such tests."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +11,8 @@ from firstread.message import Record
 from firstread.reading import Reading
 from firstread.util.phrases import GAP, GAP_WORDS, PhraseSet, pattern_of, words_with_stops
 
+_REPLIES_REMEMBERED = 20_000
+
 
 class Mentions:
     """The key under which a situation says whether the text has any of some phrases."""
@@ -19,6 +21,7 @@ class Mentions:
         self.phrases = phrases
         self._wanted = PhraseSet(phrases)
         self._ignored = PhraseSet(ignoring) if ignoring else None
+        self._in_replies: dict[int, bool] = {}
 
     def occurs_in(self, words: Sequence[str]) -> bool:
         """Whether a phrase occurs that shares no word with an ignored one."""
@@ -30,6 +33,14 @@ class Mentions:
             if hidden.isdisjoint(range(match.start, match.end)):
                 return True
         return False
+
+    def occurs_in_reply(self, reply: str) -> bool:
+        """Remembered by hash, since each new reply has the rules ask again about all the others."""
+        if (found := self._in_replies.get(hash(reply))) is None:
+            if len(self._in_replies) >= _REPLIES_REMEMBERED:
+                self._in_replies.clear()
+            found = self._in_replies[hash(reply)] = self.occurs_in(words_with_stops(reply))
+        return found
 
     def covers(self, phrase: str) -> bool:
         """Whether any text that has `phrase` is sure to have one of these."""
@@ -45,7 +56,7 @@ class Situation(dict[Hashable, Any]):
 
     def __missing__(self, key: Hashable) -> Any:
         if isinstance(key, Mentions):
-            return key.occurs_in(self["_words"])
+            return key.occurs_in(self["_words"]) or any(map(key.occurs_in_reply, self["_replies"]))
         if key == "_words":
             return self.setdefault(key, words_with_stops(self["text"]))
         raise KeyError(key)
@@ -57,6 +68,7 @@ def situation_of(
     record: Record,
     *,
     text: str = "",
+    replies: Sequence[str] = (),
     channel: str | None = None,
     repeat_count: int = 1,
 ) -> Situation:
@@ -72,6 +84,7 @@ def situation_of(
         channel=channel,
         repeat_count=repeat_count,
         text=text,
+        _replies=replies,
     )
 
 

@@ -61,32 +61,33 @@ class Rulebook:
         record: Record,
         *,
         text: str = "",
+        replies: Sequence[str] = (),
         channel: str | None = None,
         repeat_count: int = 1,
         forced_queue: str | None = None,
     ) -> Decision:
-        spec = self.spec
-        situation = situation_of(
-            spec, reading, record, text=text, channel=channel, repeat_count=repeat_count
-        )
-        choice, grade = self.route(situation, forced_queue)
-        flags = [flag for flag, test in self.flag_tests.items() if test(situation)]
-        watches = [spec.watched[value] for value in reading.suspected]
-        hours = spec.plans[situation["plan"]].hours
-        # A refusal might be anything, so it must be read within the most urgent clock.
-        clocks = [grade.priority if grade else spec.priorities[0]]
-        clocks += [watch.clock for watch in watches if watch.clock]
-        return Decision(
-            queue=choice.queue,
-            priority=grade.priority if grade else None,
-            sla_hours=hours[grade.priority] if grade else None,
-            flags=tuple(sorted({*flags, *(watch.flag for watch in watches)})),
-            plan=situation["plan"],
-            due_hours=min(hours[priority] for priority in clocks),
-            rule=choice.rule.id,
-            priority_rule=grade.id if grade else None,
-            why=self._why(reading, choice, grade, repeat_count),
-        )
+        """Return the queue, priority, clock and flags that the rules give a ticket."""
+
+        def decide_on(record: Record) -> Decision:
+            situation = situation_of(
+                self.spec,
+                reading,
+                record,
+                text=text,
+                replies=replies,
+                channel=channel,
+                repeat_count=repeat_count,
+            )
+            return self._decide(reading, situation, forced_queue)
+
+        try:
+            return decide_on(record)
+        except UncoveredError:
+            # A desk with a rule for each family may have none that holds for all the candidates.
+            if len(record.families) < 2:
+                raise
+        decisions = [decide_on(replace(record, families=(each,))) for each in record.families]
+        return self._for_any_family(decisions, record.families, is_forced=bool(forced_queue))
 
     def route(
         self, situation: Situation, forced_queue: str | None = None
@@ -109,6 +110,50 @@ class Rulebook:
                 situation["priority"] = rule.priority
                 return rule
         raise UncoveredError("priority_rules")
+
+    def _decide(self, reading: Reading, situation: Situation, forced_queue: str | None) -> Decision:
+        spec = self.spec
+        choice, grade = self.route(situation, forced_queue)
+        flags = [flag for flag, test in self.flag_tests.items() if test(situation)]
+        watches = [spec.watched[value] for value in reading.suspected]
+        hours = spec.plans[situation["plan"]].hours
+        # A refusal might be anything, so it must be read within the most urgent clock.
+        clocks = [grade.priority if grade else spec.priorities[0]]
+        clocks += [watch.clock for watch in watches if watch.clock]
+        return Decision(
+            queue=choice.queue,
+            priority=grade.priority if grade else None,
+            sla_hours=hours[grade.priority] if grade else None,
+            flags=tuple(sorted({*flags, *(watch.flag for watch in watches)})),
+            plan=situation["plan"],
+            due_hours=min(hours[priority] for priority in clocks),
+            rule=choice.rule.id,
+            priority_rule=grade.id if grade else None,
+            why=self._why(reading, choice, grade, situation["repeat_count"]),
+        )
+
+    def _for_any_family(
+        self, decisions: Sequence[Decision], families: Sequence[str], *, is_forced: bool
+    ) -> Decision:
+        """Refuse where the families' decisions differ, unless a person has chosen the queue."""
+        spec, first = self.spec, decisions[0]
+        flags = tuple(flag for flag in first.flags if all(flag in each.flags for each in decisions))
+        if is_forced:
+            most_urgent = min(decisions, key=lambda each: spec.priorities.index(each.priority))
+            return replace(most_urgent, flags=flags)
+        if len({(each.queue, each.priority) for each in decisions}) == 1:
+            return replace(first, flags=flags)
+        return Decision(
+            queue=spec.refusal,
+            priority=None,
+            sla_hours=None,
+            flags=flags,
+            plan=first.plan,
+            due_hours=spec.plans[first.plan].hours[spec.priorities[0]],
+            rule=Flag.AMBIGUOUS_DEVICE.value,
+            priority_rule=None,
+            why=f"Refused, because the rules differ for {' and '.join(families)}.",
+        )
 
     def _choose_queue(self, situation: Situation, first: int = 0) -> QueueChoice:
         for rule, holds, rows in self._queue_rules[first:]:
@@ -150,35 +195,6 @@ class Rulebook:
 
 
 def decide_for_all(
-    rulebook: Rulebook,
-    reading: Reading,
-    record: Record,
-    text: str,
-    channel: str | None,
-    repeat_count: int = 1,
+    rulebook: Rulebook, reading: Reading, record: Record, text: str, channel: str | None, count: int
 ) -> Decision:
-    """A desk with a rule for each family may have none that holds for all of the candidates."""
-    decide = partial(
-        rulebook.decide, reading, text=text, channel=channel, repeat_count=repeat_count
-    )
-    try:
-        return decide(record)
-    except UncoveredError:
-        if len(record.families) < 2:
-            raise
-    first, *others = (decide(replace(record, families=(each,))) for each in record.families)
-    flags = tuple(flag for flag in first.flags if all(flag in other.flags for other in others))
-    if all((other.queue, other.priority) == (first.queue, first.priority) for other in others):
-        return replace(first, flags=flags)
-    spec = rulebook.spec
-    return Decision(
-        queue=spec.refusal,
-        priority=None,
-        sla_hours=None,
-        flags=flags,
-        plan=first.plan,
-        due_hours=spec.plans[first.plan].hours[spec.priorities[0]],
-        rule=Flag.AMBIGUOUS_DEVICE.value,
-        priority_rule=None,
-        why=f"Refused, because the rules differ for {' and '.join(record.families)}.",
-    )
+    return rulebook.decide(reading, record, text=text, channel=channel, repeat_count=count)

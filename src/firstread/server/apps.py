@@ -1,6 +1,18 @@
+"""The Django app, and which features hear of changes to tickets."""
+
 from django.apps import AppConfig
 
 
 class ServerConfig(AppConfig):
     name = "firstread.server"
     label = "firstread"
+
+    def ready(self) -> None:
+        from firstread.server.automation.services import confirm_where_earned
+        from firstread.server.incidents.services import absorb_changed
+        from firstread.server.sync.outbox import enqueue
+        from firstread.server.tickets import signals
+
+        signals.tickets_changed.connect(absorb_changed)
+        signals.tickets_opened.connect(confirm_where_earned)
+        signals.routing_confirmed.connect(lambda ticket, **_: enqueue(ticket), weak=False)

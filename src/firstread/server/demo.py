@@ -8,12 +8,12 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from django.db import transaction
 from django.utils import timezone
 
 from firstread.intake.inputs import Intake
 from firstread.message import Message
 from firstread.server.accounts.models import Person, Role
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks.customers import replace_customers
 from firstread.server.desks.live import live
 from firstread.server.tickets import actions, outcomes
@@ -39,7 +39,7 @@ def fill(mail: Path, customers: Path, progress: Progress) -> Person:
         pass
     readings = _right_readings(mail)
     past = StoredTicket.objects.filter(received__lt=now - _RECENT).order_by("received")
-    with transaction.atomic():
+    with write_transaction():
         for stored in past:
             facts = readings.get(stored.messages.earliest("pk").message.message_id)
             _deal_with(stored.pk, dict(zip(spec.facts, facts, strict=True)) if facts else {}, now)
@@ -91,15 +91,15 @@ def _deal_with(number: int, facts: dict[str, object], now: datetime) -> None:
     spec, stored = live.current.spec, StoredTicket.objects.get(pk=number)
     if facts and (facts != stored.ticket.case.reading.facts or not stored.priority):
         stored = actions.correct(number, None, _NAME, facts)
-    if stored.priority:
-        actions.confirm(number, None, _NAME)
-    else:
-        queue = next(name for name in spec.queues if not spec.is_costly(name))
-        actions.force(number, None, _NAME, queue, "Asked the customer what is wrong.")
     # Spread by the number, so that every demo is the same and about one clock in eight is missed.
     taken = (stored.due_at - stored.received) * (1.3 if number % 8 == 0 else 0.1 * (number % 8))
+    confirmed = stored.received + taken / 10
+    if stored.priority:
+        actions.confirm(number, None, _NAME, at=confirmed)
+    else:
+        queue = next(name for name in spec.queues if not spec.is_costly(name))
+        actions.force(number, None, _NAME, queue, "Asked the customer what is wrong.", at=confirmed)
     answered = min(stored.received + taken, now)
-    StoredTicket.objects.filter(pk=number).update(confirmed_at=stored.received + taken / 10)
     outcomes.record_response(number, None, _NAME, answered)
     if number % 5:
         outcome = Outcome(exchanges=1 + number % 4, resolved=True)

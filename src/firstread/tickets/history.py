@@ -1,10 +1,9 @@
 """The history file: earlier tickets that count as priors."""
 
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from firstread.desk.examples import fact_columns
 from firstread.desk.folder import DeskFolder
@@ -14,26 +13,18 @@ from firstread.intake.customers.directory import Directory
 from firstread.intake.customers.table import load_customers
 from firstread.masking import mask
 from firstread.message import UNSURE_MATCH, Failure
-from firstread.reading import Value
 from firstread.tables.columns import Columns, usual
 from firstread.tables.dates import Dates
 from firstread.tables.rows import Row
 from firstread.tables.table import Table, TableOptions, mapped_headings_in
-from firstread.tickets.repeats import Repeats
+from firstread.tickets.repeats import Occurrence, Repeats
 from firstread.tickets.routing import NEVER_A_TICKET
 from firstread.util.progress import Progress
 
 
-class PastTicket(NamedTuple):
-    serial: str
-    theme: Value
-    received: datetime
-    id: str | None
-
-
 def read_history(
     spec: DeskSpec, path: Path, options: TableOptions
-) -> Iterator[PastTicket | Failure]:
+) -> Iterator[Occurrence | Failure]:
     main = spec.main_fact
     columns = Columns(
         usual("id", "serial", "received", "time", "status", "queue", "flags")
@@ -46,7 +37,7 @@ def read_history(
     try:
         for row in table:
             try:
-                if past := _past_ticket(spec, row, dates):
+                if past := _occurrence(spec, row, dates):
                     yield past
             except InputError as error:
                 yield Failure(f"{path.name}:{row.place}", f"{path}:{row.place}", mask(str(error)))
@@ -54,7 +45,7 @@ def read_history(
         raise InputError(f"{path}: {error}") from None
 
 
-def _past_ticket(spec: DeskSpec, row: Row, dates: Dates) -> PastTicket | None:
+def _occurrence(spec: DeskSpec, row: Row, dates: Dates) -> Occurrence | None:
     row.check()
     # `route`'s own output serves as history, less the lines that were never routed tickets.
     if row.name("status") in NEVER_A_TICKET:
@@ -69,7 +60,7 @@ def _past_ticket(spec: DeskSpec, row: Row, dates: Dates) -> PastTicket | None:
         raise InputError("the row has no received time")
     if not (theme := row.name(spec.main_fact)):
         raise InputError(f"the row has no {spec.main_fact}")
-    return PastTicket(
+    return Occurrence(
         serial, spec.vocabularies[spec.main_fact].parse(theme), received, row.key("id")
     )
 

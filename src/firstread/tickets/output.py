@@ -103,7 +103,7 @@ def _decided(ticket: Ticket) -> dict[str, Any]:
         "priority": decision.priority,
         "sla_hours": decision.sla_hours,
         "due_at": ticket.due_at,
-        "flags": tuple(sorted({*decision.flags, *map(str, ticket.case.flags)})),
+        "flags": ticket.flags,
         "repeat_count": ticket.repeat_count,
         "priors": ticket.priors,
         "rule": decision.rule,

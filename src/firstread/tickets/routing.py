@@ -6,6 +6,7 @@ from typing import Literal
 
 from firstread.message import Device
 from firstread.reading import Facts, Value
+from firstread.tickets.repeats import Prior
 
 Status = Literal["routed", "reply", "held", "duplicate", "failed"]
 NEVER_A_TICKET = ("reply", "held", "duplicate", "failed")
@@ -13,14 +14,6 @@ _NOT_PLAIN = (
     *("received", "due_at", "device_families", "attachments"),
     *("suspected", "relied_on", "flags"),
 )
-
-
-@dataclass(frozen=True)
-class Prior:
-    """An earlier ticket on the same device and theme."""
-
-    received: datetime
-    id: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

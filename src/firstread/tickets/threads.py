@@ -1,22 +1,25 @@
-"""What came before a message: the priors of its device, its original, and its thread."""
+"""Whether a message is a duplicate, a reply or a new ticket. `route` and the service share this."""
 
 import hashlib
-import pickle
-import sqlite3
-import weakref
-from collections.abc import Iterator
-from datetime import datetime, timedelta
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import NamedTuple, Protocol, TypeVar
 
-from firstread.desk.schema import DeskSpec
 from firstread.message import Flag, Message
-from firstread.reading import Value
+from firstread.tickets.events import Event
 from firstread.tickets.repeats import Repeats
-from firstread.tickets.routing import Prior
-from firstread.tickets.ticket import Priors, Ticket
+from firstread.tickets.ticket import Ticket
 from firstread.util.text import fold
 
 REDELIVERY_WINDOW = timedelta(minutes=10)
+# A ticket that nobody has dealt with takes replies for this long after its last message.
+OPEN_FOR = timedelta(days=30)
+# Each reply rewrites its ticket, so a thread is closed once it is this long.
+THREAD_CHARACTERS = 5_000_000
+
+# Whatever a store knows a ticket by.
+Key = TypeVar("Key")
 
 
 class Fingerprint(NamedTuple):
@@ -25,8 +28,93 @@ class Fingerprint(NamedTuple):
     """Otherwise the two must also have been sent within REDELIVERY_WINDOW of each other."""
 
 
-def fingerprints_of(message: Message) -> Iterator[Fingerprint]:
-    """A message is a duplicate of one that shares any of these. A Message-ID proves nothing."""
+@dataclass(frozen=True)
+class Identity:
+    """The digests by which a message is recognised again, and finds its thread."""
+
+    fingerprints: Sequence[Fingerprint]
+    """A message is a duplicate of one that shares any of these."""
+    joins: Sequence[str]
+    """The thread keys under which it looks for its ticket, the surest first."""
+    offers: Sequence[str]
+    """The thread keys under which later replies find its ticket."""
+
+    @classmethod
+    def of(cls, message: Message) -> "Identity":
+        own = (message.message_id,) if message.message_id else ()
+        return cls(
+            list(_fingerprints(message)),
+            _thread_keys(message, message.references, is_offer=False),
+            _thread_keys(message, (*own, *message.references), is_offer=True),
+        )
+
+
+class TicketStore(Protocol[Key]):
+    """Where earlier messages and tickets are kept. It only looks things up, and decides nothing."""
+
+    repeats: Repeats
+
+    def seen(self, digest: str, since: float, until: float) -> tuple[str, Key | None] | None:
+        """Return the id and ticket of the first message with this fingerprint, sent then."""
+
+    def remember(self, message: Message, digests: Iterable[str], ticket: Key | None) -> None:
+        """Keep a message's fingerprints. `ticket` is None if the message was held."""
+
+    def thread(self, key: str) -> tuple[Key, Ticket] | None:
+        """Return the ticket that was last linked to a thread key."""
+
+    def link(self, keys: Iterable[str], ticket: Key) -> None: ...
+
+    def save(self, ticket: Key | None, event: Event, after: Ticket) -> Key:
+        """Keep an event's result, as a new ticket if `ticket` is None."""
+
+
+def original_of(store: TicketStore[Key], message: Message, identity: Identity) -> str | None:
+    """Return the id of the message that this one duplicates, and let both lead to its thread."""
+    sent = message.sent_or_received.timestamp()
+    for digest, is_timeless in identity.fingerprints:
+        reach = float("inf") if is_timeless else REDELIVERY_WINDOW.total_seconds()
+        if found := store.seen(digest, sent - reach, sent + reach):
+            original, ticket = found
+            if ticket is not None:
+                # Someone who sent a message twice may follow up on either copy.
+                store.link([key for key in identity.offers if not store.thread(key)], ticket)
+            return original
+    return None
+
+
+def thread_of(
+    store: TicketStore[Key], message: Message, identity: Identity
+) -> tuple[Key, Ticket] | None:
+    """Return the ticket that the message is a reply to."""
+    for found in filter(None, map(store.thread, identity.joins)):
+        if _is_open_to(found[1], message) and _is_same_customer(found[1], message):
+            return found
+    return None
+
+
+def _is_open_to(ticket: Ticket, message: Message) -> bool:
+    # A row of the history may come with its outcome, and then be followed by its replies.
+    if ticket.is_spam or (ticket.resolved_at and not ticket.is_history):
+        return False
+    if sum(map(len, ticket.case.replies)) >= THREAD_CHARACTERS:
+        return False
+    quiet_for = message.received - (ticket.last_reply_at or ticket.case.received)
+    return ticket.has_been_handled or quiet_for <= OPEN_FOR
+
+
+def _is_same_customer(ticket: Ticket, message: Message) -> bool:
+    """One sender, such as a bookkeeper, may write for several customers."""
+    ours, theirs = ticket.case.record.customer_id, message.record.customer_id
+    if not (ours and theirs) or Flag.MATCHED_BY_TEXT in (*ticket.case.flags, *message.flags):
+        return True
+    # After a correction, the sender's mail is still matched to the customer that it was before.
+    before = ticket.matched_customer if message.sender == ticket.case.sender else None
+    return fold(theirs) in (fold(ours), fold(before or ours))
+
+
+def _fingerprints(message: Message) -> Iterator[Fingerprint]:
+    """A Message-ID is not among them, since senders reuse it."""
     record = message.record
     content = _digest(
         " ".join((message.full_text or message.text).split()),
@@ -44,19 +132,8 @@ def fingerprints_of(message: Message) -> Iterator[Fingerprint]:
         yield Fingerprint(_digest(content, "source", message.source), True)
 
 
-def threads_joined(message: Message) -> list[str]:
-    """The keys under which a reply finds its ticket, the surest first. Never its subject."""
-    return _keys(message, message.references)
-
-
-def threads_offered(message: Message) -> list[str]:
-    """The keys under which later replies find this message's ticket."""
-    own = [message.message_id] if message.message_id else []
-    return _keys(message, (*own, *message.references), is_offer=True)
-
-
-def _keys(message: Message, ids: tuple[str, ...], is_offer: bool = False) -> list[str]:
-    """Each has the customer in it, so that nobody can join another's thread."""
+def _thread_keys(message: Message, ids: tuple[str, ...], *, is_offer: bool) -> list[str]:
+    """Each key has the sender or customer in it, so that nobody can join another's thread."""
     if Flag.DMARC_FAILED in message.flags:
         return []
     sender = [("from", message.sender)] if message.sender else []
@@ -64,117 +141,12 @@ def _keys(message: Message, ids: tuple[str, ...], is_offer: bool = False) -> lis
     customer_id = None if Flag.MATCHED_BY_TEXT in message.flags else message.record.customer_id
     people = sender + ([("customer", fold(customer_id))] if customer_id else [])
     keys = [_digest(person, id) for id in ids for person in people]
-    if message.has_own_id:
-        # A helpdesk gives every message of a ticket the ticket's id. With no sender, an id
-        # that comes again may only be another export that counts from 1.
-        keys += [_digest(person, message.id) for person in (people if is_offer or sender else ())]
+    # A helpdesk gives every message of a ticket the ticket's id. With no sender, an id that
+    # comes again may only be another export that counts from 1.
+    if message.has_own_id and (is_offer or sender):
+        keys += [_digest(person, message.id) for person in people]
     return keys
 
 
 def _digest(*parts: object) -> str:
     return hashlib.blake2b(ascii(parts).encode(), digest_size=16).hexdigest()
-
-
-# A run cannot know which tickets were closed, so one counts as open for this long after a message.
-OPEN_FOR = timedelta(days=30)
-
-
-class Past(Priors, Protocol):
-    def original_of(self, message: Message) -> str | None:
-        """The id of the message of which this one is a duplicate."""
-        ...
-
-    def ticket_of(self, message: Message) -> Ticket | None:
-        """The open ticket that this message is a reply to."""
-        ...
-
-    def remember(self, message: Message, ticket: Ticket | None, before: Ticket | None) -> None:
-        """`ticket` is None if the message was held. `before` is a reply's ticket as it was."""
-        ...
-
-
-class SeparateTickets:
-    """A past in which every message is a ticket of its own, as the rows of an answer key are."""
-
-    def __init__(self, spec: DeskSpec, repeats: Repeats) -> None:
-        self._spec, self._repeats = spec, repeats
-
-    def count(
-        self, serial: str, theme: Value, received: datetime, id: str
-    ) -> tuple[int, tuple[Prior, ...]]:
-        return self._repeats.count(serial, theme, received, id)
-
-    def original_of(self, message: Message) -> str | None:
-        return None
-
-    def ticket_of(self, message: Message) -> Ticket | None:
-        return None
-
-    def remember(self, message: Message, ticket: Ticket | None, before: Ticket | None) -> None:
-        old, new = (each.as_prior(self._spec) if each else None for each in (before, ticket))
-        if old and old != new:
-            self._repeats.remove(*old)
-        if new and old != new:
-            self._repeats.add(*new)
-
-
-class RunMemory(SeparateTickets):
-    """Keeps its threads in a private database, which has no name and goes with the process."""
-
-    def __init__(self, spec: DeskSpec, repeats: Repeats) -> None:
-        super().__init__(spec, repeats)
-        self._db = sqlite3.connect("", check_same_thread=False)
-        weakref.finalize(self, self._db.close)
-        self._db.executescript(
-            "PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000;"
-            "CREATE TABLE seen (digest TEXT, sent REAL, id TEXT, ticket INTEGER,"
-            " PRIMARY KEY (digest, sent)) WITHOUT ROWID;"
-            "CREATE TABLE threads (key TEXT PRIMARY KEY, ticket INTEGER) WITHOUT ROWID;"
-            "CREATE TABLE tickets (number INTEGER PRIMARY KEY, latest REAL, ticket BLOB);"
-        )
-
-    def original_of(self, message: Message) -> str | None:
-        sent = message.sent_or_received.timestamp()
-        for digest, is_timeless in fingerprints_of(message):
-            reach = float("inf") if is_timeless else REDELIVERY_WINDOW.total_seconds()
-            query = "SELECT id, ticket FROM seen WHERE digest = ? AND sent BETWEEN ? AND ? LIMIT 1"
-            for id, number in self._db.execute(
-                query, (digest, sent - reach, sent + reach)
-            ).fetchall():
-                if number:
-                    # Someone who sent a message twice may follow up on either copy.
-                    keys = [(key, number) for key in threads_offered(message)]
-                    self._db.executemany("INSERT OR IGNORE INTO threads VALUES (?, ?)", keys)
-                return str(id)
-        return None
-
-    def ticket_of(self, message: Message) -> Ticket | None:
-        found = self._thread_of(message)
-        return found[1] if found else None
-
-    def remember(self, message: Message, ticket: Ticket | None, before: Ticket | None) -> None:
-        super().remember(message, ticket, before)
-        number = None
-        # With a sender and no key of its own, it may yet get one from a duplicate.
-        if ticket and ((keys := threads_offered(message)) or message.sender):
-            joined = self._thread_of(message) if before else None
-            row = joined and joined[0], message.received.timestamp(), pickle.dumps(ticket)
-            number = self._db.execute("REPLACE INTO tickets VALUES (?, ?, ?)", row).lastrowid
-            self._db.executemany("REPLACE INTO threads VALUES (?, ?)", [(k, number) for k in keys])
-        sent = message.sent_or_received.timestamp()
-        self._db.executemany(
-            "INSERT OR IGNORE INTO seen VALUES (?, ?, ?, ?)",
-            [(digest, sent, message.id, number) for digest, _ in fingerprints_of(message)],
-        )
-
-    def _thread_of(self, message: Message) -> tuple[int, Ticket] | None:
-        query = (
-            "SELECT number, tickets.ticket FROM threads JOIN tickets ON threads.ticket = number"
-            " WHERE key = ? AND latest >= ?"
-        )
-        since = (message.received - OPEN_FOR).timestamp()
-        for key in threads_joined(message):
-            for number, blob in self._db.execute(query, (key, since)):
-                if (ticket := pickle.loads(blob)).case.may_be_answered_by(message):
-                    return number, ticket
-        return None

@@ -1,47 +1,56 @@
-"""A ticket as it now stands, and what a reply does to it."""
+"""A ticket, as its events have left it. `events.apply` is the only code that changes one."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import lru_cache
-from typing import Protocol
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field
 
 from firstread.desk.schema import DeskSpec
-from firstread.message import DOUBTFUL_MATCH, Flag, Message, Record
-from firstread.reading import Facts, Reading, Value
+from firstread.desk.sections import Remedy
+from firstread.message import UNSURE_MATCH, Message, Record
+from firstread.reading import Reading, Value
 from firstread.rules.clock import due_at
-from firstread.rules.conditions import Mentions
-from firstread.rules.rulebook import Decision, Rulebook, decide_for_all
-from firstread.tickets.routing import Prior
-from firstread.util.phrases import words_with_stops
-from firstread.util.text import fold
+from firstread.rules.rulebook import Decision, Rulebook
+from firstread.tickets.repeats import Occurrence, Prior
 
-_ABOUT_CONTENT = {Flag.PAYMENT_DATA_MASKED, Flag.ATTACHMENT_ONLY}
-# Past this a thread is cut to its gist, or each reply would cost more than the last.
-_KEPT_WHOLE = 1_000
-_mentions = lru_cache(maxsize=1024)(Mentions)
-_AMBIGUOUS = {Flag.AMBIGUOUS_DEVICE, Flag.AMBIGUOUS_CUSTOMER}
+MATCHED_BY_A_PERSON = "a person"
 
 
-class Priors(Protocol):
-    def count(
-        self, serial: str, theme: Value, received: datetime, id: str
-    ) -> tuple[int, tuple[Prior, ...]]: ...
+class State(StrEnum):
+    OPEN = "open"
+    DISPATCH_HELD = "dispatch_held"
+    CONFIRMED = "confirmed"
+    RESOLVED = "resolved"
+    HISTORY = "history"
+    SPAM = "spam"
+
+
+class How(StrEnum):
+    """How a routing was confirmed. Only `single` says that a person checked the reading."""
+
+    SINGLE = "single"
+    BULK = "bulk"
+    AUTO = "auto"
+    FORCED = "forced"
 
 
 @dataclass(frozen=True)
 class Case:
-    """All that the rules are given about a ticket."""
+    """What the rules are given about a ticket."""
 
     id: str
     received: datetime
-    text: str
-    """For a long thread, only the parts that the rules' phrases find."""
+    text: Annotated[str, Field(default="")]
+    """The message that opened it. The event log leaves it out."""
     channel: str | None
     reading: Reading
     record: Record
     flags: frozenset[str]
     """Those that intake and matching raised."""
+    sender: str | None = None
+    replies: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, message: Message, reading: Reading) -> "Case":
@@ -50,17 +59,27 @@ class Case:
             message.received,
             message.text,
             message.channel,
-            reading,
+            # An LLM's own words are not kept, since erasure could not find the people in them.
+            replace(reading, call=None) if reading.call else reading,
             message.record,
             frozenset(message.flags),
+            message.sender,
         )
 
     @property
+    def thread(self) -> str:
+        """The opening message and every reply, as one text."""
+        return "\n\n".join((self.text, *self.replies))
+
+    @property
     def certain_serial(self) -> str | None:
-        return None if self.flags & (DOUBTFUL_MATCH | _AMBIGUOUS) else self.record.serial
+        return self.record.serial if self.flags.isdisjoint(UNSURE_MATCH) else None
+
+    def theme(self, spec: DeskSpec) -> Value:
+        return self.reading.facts.get(spec.main_fact)
 
     def under(self, spec: DeskSpec) -> "Case":
-        """An old case as today's desk can take it: what the desk no longer has is unknown."""
+        """Return the case with each value that this desk no longer has made unknown."""
         reading, record = self.reading, self.record
         facts = {
             name: value if (value := reading.facts.get(name)) in fact.domain else fact.unknown
@@ -83,142 +102,193 @@ class Case:
             record=replace(record, plan=plan, families=families, candidates=candidates),
         )
 
-    def may_be_answered_by(self, message: Message) -> bool:
-        """One sender, such as a bookkeeper, may write for several customers."""
-        ours, theirs = self.record.customer_id, message.record.customer_id
-        is_doubtful = Flag.MATCHED_BY_TEXT in (*self.flags, *message.flags)
-        return is_doubtful or not (ours and theirs) or fold(ours) == fold(theirs)
+    def decide(
+        self, rulebook: Rulebook, repeat_count: int = 1, forced_queue: str | None = None
+    ) -> Decision:
+        return rulebook.decide(
+            self.reading,
+            self.record,
+            text=self.text,
+            replies=self.replies,
+            channel=self.channel,
+            repeat_count=repeat_count,
+            forced_queue=forced_queue,
+        )
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    how: How
+    by: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class ForcedQueue:
+    queue: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Escalation:
+    """A reply that made the ticket more urgent."""
+
+    at: datetime
+    hours_before: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a ticket went, as far as anyone has said."""
+
+    exchanges: int | None = None
+    answer: str | None = None
+    remedy: Remedy | None = None
+    at_risk: bool = False
+    lost: bool = False
+    resolved: bool = False
+    hours_to_resolve: float | None = None
 
 
 @dataclass(frozen=True)
 class Ticket:
+    """Stored as JSON under these names, so a new field needs a default."""
+
     case: Case
     decision: Decision
     due_at: datetime
-    repeat_count: int
-    priors: tuple[Prior, ...]
+    repeat_count: int = 1
+    priors: tuple[Prior, ...] = ()
+    desk_version: str = ""
+    revision: int = 1
+    """Goes up with each event, so that an action from a stale page can be refused."""
 
-    def as_prior(self, spec: DeskSpec) -> tuple[str, Value, datetime, str] | None:
-        """How later tickets count this one, if they do."""
+    # What replies brought.
+    last_reply_at: datetime | None = None
+    has_unread_reply: bool = False
+    escalations: tuple[Escalation, ...] = ()
+    suggestion: Reading | None = None
+    """A reply's reading of the theme alone, where that is not the one that a person chose."""
+
+    # What people decided.
+    confirmation: Confirmation | None = None
+    forced: ForcedQueue | None = None
+    stated_facts: tuple[str, ...] = ()
+    overruled: tuple[tuple[str, Value], ...] = ()
+    """Each fact that a person changed, with the value that they rejected."""
+    is_theme_confirmed: bool = False
+    matched_customer: str | None = None
+    """Whose ticket it was taken for, if a person has since chosen another customer."""
+    was_corrected: bool = False
+    is_spam: bool = False
+
+    incident: int | None = None
+    is_held: bool = False
+    """An incident holds its dispatch for a lead to decide."""
+    is_sampled: bool = False
+    """Automation would have confirmed it, and left it for a person as a check."""
+    is_history: bool = False
+    is_counted: bool | None = None
+    """Whether a ticket from the history counts as a repeat, where its row settles that."""
+
+    first_response_at: datetime | None = None
+    outcome: Outcome | None = None
+    resolved_at: datetime | None = None
+
+    @property
+    def state(self) -> State:
+        if self.is_history:
+            return State.HISTORY
+        if self.is_spam:
+            return State.SPAM
+        if self.resolved_at:
+            return State.RESOLVED
+        if self.is_held:
+            return State.DISPATCH_HELD
+        return State.CONFIRMED if self.confirmation and not self.has_unread_reply else State.OPEN
+
+    @property
+    def has_been_handled(self) -> bool:
+        """Whether anything but its own messages has happened to it."""
+        is_decided = self.confirmation or self.forced or self.is_theme_confirmed
+        is_corrected = self.stated_facts or self.case.record.matched_by == MATCHED_BY_A_PERSON
+        is_answered = self.first_response_at or self.outcome
+        return bool(is_decided or is_corrected or is_answered or self.incident)
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return tuple(sorted({*self.decision.flags, *map(str, self.case.flags)}))
+
+    def is_watched(self, spec: DeskSpec) -> bool:
+        """Whether its theme is a watched value, or is suspected to be."""
+        return self.case.theme(spec) in spec.watched or bool(self.case.reading.suspected)
+
+    def occurrence(self, spec: DeskSpec) -> Occurrence | None:
+        """Return what later tickets count it as, or None if it is no repeat to them."""
         case = self.case
-        if not case.certain_serial or self.decision.queue == spec.refusal:
+        is_counted = bool(self.decision.priority) if self.is_counted is None else self.is_counted
+        if not is_counted or self.incident or self.is_spam or not (serial := case.certain_serial):
             return None
-        return case.certain_serial, case.reading.facts[spec.main_fact], case.received, case.id
+        return Occurrence(serial, case.theme(spec), case.received, case.id)
 
 
-def open_ticket(rulebook: Rulebook, case: Case, past: Priors) -> Ticket:
-    serial, theme = _counted_as(rulebook.spec, case)
-    count, priors = past.count(serial, theme, case.received, case.id) if serial else (1, ())
-    return _decided(rulebook, case, count, priors)
-
-
-def after_reply(rulebook: Rulebook, ticket: Ticket, reply: Case, past: Priors) -> Ticket:
-    """A reply may make a ticket more urgent, and never less."""
-    spec = rulebook.spec
-    options = [
-        # Counted again, the ticket would find itself among its priors.
-        _decided(rulebook, case, ticket.repeat_count, ticket.priors)
-        if _counted_as(spec, case) == _counted_as(spec, ticket.case)
-        else open_ticket(rulebook, case, past)
-        for case in _ways_to_read(rulebook, ticket, reply)
-    ]
-    best = min(options, key=lambda option: _gravity(spec, option))
-    if _gravity(spec, best) > _gravity(spec, ticket):
-        flags = ticket.case.flags | (reply.flags & _ABOUT_CONTENT)
-        best = replace(ticket, case=replace(ticket.case, flags=flags))
-    elif _rank(spec, best) > _rank(spec, ticket):
-        best = replace(best, decision=_as_urgent_as(ticket.decision, best.decision))
-    # What the reply reveals is owed an answer from when it came.
-    due = due_at(spec, best.decision.plan, reply.received, best.decision.due_hours)
-    return replace(best, due_at=min(ticket.due_at, due))
-
-
-def _counted_as(spec: DeskSpec, case: Case) -> tuple[str | None, Value]:
-    return case.certain_serial, case.reading.facts[spec.main_fact]
-
-
-def _decided(rulebook: Rulebook, case: Case, count: int, priors: tuple[Prior, ...]) -> Ticket:
-    decision = decide_for_all(rulebook, case.reading, case.record, case.text, case.channel, count)
-    due = due_at(rulebook.spec, decision.plan, case.received, decision.due_hours)
-    return Ticket(case, decision, due, count, priors)
-
-
-def _as_urgent_as(old: Decision, new: Decision) -> Decision:
-    """A watched value takes the queue, even on a desk that would rank it lower."""
+def decide_again(ticket: Ticket, rulebook: Rulebook) -> Ticket:
+    """Run the rules on the ticket's case, keeping a forced queue and the urgency of its replies."""
+    spec, case, count = rulebook.spec, ticket.case.under(rulebook.spec), ticket.repeat_count
+    forced = ticket.forced if ticket.forced and ticket.forced.queue in spec.queues else None
+    decision = case.decide(rulebook, count, forced.queue if forced else None)
+    if forced and ticket.escalations:
+        decision = at_least_as_urgent(spec, decision, case.decide(rulebook, count))
+    if ticket.suggestion:
+        suggested = with_theme_of(spec, case, ticket.suggestion).under(spec)
+        decision = at_least_as_urgent(spec, decision, suggested.decide(rulebook, count))
+    was = ticket.decision
+    is_same_clock = (decision.due_hours, decision.plan) == (was.due_hours, was.plan)
     return replace(
-        new,
-        priority=old.priority,
-        sla_hours=old.sla_hours,
-        priority_rule=old.priority_rule,
-        why=f"{new.why.removesuffix('.')}, but it was already {old.priority}.",
+        ticket,
+        case=case,
+        decision=decision,
+        due_at=ticket.due_at if is_same_clock else _due_at(spec, ticket, decision),
+        forced=forced,
+        desk_version=spec.version,
     )
 
 
-def _ways_to_read(rulebook: Rulebook, ticket: Ticket, reply: Case) -> Iterator[Case]:
-    """The thread as one case, the smallest change first."""
-    spec, case = rulebook.spec, ticket.case
-    ours, theirs = case.reading, reply.reading
-    stated = {
-        name: value
-        for name, value in theirs.facts.items()
-        if value != spec.facts[name].unknown and name != spec.main_fact and not theirs.unreadable
-    }
-    added = {name: v for name, v in stated.items() if ours.facts[name] == spec.facts[name].unknown}
-    names_the_device = _settles_the_device(case, reply)
-    thread = replace(
-        case,
-        text=_gist(rulebook, f"{case.text}\n\n{reply.text}"),
-        record=reply.record if names_the_device else case.record,
-        flags=(case.flags - _AMBIGUOUS if names_the_device else case.flags)
-        | (reply.flags & _ABOUT_CONTENT),
+def with_theme_of(spec: DeskSpec, case: Case, reading: Reading) -> Case:
+    """Return the case with another reading's theme and confidence, and its own other facts."""
+    theme = reading.facts.get(spec.main_fact)
+    facts = {**case.reading.facts, spec.main_fact: theme}
+    suspected = tuple(value for value in case.reading.suspected if value != theme)
+    return replace(case, reading=replace(reading, facts=facts, suspected=suspected))
+
+
+def rank(spec: DeskSpec, decision: Decision) -> int:
+    """Return 0 for the most urgent priority. A refusal comes last."""
+    priorities = spec.priorities
+    is_known = decision.priority in priorities
+    return priorities.index(decision.priority or "") if is_known else len(priorities)
+
+
+def at_least_as_urgent(spec: DeskSpec, decision: Decision, floor: Decision) -> Decision:
+    """Return `decision`, with the priority of `floor` if that is higher. A refusal has none."""
+    if not decision.priority or rank(spec, floor) >= rank(spec, decision):
+        return decision
+    hours = spec.plans[decision.plan].hours[floor.priority or ""]
+    return replace(
+        decision,
+        priority=floor.priority,
+        sla_hours=hours,
+        due_hours=min(decision.due_hours, hours),
+        priority_rule=floor.priority_rule,
+        why=f"{decision.why.removesuffix('.')}, but the thread as a whole is {floor.priority}.",
     )
-    suspected = {*ours.suspected, *theirs.suspected}
-
-    def read_as(reading: Reading, facts: Facts) -> Case:
-        facts = {**ours.facts, **facts, spec.main_fact: reading.facts[spec.main_fact]}
-        others = tuple(sorted(suspected - {facts[spec.main_fact]}))
-        return replace(thread, reading=replace(reading, facts=facts, suspected=others))
-
-    yield read_as(ours, added)
-    yield read_as(ours, stated)
-    if (
-        decide_for_all(rulebook, theirs, thread.record, reply.text, case.channel).queue
-        != spec.refusal
-    ):
-        yield read_as(theirs, stated)
 
 
-def _gist(rulebook: Rulebook, text: str) -> str:
-    """Rules ask only whether phrases occur, so the first paragraph that has each will do."""
-    if len(text) <= _KEPT_WHOLE:
-        return text
-    asked = {(each.mentions, each.ignoring): None for each in rulebook.clauses if each.mentions}
-    unfound = [_mentions(*lists) for lists in asked]
-    kept = []
-    for paragraph in text.split("\n\n"):
-        if not unfound:
-            break
-        words = words_with_stops(paragraph)
-        rest = [mentions for mentions in unfound if not mentions.occurs_in(words)]
-        if len(rest) < len(unfound):
-            kept.append(paragraph)
-        unfound = rest
-    return "\n\n".join(kept)
-
-
-def _settles_the_device(case: Case, reply: Case) -> bool:
-    """A reply that speaks of a device of some other family does not."""
-    record = case.record
-    is_candidate = not record.families or reply.record.device_family in record.families
-    return bool(reply.certain_serial) and not record.serial and is_candidate
-
-
-def _gravity(spec: DeskSpec, ticket: Ticket) -> tuple[bool, int]:
-    """Less is graver: a watched value, then each priority, then a refusal."""
-    is_watched = ticket.case.reading.facts[spec.main_fact] in spec.watched
-    return not (is_watched and ticket.decision.priority), _rank(spec, ticket)
-
-
-def _rank(spec: DeskSpec, ticket: Ticket) -> int:
-    priority = ticket.decision.priority
-    return spec.priorities.index(priority) if priority else len(spec.priorities)
+def _due_at(spec: DeskSpec, ticket: Ticket, decision: Decision) -> datetime:
+    """A clock that a reply shortened runs from that reply. Before it, the slower clock ran."""
+    start, ends = ticket.case.received, []
+    for escalation in ticket.escalations:
+        hours = max(decision.due_hours, escalation.hours_before)
+        ends.append(due_at(spec, decision.plan, start, hours))
+        start = escalation.at
+    return min([*ends, due_at(spec, decision.plan, start, decision.due_hours)])

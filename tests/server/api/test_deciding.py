@@ -22,7 +22,7 @@ def test_only_a_named_worker_makes_a_confirmation_single(act, person, how):
     for name, role in (("sam", "agent"), ("ida", "auditor"), ("gone", "agent")):
         add_person(name, role, "lead")
     deactivate("gone", "lead")
-    assert act("confirm", revision=1, person=person).json()["confirmed_how"] == how
+    assert act("confirm", revision=revision, person=person).json()["confirmed_how"] == how
     by = StoredTicket.objects.get().confirmed_by
     assert by == ("sam via token:helpdesk1" if how == "single" else "token:helpdesk1")
 
@@ -96,15 +96,15 @@ def test_outcomes_add_up_and_answer_with_no_text(act):
     assert (stored.outcome["exchanges"], stored.outcome["hours_to_resolve"]) == (3, 1)
 
 
-def test_a_held_dispatch_needs_a_named_lead(act):
+def test_a_held_dispatch_needs_a_named_lead(act, hold):
     add_person("sam", "agent", "lead")
     add_person("kim", "lead", "lead")
-    StoredTicket.objects.update(state="dispatch_held")
+    revision = hold().revision
     for person in (None, "sam"):
         for action, body in {
             "confirm": {},
             "correct": {"facts": {"issue_category": "hardware_fault"}},
             "force": {"queue": "FIELD_SWAP", "reason": "Asked for."},
         }.items():
-            assert act(action, revision=1, person=person, **body).status_code == 403
-    assert act("confirm", revision=1, person="kim").json()["state"] == "confirmed"
+            assert act(action, revision=revision, person=person, **body).status_code == 403
+    assert act("confirm", revision=revision, person="kim").json()["state"] == "confirmed"

@@ -110,9 +110,9 @@ def test_a_missing_ticket_has_a_page_of_its_own(signed_in, act):
     assert act("confirm").status_code == 404
 
 
-def test_only_a_lead_releases_a_dispatch_that_an_incident_holds(submit, act):
+def test_only_a_lead_releases_a_dispatch_that_an_incident_holds(submit, act, hold):
     submit(device_family="KIOSK-1")
-    StoredTicket.objects.update(state="dispatch_held")
+    hold()
     assert "a lead decides" in act("confirm").text
     act("confirm", role="lead")
     assert stored().confirmed_by == "lead"

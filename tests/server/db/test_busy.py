@@ -59,7 +59,7 @@ def test_callers_at_once_are_all_routed_and_nothing_is_read_twice(monkeypatch):
 
 def test_new_mail_overtakes_a_backlog_but_a_reply_does_not():
     new = ROW | {"body": "Still down."}
-    wait("live", *rows(40, received="2026-01-05"))
+    wait("live", *rows(40, received=(timezone.now() - timedelta(days=2)).isoformat()))
     wait("live", new | {"id": "T-7"}, new | {"id": "R", "body": "Again.", "parent_id": "T-8"})
     wait("live", ROW | {"id": "urgent", "body": "Nothing works."})
     assert route_live() == 1

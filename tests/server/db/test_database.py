@@ -12,7 +12,7 @@ from firstread.server.db import startup
 from firstread.server.tickets.actions import correct, force
 from firstread.server.tickets.ending import Outcome
 from firstread.server.tickets.holding import restore
-from firstread.server.tickets.models import EarlierDecision, StoredMessage
+from firstread.server.tickets.models import StoredMessage, TicketEvent
 from firstread.server.tickets.outcomes import record_outcome
 from firstread.server.tickets.processing import process_batch
 
@@ -57,7 +57,7 @@ def test_history_refuses_change_and_the_audit_log_has_no_ticket_text(submit):
     for change in (
         lambda: AuditEntry.objects.update(actor="nobody"),
         AuditEntry.objects.all().delete,
-        lambda: EarlierDecision.objects.update(because=""),
+        lambda: TicketEvent.objects.update(actor=""),
     ):
         with pytest.raises(DatabaseError, match="append-only"):
             change()
@@ -121,6 +121,6 @@ def test_the_migrations_match_the_models():
 def test_the_migrations_leave_the_triggers():
     found = connection.cursor().execute("SELECT name FROM sqlite_master WHERE type = 'trigger'")
     assert {name for (name,) in found} >= {
-        *("audit_is_fixed", "audit_is_kept", "decision_is_fixed"),
+        *("audit_is_fixed", "audit_is_kept", "event_is_fixed"),
         *("search_added", "search_dropped", "search_changed"),
     }

@@ -4,13 +4,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from firstread.server.desks.live import live
 from firstread.server.incidents import services
 from firstread.server.incidents.models import Incident
 from firstread.server.incidents.tasks import propose_incidents
 from firstread.server.tickets import actions
 from firstread.server.tickets.models import StoredTicket
-from firstread.server.tickets.standing import restand
 
 
 def now(ticket):
@@ -83,7 +81,8 @@ def test_a_real_chance_of_a_watched_value_keeps_a_ticket_out(proposed, report):
     ticket = stored.ticket
     reading = replace(ticket.case.reading, suspected=("tamper_or_security",))
     doubted = replace(ticket, case=replace(ticket.case, reading=reading))
-    restand(stored, live.current.spec, doubted, "firstread", "a reply")
+    stored.project(doubted)
+    stored.save()
     services.accept(proposed.pk, "lead")
     assert (now(stored).state, now(stored).incident) == ("open", None)
 

@@ -2,6 +2,7 @@ import pytest
 
 from firstread.message import Record
 from firstread.server.accounts.models import AuditEntry
+from firstread.server.incidents import services
 from firstread.server.tickets.actions import LeadOnlyError, confirm, correct, force
 from firstread.server.tickets.ending import Outcome
 from firstread.server.tickets.models import StoredTicket
@@ -55,3 +56,26 @@ def test_a_correction_that_makes_a_dispatch_is_held(accepted, report):
 def test_the_page_says_how_many_customers_it_takes(signed_in):
     page = signed_in().get("/incidents").text
     assert "7 where 1 would be usual; 16 where 5 would be usual." in page
+
+
+def test_a_ticket_that_is_corrected_onto_the_theme_is_held_at_once(accepted, kiosk):
+    stored = kiosk(issue_category="integration")
+    now = correct(stored.pk, None, "ana", {"issue_category": "connectivity"})
+    assert (now.incident_id, now.queue, now.state) == (accepted.pk, "FIELD_SWAP", "dispatch_held")
+    with pytest.raises(LeadOnlyError):
+        confirm(now.pk, None, "ana")
+
+
+def test_a_dispatch_that_was_corrected_before_the_incident_is_held_too(proposed, kiosk):
+    stored = kiosk(issue_category="integration")
+    correct(stored.pk, None, "ana", {"issue_category": "connectivity"})
+    services.accept(proposed.pk, "lead")
+    assert StoredTicket.objects.get(pk=stored.pk).state == "dispatch_held"
+
+
+def test_a_dispatch_with_a_new_reply_is_not_released_with_the_rest(accepted, kiosk, submit):
+    quiet, replied = kiosk(), kiosk()
+    replied = submit(parent_id=replied.ref, customer_id=replied.customer_id, serial=None).ticket
+    seen = {each.pk: each.revision for each in (quiet, replied)}
+    assert services.decide_held(accepted.pk, seen, "lead") == 1
+    assert StoredTicket.objects.get(pk=replied.pk).state == "dispatch_held"

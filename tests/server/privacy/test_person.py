@@ -12,6 +12,7 @@ from firstread.server.desks.customers import directory_of, replace_customers
 from firstread.server.desks.live import live
 from firstread.server.desks.models import LearnedReader
 from firstread.server.tickets.actions import correct
+from firstread.server.tickets.events import replaced_decisions, replay
 from firstread.server.tickets.models import StoredMessage, StoredTicket
 from firstread.tables.table import TableOptions
 from firstread.util.progress import Progress
@@ -79,7 +80,8 @@ def test_their_reply_goes_from_a_colleagues_ticket_which_stays(submit, command, 
     assert command("person", "erase", ADDRESS, "--yes").exit_code == 0
     assert not files_holding("xylophon")
     stored = StoredTicket.objects.get()
-    assert (stored.priority, stored.earlier.count()) == ("P1", 2)
+    assert (stored.priority, replay(stored)) == ("P1", stored.ticket)
+    assert len(list(replaced_decisions(stored.events.order_by("pk")))) == 2
 
 
 def test_erasure_says_what_it_could_not_reach(theirs, submit, command, store):

@@ -14,9 +14,9 @@ from firstread.server.tickets.models import StoredMessage
 ROWS = 240
 # The real command, in smaller batches so that a few hundred rows give many moments to die at.
 COMMAND = (
-    "import firstread.run; firstread.run._BATCH_MESSAGES = 1\n"
-    "from firstread.server.startup import configure; configure()\n"
-    "from firstread.server.store import processing; processing._BATCH = 12\n"
+    "import firstread.batch; firstread.batch._BATCH_MESSAGES = 1\n"
+    "from firstread.server.db.startup import configure; configure()\n"
+    "from firstread.server.tickets import processing; processing._BATCH = 12\n"
     "from firstread.cli import main; main()"
 )
 

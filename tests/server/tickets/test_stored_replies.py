@@ -1,9 +1,11 @@
 import pytest
 
+from firstread.message import Record
 from firstread.server.tickets.actions import confirm, correct, force
 from firstread.server.tickets.ending import Outcome
 from firstread.server.tickets.outcomes import record_outcome
 
+RECORD = Record("CM-1", "priority", ("MX-40",), "MX4-7")
 THANKS = {"body": "Thank you.", "issue_category": "unclear"}
 
 
@@ -46,11 +48,13 @@ def test_a_forced_ticket_keeps_its_queue_and_gains_the_replys_facts(submit):
 @pytest.mark.parametrize(
     "news", [{"issue_category": "tamper_or_security"}, {"taking_payments": False}]
 )
-def test_grave_news_overrules_a_forced_queue(news, submit):
+def test_grave_news_makes_a_forced_ticket_urgent_and_leaves_it_in_its_queue(news, submit):
     stored = force(submit().ticket.pk, None, "ana", "BILLING", "Fee")
     now = submit(parent_id=stored.ref, **news).ticket
     assert (now.priority, now.state, now.confirmed_how) == ("P1", "open", "")
+    assert (now.queue, now.forced_because) == ("BILLING", "Fee")
     assert now.due_at < stored.due_at
+    assert correct(now.pk, None, "ben", record=RECORD).due_at == now.due_at
 
 
 def test_a_reply_to_a_resolved_ticket_opens_a_new_one_that_takes_the_thread(submit):

@@ -22,6 +22,7 @@ from firstread.server.tickets import actions
 from firstread.server.tickets.ending import Outcome
 from firstread.server.tickets.models import StoredTicket
 from firstread.server.tickets.outcomes import record_outcome, record_response
+from firstread.tickets.ticket import How
 from firstread.util.text import fold
 
 
@@ -52,7 +53,6 @@ def corrected_record(change: RecordChange, old: Record) -> Record | None:
     return replace(record, plan=record.plan or old.plan, families=record.families or old.families)
 
 
-How = StoredTicket.How
 _DECIDE = Token(Scope.DECIDE)
 _TAGS = ["Deciding"]
 CHANGED = answers({200: Standing}, 404, 409)
@@ -121,7 +121,7 @@ def standing_of(stored: StoredTicket) -> Standing:
     )
 
 
-def _word_of(request: HttpRequest, call: Confirmation) -> tuple[str, StoredTicket.How, bool]:
+def _word_of(request: HttpRequest, call: Confirmation) -> tuple[str, How, bool]:
     """Whose word it is, how it counts, and whether it is a lead's."""
     token = actor_of(token_of(request))
     person = person_named(call.person) if call.person else None

@@ -6,7 +6,6 @@ from dataclasses import astuple, replace
 from datetime import datetime
 from typing import Annotated
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, JsonResponse
 from django.urls import reverse
@@ -18,6 +17,7 @@ from firstread.errors import InputError, unknown
 from firstread.message import Failure, Message
 from firstread.pipeline import Read
 from firstread.server.accounts.scopes import Scope
+from firstread.server.accounts.services import actor_of
 from firstread.server.api.auth import Token, token_of
 from firstread.server.api.bodies import MESSAGE_BODY, message_in
 from firstread.server.api.router import router
@@ -31,14 +31,15 @@ from firstread.server.api.schemas import (
     answers,
 )
 from firstread.server.db import is_postgresql
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.tickets.actions import ConflictError
 from firstread.server.tickets.export import line_of
 from firstread.server.tickets.inbox import accept, digest, key_of
 from firstread.server.tickets.live_lane import route_if_quick
 from firstread.server.tickets.models import StoredMessage, StoredTicket
-from firstread.server.tickets.priors import priors_alone
 from firstread.server.tickets.processing import pipeline_of
+from firstread.server.tickets.repeats import store_for_trial
 
 _READ = Token(Scope.READ)
 
@@ -107,7 +108,7 @@ def _first_messages(numbers: Sequence[int]) -> dict[int | None, StoredMessage]:
 
 
 def _with_tickets() -> QuerySet[StoredMessage]:
-    return StoredMessage.objects.select_related("ticket").prefetch_related("ticket__earlier")
+    return StoredMessage.objects.select_related("ticket").prefetch_related("ticket__events")
 
 
 def _page(rows: Sequence[StoredMessage], cursor: str | None) -> JsonResponse:
@@ -148,7 +149,7 @@ def submit(
         message = replace(message, id=f"api-{key[:12]}")
     if not message.has_own_time:
         message = replace(message, received=now.replace(microsecond=0))
-    with transaction.atomic():
+    with write_transaction():
         if given_key:
             # A range, since SQLite's LIKE would not use the index.
             same = StoredMessage.objects.filter(key__range=(f"{callers}:", f"{callers};"))
@@ -157,7 +158,7 @@ def submit(
                 same = StoredMessage.objects.filter(key__startswith=f"{callers}:")
             if same.exclude(key=key).exists():
                 raise ConflictError("this Idempotency-Key was used for a different message")
-        is_new = accept([message], Lane.LIVE, now, [key])
+        is_new = accept([message], Lane.LIVE, now, [key], by=actor_of(token_of(request)))
     _try_to_route(key)
     row = StoredMessage.objects.get(key=key)
     return JsonResponse(
@@ -216,4 +217,4 @@ def route(request: HttpRequest) -> JsonResponse:
     (read,) = pipeline.read([message])
     if not isinstance(read, Read):
         raise InputError(read.reason)
-    return JsonResponse(pipeline.decide(read, priors_alone(served.spec, read.message)).to_dict())
+    return JsonResponse(pipeline.decide(read, store_for_trial(served.spec, read.message)).to_dict())

@@ -8,7 +8,7 @@ from django.db.models import BooleanField, Case, Exists, F, OuterRef, Q, QuerySe
 from django.utils import timezone
 
 from firstread.server.automation.models import AutoConfirm, FirstRouting
-from firstread.server.tickets.models import EarlierDecision, StoredTicket
+from firstread.server.tickets.models import StoredTicket, TicketEvent
 
 # Fixed beforehand, and few, since each one that is tried takes a share of the 5% risk.
 GRID = (0.7, 0.8, 0.9, 0.95, 0.99)
@@ -50,7 +50,7 @@ _RUNS = (20, 100, 500)
 _STOOD = Q(ticket__queue=F("queue"), ticket__priority=F("priority"))
 _SINGLE = Q(ticket__confirmed_how=How.SINGLE)
 _TOUCHED = Q(
-    Exists(EarlierDecision.objects.filter(of=OuterRef("ticket")).exclude(replaced_by="firstread"))
+    Exists(TicketEvent.objects.filter(ticket=OuterRef("ticket"), kind__in=("corrected", "forced")))
 )
 # A correction takes a confirmation away, so it counts before anyone confirms again.
 _OVERRULED = (

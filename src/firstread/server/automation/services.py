@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -18,10 +17,12 @@ from firstread.server.automation.evidence import (
     samples_waiting,
 )
 from firstread.server.automation.models import AutoConfirm, FirstRouting
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.desks.served import Served
-from firstread.server.tickets.actions import set_confirmed
+from firstread.server.tickets.events import append
 from firstread.server.tickets.models import StoredTicket
+from firstread.tickets.events import SYSTEM, Confirmed, Sampled
 
 
 def why_never(spec: DeskSpec, queue: str, reader: str) -> str | None:
@@ -64,7 +65,7 @@ def turn_on(queue: str, precision: float, by: str) -> AutoConfirm:
         raise InputError(f"That queue cannot be confirmed automatically: {reason}.")
     if not LEAST_PRECISION <= precision <= MOST_PRECISION:
         raise InputError(f"Give a precision from {LEAST_PRECISION:.0%} to {MOST_PRECISION:.1%}.")
-    with transaction.atomic():
+    with write_transaction():
         rule = AutoConfirm.objects.filter(queue=queue).first() or AutoConfirm(queue=queue)
         rule.is_on, rule.precision, rule.reader, rule.threshold = True, precision, reader, None
         rule.turned_off_because = ""
@@ -74,7 +75,7 @@ def turn_on(queue: str, precision: float, by: str) -> AutoConfirm:
     return rule
 
 
-@transaction.atomic
+@write_transaction()
 def turn_off(queue: str, by: str) -> None:
     if rule := AutoConfirm.objects.filter(queue=queue, is_on=True).first():
         _turn_off(rule, by, "a lead chose to")
@@ -86,7 +87,7 @@ def review_all() -> None:
     for rule in AutoConfirm.objects.filter(is_on=True):
         # Looked at first without the write lock, since it seldom changes.
         if _fault(served, rule) or _earned(rule) != rule.threshold:
-            with transaction.atomic():
+            with write_transaction():
                 rule.refresh_from_db()
                 if rule.is_on:
                     _review(served, rule)
@@ -142,7 +143,7 @@ SAMPLE = 0.1
 MOST_SAMPLES_WAITING = 25
 
 
-def confirm_where_earned(served: Served, tickets: Sequence[StoredTicket]) -> None:
+def confirm_where_earned(served: Served, tickets: Sequence[StoredTicket], **_: object) -> None:
     """Runs in the transaction that made the tickets. Notes how each was routed, as evidence."""
     if not (routings := _first_routings(served, tickets)):
         return
@@ -183,12 +184,12 @@ def _confirm(routings: Sequence[FirstRouting], room: int) -> None:
             return
         stored = routing.ticket
         if _is_drawn(stored):
-            routing.fate, stored.is_sampled = Fate.SAMPLED, True
-            stored.save(update_fields=["is_sampled"])
+            routing.fate = Fate.SAMPLED
+            append(stored, Sampled(SYSTEM, timezone.now()))
             room -= 1
         else:
             routing.fate = Fate.CONFIRMED
-            set_confirmed(stored, "firstread", StoredTicket.How.AUTO)
+            append(stored, Confirmed(SYSTEM, timezone.now(), StoredTicket.How.AUTO))
 
 
 def _is_drawn(stored: StoredTicket) -> bool:

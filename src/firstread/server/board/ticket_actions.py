@@ -30,7 +30,6 @@ from firstread.server.desks.live import live
 from firstread.server.tickets import actions, holding, outcomes
 from firstread.server.tickets.ending import Outcome
 from firstread.server.tickets.models import StoredTicket
-from firstread.server.tickets.standing import readable_under
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +51,7 @@ def _confirm(act: Act) -> str:
 def _correct(act: Act) -> str:
     served, stored = live.current, StoredTicket.objects.get(pk=act.number)
     spec = served.spec
-    case = readable_under(spec, stored.ticket).case
+    case = stored.ticket.case.under(spec)
     facts: dict[str, object] = {
         name.removeprefix(FACT): value for name, value in act.edits.items() if name.startswith(FACT)
     }

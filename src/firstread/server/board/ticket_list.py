@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -18,6 +17,7 @@ from firstread.server.accounts.permissions import EVERYONE, WORKERS, open_to, pe
 from firstread.server.board import queries
 from firstread.server.board.filters import AWAITING, TABS, Filter
 from firstread.server.board.queries import PAGE
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.tickets import actions
 from firstread.server.tickets.models import StoredTicket
@@ -47,7 +47,7 @@ def confirm_ticked(request: HttpRequest) -> HttpResponse:
         messages.error(request, f"Tick from 1 to {PAGE} tickets. Nothing was confirmed.")
         return back
     left = []
-    with transaction.atomic():
+    with write_transaction():
         for number, revision in ticked.items():
             try:
                 _confirm(number, revision, person_of(request).name)

@@ -13,7 +13,6 @@ from firstread.desk.schema import DeskSpec
 from firstread.desk.sections import Remedy
 from firstread.errors import spell
 from firstread.message import DOUBTFUL_MATCH, Flag
-from firstread.server.accounts.models import AuditEntry
 from firstread.server.accounts.permissions import EVERYONE, WORKERS, open_to
 from firstread.server.board import queries, records
 from firstread.server.board.filters import AWAITING, Filter
@@ -22,7 +21,7 @@ from firstread.server.desks.customers import directory_of
 from firstread.server.desks.live import live
 from firstread.server.desks.versions import rulebook_of
 from firstread.server.tickets.models import StoredTicket
-from firstread.server.tickets.standing import readable_under
+from firstread.server.tickets.timeline import timeline
 from firstread.tickets.ticket import Ticket
 from firstread.util.text import split_words
 
@@ -79,7 +78,6 @@ OUTCOME_TEXTS = ("exchanges", "answer", "remedy")
 OUTCOME_TICKS = ("at_risk", "lost", "resolved")
 _NO_DEVICE = dict.fromkeys(records.FIELDS[1:], "")
 _REPLIES_SHOWN = 100
-_CHANGES_SHOWN = 50
 
 
 def page_of(request: HttpRequest, number: int, edits: Mapping[str, str]) -> HttpResponse:
@@ -100,8 +98,7 @@ def page_of(request: HttpRequest, number: int, edits: Mapping[str, str]) -> Http
         "is_awaiting": stored.state in AWAITING,
         "is_live": stored.state not in (State.HISTORY, State.SPAM),
         "priors": _priors(stored, ticket),
-        "earlier": stored.earlier.order_by("-pk")[:_CHANGES_SHOWN],
-        "log": AuditEntry.objects.filter(ticket_number=number).order_by("-pk")[:_CHANGES_SHOWN],
+        "timeline": timeline(stored),
         "fields": fields,
         "facts": [
             (name, fields[FACT + name], [spell(value) for value in fact.domain])
@@ -152,7 +149,7 @@ def neighbour_url(wanted: Filter, at: str, number: int, *, upwards: bool = False
 
 def _shown(spec: DeskSpec, stored: StoredTicket) -> dict[str, str]:
     """What each of the page's fields holds before anyone types."""
-    case, outcome = readable_under(spec, stored.ticket).case, stored.outcome or {}
+    case, outcome = stored.ticket.case.under(spec), stored.outcome or {}
     return {
         **{FACT + name: spell(value) for name, value in case.reading.facts.items()},
         **records.shown(case.record),

@@ -16,8 +16,8 @@ from firstread.server.accounts.permissions import EVERYONE, open_to, person_of
 from firstread.server.board.ticket_page import pieces_of
 from firstread.server.desks.live import live
 from firstread.server.desks.served import Served
-from firstread.server.tickets.priors import priors_alone
 from firstread.server.tickets.processing import pipeline_of
+from firstread.server.tickets.repeats import store_for_trial
 from firstread.settings import Settings
 from firstread.tickets.routing import Routing
 
@@ -104,7 +104,7 @@ def _tried(served: Served, column: Column, message: Message) -> Column:
         (read,) = replace(pipeline, gate=lambda message, is_known: None).read([message])
         if isinstance(read, Routing):
             return replace(column, error=read.reason)
-        past = priors_alone(served.spec, read.message)
+        past = store_for_trial(served.spec, read.message)
         return replace(column, routing=pipeline.decide(read, past))
     except FirstreadError as error:
         return replace(column, error=str(error))

@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from firstread.desk.schema import DeskSpec
 from firstread.server.accounts.models import AuditEntry
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.incidents.models import Incident
 from firstread.server.incidents.services import (
-    absorb_latecomers,
     absorbable,
     end_overdue,
     in_no_incident,
@@ -32,7 +31,6 @@ def propose_incidents(now: datetime | None = None) -> list[Incident]:
     now, spec = now or timezone.now(), live.current.spec
     settings = spec.incidents
     end_overdue(now)
-    absorb_latecomers(spec, now)
     recent = _recent(spec, now) if settings.propose else []
     if not any(crowds(settings, recent, now.timestamp())):
         return []
@@ -61,7 +59,7 @@ def _arrivals(tickets: QuerySet[StoredTicket], nameless_are_one: bool) -> Iterat
         yield Arrival(received.timestamp(), theme, name or ("" if nameless_are_one else f"#{pk}"))
 
 
-@transaction.atomic
+@write_transaction()
 def _propose(spec: DeskSpec, surge: Surge, now: datetime) -> Incident | None:
     same = Incident.objects.filter(theme=surge.theme)
     began = datetime.fromtimestamp(surge.began, UTC)

@@ -1,20 +1,15 @@
 """Erasing one person. Cut off anywhere, it can be run again."""
 
 import shutil
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
-
-from django.db import transaction
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from firstread.intake.mail.headers import ADDRESS
 from firstread.llm.usage import Book
-from firstread.message import Message
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.backup.archive import REPLACED, UNPACKING
 from firstread.server.db import is_postgresql
-from firstread.server.db.locks import REVIEW, locked
+from firstread.server.db.locks import REVIEW, locked, write_transaction
 from firstread.server.db.queries import in_chunks
 from firstread.server.db.scrub import scrub
 from firstread.server.db.startup import database_path, locked_data_folder
@@ -25,16 +20,14 @@ from firstread.server.judge.findings import delete_findings
 from firstread.server.learning.services import forget
 from firstread.server.privacy.examples import forget_review_examples, prune_examples
 from firstread.server.privacy.holdings import Holdings, holdings_of, untagged
+from firstread.server.tickets.events import erase_replies
 from firstread.server.tickets.models import (
-    TICKET_JSON,
-    EarlierDecision,
     StoredMessage,
     StoredTicket,
+    TicketEvent,
 )
-from firstread.server.tickets.recounting import recount
-from firstread.server.tickets.standing import add_to_thread, words_of
+from firstread.server.tickets.repeats import earliest_by_device, recount
 from firstread.tables.table import WORKBOOK_SUFFIXES
-from firstread.tickets.ticket import Ticket
 
 _LISTED = 50
 
@@ -47,11 +40,9 @@ def leftovers_of(held: Holdings) -> Iterator[str]:
     for number, ticket, *cells in rows.iterator():
         if any(map(mentions, cells)):
             (tickets if ticket else others).add(ticket or number)
-    for table in (
-        StoredTicket.objects.values_list("pk", "forced_because", "outcome"),
-        EarlierDecision.objects.values_list("of_id", "standing"),
-    ):
-        tickets |= {number for number, *notes in table.iterator() if mentions(str(notes))}
+    # Reasons and answers, those that were replaced included.
+    snapshots = TicketEvent.objects.values_list("ticket_id", "snapshot").iterator()
+    tickets |= {number for number, snapshot in snapshots if mentions(snapshot)}
     if tickets:
         yield f"other people's tickets that mention them: {_listed(tickets)}"
     if others:
@@ -71,35 +62,6 @@ def leftovers_of(held: Holdings) -> Iterator[str]:
 def _listed(numbers: set[int]) -> str:
     shown = ", ".join(map(str, sorted(numbers)[:_LISTED]))
     return shown + (f" and {len(numbers) - _LISTED:,} more" if len(numbers) > _LISTED else "")
-
-
-def unsay(stored: StoredTicket, erased: Sequence[Message]) -> None:
-    """Call it once their messages are deleted. The decisions stand, without their words."""
-    rows = sorted(stored.messages.all(), key=lambda row: (row.status != "routed", row.received))
-    thread = [row.matched_message for row in rows]
-    ours = {paragraph for message in thread for paragraph in message.text.split("\n\n")}
-    theirs = {paragraph for message in erased for paragraph in message.text.split("\n\n")} - ours
-    said = " ".join(ours).casefold()
-
-    def without_them(ticket: Ticket) -> str:
-        case = ticket.case
-        text = "\n\n".join(part for part in case.text.split("\n\n") if part not in theirs)
-        relied_on = tuple(words for words in case.reading.relied_on if words.casefold() in said)
-        case = replace(case, text=text, reading=replace(case.reading, relied_on=relied_on))
-        return TICKET_JSON.dump_json(replace(ticket, case=case)).decode()
-
-    for earlier in list(stored.earlier.all()):
-        # The database refuses an update, so that only erasure can rewrite history.
-        stored.earlier.filter(pk=earlier.pk).delete()
-        earlier.standing = without_them(earlier.ticket)
-        earlier.save(force_insert=True)
-    stored.standing = without_them(stored.ticket)
-    if thread:
-        stored.words = words_of(replace(thread[0], record=stored.ticket.case.record))
-    for reply in thread[1:]:
-        add_to_thread(stored, reply)
-    stored.revision += 1
-    stored.save()
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,9 +88,9 @@ def _erase(who: str, by: str) -> Erased:
         StoredTicket.objects.filter(pk__in=part) for part in in_chunks(held.tickets)
     )
     answers = Book().forget_answers() if said or held.findings else 0
-    with transaction.atomic():
+    with write_transaction():
         # Again, since mail may have come meanwhile.
-        counts = _delete(held := holdings_of(who))
+        counts = _delete(held := holdings_of(who), by)
         counts |= {"examples": pruned.rows, "cached_llm_answers": answers}
         AuditEntry.add(by, "person erased", None, **counts)
     unreached = [*pruned.unreached, *leftovers_of(held)]
@@ -149,25 +111,21 @@ def _messages(held: Holdings) -> list[StoredMessage]:
     return list({row.pk: row for row in found}.values())
 
 
-def _delete(held: Holdings) -> dict[str, int]:
+def _delete(held: Holdings, by: str) -> dict[str, int]:
     rows, own = _messages(held), set(held.tickets)
-    replies: dict[int, list[Message]] = defaultdict(list)
-    for row in rows:
-        if row.ticket_id and row.ticket_id not in own:
-            replies[row.ticket_id].append(row.message)
+    replied_to = {row.ticket_id for row in rows if row.ticket_id} - own
     numbers = [row.pk for row in rows]
-    models = forget([*own, *replies], numbers)
+    models = forget([*own, *replied_to], numbers)
     tickets = StoredTicket.objects
     for part in in_chunks(numbers):
         StoredMessage.objects.filter(pk__in=part).delete()
-    since: dict[str, datetime] = {}
+    gone: list[StoredTicket] = []
     for part in in_chunks(held.tickets):
-        for device, received in tickets.filter(pk__in=part).values_list("device", "received"):
-            since[device] = min(received, since.get(device, received))
+        gone += tickets.filter(pk__in=part).only("device", "received")
         tickets.filter(pk__in=part).delete()
-    for number, erased in replies.items():
-        unsay(tickets.get(pk=number), erased)
-    recount(since)
+    for number in replied_to:
+        erase_replies(tickets.get(pk=number), by)
+    recount(earliest_by_device(gone))
     _delete_customer_rows(held)
     return {
         "tickets": len(own),

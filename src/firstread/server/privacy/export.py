@@ -7,11 +7,21 @@ from firstread.server.desks.versions import rulebook_of
 from firstread.server.judge.findings import finding_of
 from firstread.server.judge.models import StoredFinding
 from firstread.server.privacy.holdings import Holdings, addresses_on
+from firstread.server.tickets.events import replaced_decisions
 from firstread.server.tickets.export import line_of
-from firstread.server.tickets.models import EarlierDecision, StoredMessage
+from firstread.server.tickets.models import StoredMessage, TicketEvent
 from firstread.tickets.output import routing_of
+from firstread.tickets.ticket import Ticket
 from firstread.util.serialization import plain
 
+_BECAUSE = {
+    "replied": "a reply",
+    "rerouted": "a reply",
+    "corrected": "a correction",
+    "forced": "a forced queue",
+    "recounted": "its priors changed",
+    "joined an incident": "it joined an incident",
+}
 _DECISIVE = ("desk_version", "customer_id", "serial", "reading", "queue", "priority", "why")
 
 
@@ -37,14 +47,15 @@ def disclose(held: Holdings, by: str) -> dict[str, object]:
 def _line(row: StoredMessage) -> dict[str, object]:
     line = line_of(row)
     if row.ticket and row.status == StoredMessage.Status.ROUTED:
-        line["earlier"] = [_earlier(row, each) for each in row.ticket.earlier.order_by("pk")]
+        events = list(row.ticket.events.order_by("pk"))
+        line["earlier"] = [_earlier(row, *each) for each in replaced_decisions(events)]
     return line
 
 
-def _earlier(row: StoredMessage, earlier: EarlierDecision) -> dict[str, object]:
+def _earlier(row: StoredMessage, earlier: Ticket, event: TicketEvent) -> dict[str, object]:
     spec = rulebook_of(earlier.desk_version).spec
-    line = routing_of(spec, row.message, "routed", earlier.ticket).to_dict()
-    change = {"replaced_at": plain(earlier.replaced_at), "because": earlier.because}
+    line = routing_of(spec, row.message, "routed", earlier).to_dict()
+    change = {"replaced_at": plain(event.at), "because": _BECAUSE.get(event.kind, event.kind)}
     return {name: line[name] for name in _DECISIVE} | change
 
 

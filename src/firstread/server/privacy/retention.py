@@ -3,12 +3,12 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.config import retention_period
+from firstread.server.db.locks import write_transaction
 from firstread.server.db.queries import in_chunks
 from firstread.server.db.scrub import scrub
 from firstread.server.judge.findings import delete_findings
@@ -50,7 +50,7 @@ def _delete(rows: QuerySet[Any], kind: str, period: timedelta) -> int:
     """In short transactions, each of which looks again: a reply may have just reopened one."""
     numbers, total = list(rows.values_list("pk", flat=True)), 0
     for chunk in in_chunks(numbers, _CHUNK):
-        with transaction.atomic():
+        with write_transaction():
             expired = rows.filter(pk__in=chunk)
             _forget(expired)
             _, counts = expired.delete()

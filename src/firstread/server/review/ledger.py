@@ -17,14 +17,13 @@ from firstread.server.config import retention_period
 from firstread.server.db.models import Setting
 from firstread.server.desks.versions import rulebook_of
 from firstread.server.sync.intake_log import days_that_worked
+from firstread.server.tickets.events import first_under_theme
 from firstread.server.tickets.models import (
-    MESSAGE_JSON,
     TICKET_JSON,
-    EarlierDecision,
     StoredMessage,
     StoredTicket,
+    TicketEvent,
 )
-from firstread.server.tickets.standings import Standing, first_as
 from firstread.tickets.replay.decided import DecidedTicket
 from firstread.tickets.ticket import Ticket
 
@@ -40,30 +39,23 @@ _SIGNS = ("answer", "remedy", "at_risk", "lost")
 def period_of(spec: DeskSpec, window: Window) -> Period:
     span = {"received__gte": window.start, "received__lt": window.end}
     stored = StoredTicket.objects.filter(**span).exclude(state=State.SPAM)
-    earlier: dict[int, list[Standing]] = defaultdict(list)
-    decisions = EarlierDecision.objects.filter(of__in=stored).order_by("pk")
-    for number, standing, version in decisions.values_list("of_id", "standing", "desk_version"):
-        earlier[number].append((standing, version))
-    # A ticket's own text takes in its replies, which may be other people's words.
-    replies = StoredMessage.objects.filter(ticket=OuterRef("ticket"), status=Status.REPLY)
-    openings = StoredMessage.objects.filter(
-        Exists(replies), ticket__in=stored, status=Status.ROUTED
-    )
-    texts = {
-        number: MESSAGE_JSON.validate_json(data).text
-        for number, data in openings.values_list("ticket_id", "data")
-    }
+    earlier: dict[int, list[str]] = defaultdict(list)
+    events = TicketEvent.objects.filter(ticket__in=stored.filter(revision__gt=1)).order_by("pk")
+    for number, snapshot in events.values_list("ticket_id", "snapshot"):
+        earlier[number].append(snapshot)
     rows: list[Any] = list(stored.order_by("received", "pk").values_list(*_COLUMNS, named=True))
     live_twins = {(row.ref, row.device) for row in rows if row.state != State.HISTORY}
     rows = [r for r in rows if r.state != State.HISTORY or (r.ref, r.device) not in live_twins]
     tickets = []
     for row in rows:
-        story = [*earlier.get(row.pk, ()), (row.standing, row.desk_version)]
-        first = TICKET_JSON.validate_json(story[0][0])
-        text = texts.get(row.pk, first.case.text)
-        again = first_as(spec, row.theme, story) if row.was_corrected else None
-        refiled = _past(spec, row, *again, text) if again else None
-        tickets.append(Filed(_past(spec, row, first, story[0][1], text), refiled))
+        now, snapshots = TICKET_JSON.validate_json(row.standing), earlier.get(row.pk)
+        first = TICKET_JSON.validate_json(snapshots[0]) if snapshots else now
+        results = map(TICKET_JSON.validate_json, snapshots or ())
+        again = first_under_theme(spec, row.theme, results) if row.was_corrected else None
+        # Only the opening message, since replies may be other people's words.
+        text = now.case.text
+        refiled = _past(spec, row, again, again.desk_version, text) if again else None
+        tickets.append(Filed(_past(spec, row, first, first.desk_version, text), refiled))
     return Period(window, as_counted(tickets), _days_on_record(spec, window))
 
 
@@ -140,5 +132,6 @@ def stored_tickets(
     columns = rows.values_list("standing", "desk_version", "was_corrected", Exists(replies))
     for standing, version, is_corrected, has_replies in columns[:most].iterator(_CHUNK):
         ticket = TICKET_JSON.validate_json(standing)
+        ticket = replace(ticket, case=replace(ticket.case, text=ticket.case.thread, replies=()))
         decided = DecidedTicket.of(ticket, version, has_own_clock=not has_replies)
         yield replace(decided, is_corrected=True) if is_corrected else decided

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 
 from firstread.server.desks.live import live
 from firstread.server.desks.versions import rulebook_of
-from firstread.server.tickets.models import StoredMessage, StoredTicket
-from firstread.server.tickets.standings import first_as
+from firstread.server.tickets.events import first_under_theme
+from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketEvent
 from firstread.tickets.output import routing_of
 from firstread.tickets.routing import Routing, Status
 from firstread.tickets.ticket import Ticket
@@ -19,7 +19,9 @@ _CHUNK = 500
 
 
 def lines_of(rows: QuerySet[StoredMessage]) -> Iterator[dict[str, object]]:
-    rows = rows.select_related("ticket").prefetch_related("ticket__earlier")
+    """Yield each message's line of `export`."""
+    events = TicketEvent.objects.only("ticket", "snapshot")
+    rows = rows.select_related("ticket").prefetch_related(Prefetch("ticket__events", events))
     return map(_with_thread, rows.iterator(_CHUNK))
 
 
@@ -27,7 +29,7 @@ def _with_thread(row: StoredMessage) -> dict[str, object]:
     """Once replies have joined a ticket, its rules have seen more than its own `text`."""
     line = line_of(row)
     is_ticket = row.status == StoredMessage.Status.ROUTED
-    thread = row.ticket.ticket.case.text if row.ticket and is_ticket else None
+    thread = row.ticket.ticket.case.thread if row.ticket and is_ticket else None
     return line | {"thread": None if thread == line["text"] else thread}
 
 
@@ -62,22 +64,24 @@ def routing_for(row: StoredMessage) -> Routing:
     return replace(line, due_at=due and due.astimezone(spec.zone))
 
 
+def _results(stored: StoredTicket) -> Iterator[Ticket]:
+    if stored.revision == 1:
+        return iter([stored.ticket])
+    return (row.result for row in sorted(stored.events.all(), key=lambda row: row.pk))
+
+
 def _first(stored: StoredTicket) -> dict[str, object]:
-    earliest = min(stored.earlier.all(), key=lambda each: each.pk, default=stored)
-    return _as_decided(earliest.ticket, earliest.desk_version)
+    return _as_decided(next(_results(stored)))
 
 
 def _refiled(stored: StoredTicket) -> dict[str, object] | None:
     if not stored.was_corrected:
         return None
-    earlier = sorted(stored.earlier.all(), key=lambda each: each.pk)
-    story = [(each.standing, each.desk_version) for each in earlier]
-    story.append((stored.standing, stored.desk_version))
-    found = first_as(live.current.spec, stored.theme, story)
-    return _as_decided(*found) if found else None
+    found = first_under_theme(live.current.spec, stored.theme, _results(stored))
+    return _as_decided(found) if found else None
 
 
-def _as_decided(ticket: Ticket, desk_version: str) -> dict[str, object]:
+def _as_decided(ticket: Ticket) -> dict[str, object]:
     reading, decision = ticket.case.reading, ticket.decision
     return {
         "reading": dict(reading.facts),
@@ -85,7 +89,7 @@ def _as_decided(ticket: Ticket, desk_version: str) -> dict[str, object]:
         "runner_up": reading.runner_up,
         "unreadable": reading.unreadable,
         "repeat_count": ticket.repeat_count,
-        "desk_version": desk_version,
+        "desk_version": ticket.desk_version,
         "queue": decision.queue,
         "priority": decision.priority,
         "rule": decision.rule,

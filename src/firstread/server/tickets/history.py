@@ -1,8 +1,8 @@
 """Past tickets: how their rows are taken in and read, and what they say of how each ended."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from functools import cached_property
 from typing import Annotated
 
@@ -16,10 +16,11 @@ from firstread.message import UNSURE_MATCH, Failure, Message
 from firstread.reading import Reading
 from firstread.server.desks.served import Served
 from firstread.server.tickets.ending import Outcome
-from firstread.server.tickets.models import StoredTicket
 from firstread.tables.columns import Columns, usual
 from firstread.tables.dates import Dates
 from firstread.tables.rows import Row, is_blank
+from firstread.tickets import ticket
+from firstread.tickets.events import PastRow
 from firstread.tickets.routing import NEVER_A_TICKET
 
 # The label under which a row's checked and masked outcome is kept, as JSON.
@@ -78,17 +79,15 @@ def _outcome_label(row: Row) -> dict[str, str]:
     return {OUTCOME: outcome.model_dump_json()}
 
 
-def complete_from_row(spec: DeskSpec, stored: StoredTicket, message: Message) -> None:
-    if not is_blank(message.labels.get(spec.main_fact)):
-        # Whether it was refused is for the row to say, and not for today's rules.
-        stored.counts_as_repeat = (
-            bool(stored.device) and message.labels.get("queue") != spec.refusal
-        )
-    if written := message.labels.get(OUTCOME):
-        outcome = PastOutcome.model_validate_json(str(written))
-        stored.outcome = outcome.model_dump()
-        if outcome.resolved and outcome.hours_to_resolve is not None:
-            stored.resolved_at = stored.received + timedelta(hours=outcome.hours_to_resolve)
+def past_row(spec: DeskSpec, message: Message) -> PastRow:
+    """Return what a row of the history says about its ticket, besides its facts."""
+    labels = message.labels
+    # Whether it was refused is for the row to say, and not for today's rules.
+    is_counted = (
+        None if is_blank(labels.get(spec.main_fact)) else labels.get("queue") != spec.refusal
+    )
+    written = labels.get(OUTCOME)
+    return PastRow(is_counted, ticket.Outcome(**json.loads(str(written))) if written else None)
 
 
 @dataclass(frozen=True)

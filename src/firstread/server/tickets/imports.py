@@ -12,6 +12,7 @@ from firstread.batch import batches_of
 from firstread.intake.inputs import Input, Intake, Item
 from firstread.message import Failure
 from firstread.server.db import is_postgresql
+from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
 from firstread.server.db.queries import in_chunks
 from firstread.server.tickets.history import HistoryIntake
@@ -49,7 +50,7 @@ def import_tickets(intake: Intake, tickets: Iterable[Input], progress: Progress)
     progress.start("Storing")
     for batch in batches_of(intake.from_any(tickets)):
         keys = [_key(item, intake, bare_rows) for item in batch]
-        accept(batch, lane, intake.now, keys)
+        accept(batch, lane, intake.now, keys, by="an import")
         ours.update(_waiting_among(keys, lane))
         for failure in (item for item in batch if isinstance(item, Failure)):
             statuses[Status.FAILED.value] += 1
@@ -107,5 +108,6 @@ def _waiting_among(keys: Sequence[str], lane: Lane) -> list[int]:
     found = list(rows.values_list("pk", "status", "lane"))
     if failed := [pk for pk, *was in found if was == [Status.FAILED, lane]]:
         again = StoredMessage.objects.filter(pk__in=failed, status=Status.FAILED)
-        again.update(status=Status.WAITING, reason="")
+        with write_transaction():
+            again.update(status=Status.WAITING, reason="")
     return failed + [pk for pk, *was in found if was == [Status.WAITING, lane]]

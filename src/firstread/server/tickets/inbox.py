@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from django.db import transaction
-
 from firstread import limits
 from firstread.masking import mask
 from firstread.message import Failure, Message
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.tickets.history import OUTCOME
 from firstread.server.tickets.models import MESSAGE_JSON, StoredMessage
@@ -21,14 +20,21 @@ Status = StoredMessage.Status
 
 
 def accept(
-    items: Sequence[Message | Failure], lane: Lane, now: datetime, keys: Sequence[str] | None = None
+    items: Sequence[Message | Failure],
+    lane: Lane,
+    now: datetime,
+    keys: Sequence[str] | None = None,
+    by: str = "",
 ) -> int:
-    """Returns how many were new. `now` is what intake gave to messages with no time."""
+    """Store the items that are not stored yet, and return how many those were.
+
+    `now` is the time that intake gave to messages with none, and `by` is who submitted them.
+    """
     keys = keys or [key_of(item, now) for item in items]
     rows: dict[str, StoredMessage] = {}
     for key, item in zip(keys, items, strict=True):
-        rows.setdefault(key, _row(item, key, lane, now))
-    with transaction.atomic():
+        rows.setdefault(key, _row(item, key, lane, now)).submitted_by = by
+    with write_transaction():
         for key in StoredMessage.objects.filter(key__in=rows).values_list("key", flat=True):
             del rows[key]
         StoredMessage.objects.bulk_create(rows.values())
@@ -36,6 +42,7 @@ def accept(
 
 
 def key_of(item: Message | Failure, now: datetime) -> str:
+    """Return a key that is the same whenever the same item is handed in again."""
     if isinstance(item, Failure):
         return digest("failure", item.id, item.cause.partition("; ")[0])
     if item.source:

@@ -1,29 +1,39 @@
-from dataclasses import replace
+"""Messages as they were received, each ticket's events, and the tickets that those add up to."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from functools import cached_property
+from typing import ClassVar
 
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from firstread.desk.schema import DeskSpec
 from firstread.errors import spell
 from firstread.message import Message, Record
-from firstread.tickets.ticket import Ticket
+from firstread.server.desks.versions import rulebook_of
+from firstread.server.tickets.rows import insert_rows
+from firstread.tickets.ticket import How, State, Ticket
 from firstread.util.text import fold
 
 TICKET_JSON = TypeAdapter(Ticket)
+MESSAGE_JSON = TypeAdapter(Message)
+MATCH_JSON = TypeAdapter(tuple[Record, tuple[str, ...]])
+
+_TITLE_CHARACTERS = 200
+# A thread that goes on past this is still kept and shown. Only search stops following it.
+_SEARCHED_CHARACTERS = 200_000
 
 
 class StoredTicket(models.Model):
-    """`standing` is the truth. `stand` copies parts of it into columns, to sort and count by."""
+    """A ticket as its events have left it, with columns to sort and search by.
 
-    class State(models.TextChoices):
-        OPEN = "open"
-        DISPATCH_HELD = "dispatch_held"
-        CONFIRMED = "confirmed"
-        RESOLVED = "resolved"
-        HISTORY = "history"
-        SPAM = "spam"
+    Only `events.py` writes one, in the transaction that appends the event.
+    """
+
+    State: ClassVar = State
+    How: ClassVar = How
 
     class Urgency(models.IntegerChoices):
         WATCHED = 0
@@ -31,28 +41,19 @@ class StoredTicket(models.Model):
         TOP_PRIORITY = 2
         OTHER = 3
 
-    class How(models.TextChoices):
-        """Only a single confirmation is a person's word on the reading."""
-
-        NOT_YET = ""
-        SINGLE = "single"
-        BULK = "bulk"
-        AUTO = "auto"
-        FORCED = "forced"
-
     AWAITING = (State.OPEN, State.DISPATCH_HELD)
 
     # Empty for a row of history that has neither an id nor any text.
     ref = models.TextField(db_index=True)
-    state = models.TextField(choices=State)
-    # Goes up with every change, so that one made from a stale page is refused.
+    state = models.TextField()
     revision = models.IntegerField(default=1)
     received = models.DateTimeField(db_index=True)
     title = models.TextField()
-    # What search finds: the thread's words, then its ids and addresses.
+    # What search finds: its ids and sender, then the thread's words.
     words = models.TextField()
     sender = models.TextField(default="")
 
+    # The whole ticket, as JSON.
     standing = models.TextField()
     desk_version = models.TextField()
     theme = models.TextField()
@@ -68,12 +69,12 @@ class StoredTicket(models.Model):
     # Each between spaces.
     flags = models.TextField(default="")
 
-    confirmed_how = models.TextField(choices=How, default=How.NOT_YET)
+    confirmed_how = models.TextField(default="")
     confirmed_by = models.TextField(default="")
     confirmed_at = models.DateTimeField(null=True)
     forced_because = models.TextField(default="")
     was_corrected = models.BooleanField(default=False)
-    # It would have been confirmed by machine, but was kept for a person to check.
+    has_unread_reply = models.BooleanField(db_default=False)
     is_sampled = models.BooleanField(default=False)
     incident = models.ForeignKey("Incident", models.PROTECT, null=True, related_name="tickets")
 
@@ -94,64 +95,89 @@ class StoredTicket(models.Model):
             ),
         )
 
-    @property
-    def ticket(self) -> Ticket:
-        return TICKET_JSON.validate_json(self.standing)
+    _parsed: tuple[str, Ticket] | None = None
+
+    @classmethod
+    def opened_by(cls, message: Message, ticket: Ticket) -> "StoredTicket":
+        """Return a new ticket's row, not yet saved."""
+        stored = cls(
+            ref=message.id if message.has_own_id or message.text or message.attachments else "",
+            received=message.received,
+            title=" ".join(message.text[:_TITLE_CHARACTERS].replace("\n\n", " · ", 1).split()),
+            sender=message.sender or "",
+        )
+        stored.project(ticket)
+        return stored
 
     @property
-    def has_unread_reply(self) -> bool:
-        """A reply reopens a confirmed ticket. If the routing holds, so does its confirmation."""
-        return self.state == self.State.OPEN and self.confirmed_at is not None
+    def ticket(self) -> Ticket:
+        if not self._parsed or self._parsed[0] is not self.standing:
+            self._parsed = self.standing, TICKET_JSON.validate_json(self.standing)
+        return self._parsed[1]
 
     @property
     def first_ticket(self) -> Ticket:
-        """As it was first decided."""
-        first = min(self.earlier.all(), key=lambda each: each.pk, default=None)
-        return first.ticket if first else self.ticket
+        """The ticket as it was first decided, without its words."""
+        return self.events.earliest("pk").result
 
-    def stand(self, spec: DeskSpec, ticket: Ticket) -> None:
-        case, decision = ticket.case, ticket.decision
-        theme = case.reading.facts[spec.main_fact]
-        # The model's own words are not kept: erasure could not find the people in them.
-        lean = replace(ticket, case=replace(case, reading=replace(case.reading, call=None)))
-        self.standing, self.desk_version = TICKET_JSON.dump_json(lean).decode(), spec.version
-        self.theme, self.queue, self.priority = (
-            spell(theme),
-            decision.queue,
-            decision.priority or "",
-        )
-        self.plan, self.customer_id = decision.plan, case.record.customer_id or ""
-        self.device, self.due_at = fold(case.certain_serial or ""), ticket.due_at
-        self.counts_as_repeat = bool(
-            ticket.as_prior(spec) and not self.incident_id and self.state != self.State.SPAM
-        )
-        self.flags = "".join(f" {flag} " for flag in sorted({*decision.flags, *case.flags}))
-        if theme in spec.watched or case.reading.suspected:
+    def project(self, ticket: Ticket) -> None:
+        """Set every column that follows from the ticket."""
+        spec, case, decision = rulebook_of(ticket.desk_version).spec, ticket.case, ticket.decision
+        self.standing = TICKET_JSON.dump_json(ticket).decode()
+        self._parsed = self.standing, ticket
+        self.state, self.revision = ticket.state.value, ticket.revision
+        self.desk_version, self.theme = ticket.desk_version, spell(case.theme(spec))
+        self.queue, self.priority = decision.queue, decision.priority or ""
+        self.plan, self.due_at = decision.plan, ticket.due_at
+        self.customer_id = case.record.customer_id or ""
+        self.device = fold(case.certain_serial or "")
+        self.counts_as_repeat = ticket.occurrence(spec) is not None
+        self.flags = "".join(f" {flag} " for flag in ticket.flags)
+        if ticket.is_watched(spec):
             self.urgency = self.Urgency.WATCHED
-        elif decision.queue == spec.refusal:
+        elif not decision.priority:
             self.urgency = self.Urgency.REFUSED
+        elif decision.priority == spec.priorities[0]:
+            self.urgency = self.Urgency.TOP_PRIORITY
         else:
-            is_top = decision.priority == spec.priorities[0]
-            self.urgency = self.Urgency.TOP_PRIORITY if is_top else self.Urgency.OTHER
+            self.urgency = self.Urgency.OTHER
+
+        confirmation = ticket.confirmation
+        self.confirmed_how = confirmation.how.value if confirmation else ""
+        self.confirmed_by = confirmation.by if confirmation else ""
+        self.confirmed_at = confirmation.at if confirmation else None
+        self.forced_because = ticket.forced.reason if ticket.forced else ""
+        self.was_corrected, self.is_sampled = ticket.was_corrected, ticket.is_sampled
+        self.has_unread_reply, self.incident_id = ticket.has_unread_reply, ticket.incident
+        self.first_response_at, self.resolved_at = ticket.first_response_at, ticket.resolved_at
+        self.outcome = asdict(ticket.outcome) if ticket.outcome else None
+
+        serial = case.record.serial or ""
+        names = case.id, case.sender, self.customer_id, serial, fold(serial)
+        self.words = "\n".join(filter(None, [*names, case.text, *case.replies]))[
+            :_SEARCHED_CHARACTERS
+        ]
 
 
-class EarlierDecision(models.Model):
-    """How a ticket stood before a change. The database refuses to alter one."""
+class TicketEvent(models.Model):
+    """One thing that happened to a ticket. The database refuses to alter it."""
 
-    of = models.ForeignKey(StoredTicket, models.CASCADE, related_name="earlier")
-    standing = models.TextField()
+    ticket = models.ForeignKey(StoredTicket, models.CASCADE, related_name="events")
+    # The message that has its words. A number and not a key, since erasure deletes one alone.
+    message_id = models.BigIntegerField(null=True)
+    kind = models.TextField()
+    at = models.DateTimeField()
+    actor = models.TextField()
+    # The version of the rules that it was applied under.
     desk_version = models.TextField()
-    replaced_at = models.DateTimeField(default=timezone.now)
-    replaced_by = models.TextField()
-    because = models.TextField()
+    # The event as JSON. Empty where only its result is known: after an upgrade or an erasure.
+    data = models.TextField()
+    # The ticket that it gave, as JSON without the customer's words.
+    snapshot = models.TextField()
 
-    @property
-    def ticket(self) -> Ticket:
-        return TICKET_JSON.validate_json(self.standing)
-
-
-MESSAGE_JSON = TypeAdapter(Message)
-MATCH_JSON = TypeAdapter(tuple[Record, tuple[str, ...]])
+    @cached_property
+    def result(self) -> Ticket:
+        return TICKET_JSON.validate_json(self.snapshot)
 
 
 class StoredMessage(models.Model):
@@ -186,6 +212,8 @@ class StoredMessage(models.Model):
     verdict = models.TextField(choices=Verdict, default=Verdict.NONE)
     received = models.DateTimeField()
     stored_at = models.DateTimeField(default=timezone.now)
+    # The token, connector or command that handed it in.
+    submitted_by = models.TextField(db_default="")
     sender = models.TextField(default="")
     # Empty if it failed before it was a message.
     data = models.TextField(default="")
@@ -205,7 +233,7 @@ class StoredMessage(models.Model):
             ),
         )
 
-    @property
+    @cached_property
     def message(self) -> Message:
         return MESSAGE_JSON.validate_json(self.data)
 
@@ -219,11 +247,21 @@ class StoredMessage(models.Model):
 
 
 class Fingerprint(models.Model):
+    """A digest by which a message's duplicates are recognised."""
+
     digest = models.TextField(db_index=True)
     sent = models.FloatField()
     message = models.ForeignKey(StoredMessage, models.CASCADE)
 
 
 class ThreadKey(models.Model):
+    """A digest by which a reply finds its ticket."""
+
     key = models.TextField(primary_key=True)
     ticket = models.ForeignKey("StoredTicket", models.CASCADE)
+
+    @classmethod
+    def link(cls, tickets: Mapping[str, int], *, replace: bool = True) -> None:
+        """Point keys at tickets. Without `replace`, a key that is taken keeps its ticket."""
+        action = "UPDATE SET ticket_id = excluded.ticket_id" if replace else "NOTHING"
+        insert_rows(cls, ("key", "ticket_id"), tickets.items(), f'ON CONFLICT ("key") DO {action}')

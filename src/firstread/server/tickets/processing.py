@@ -7,7 +7,7 @@ from functools import partial
 from operator import attrgetter
 from typing import cast
 
-from django.db import DataError, Error, IntegrityError, connection, transaction
+from django.db import DataError, Error, IntegrityError, connection
 
 from firstread.errors import FirstreadError
 from firstread.intake.customers.matcher import Matcher
@@ -16,16 +16,15 @@ from firstread.message import Message
 from firstread.pipeline import Pipeline, Read
 from firstread.readers.base import Reader
 from firstread.rules.rulebook import UncoveredError
-from firstread.server.automation.services import confirm_where_earned
 from firstread.server.db import is_postgresql
+from firstread.server.db.locks import write_transaction
 from firstread.server.desks.customers import directory_of
 from firstread.server.desks.live import live
 from firstread.server.desks.served import Served
-from firstread.server.incidents.services import absorb_new
-from firstread.server.tickets.history import HistoryReader
+from firstread.server.tickets.batch_store import BatchStore
+from firstread.server.tickets.history import HistoryReader, past_row
 from firstread.server.tickets.models import MATCH_JSON, StoredMessage, StoredTicket
-from firstread.server.tickets.recounting import recount
-from firstread.server.tickets.stored_past import StoredPast
+from firstread.server.tickets.signals import tickets_changed, tickets_opened
 from firstread.server.tickets.turns import Decide, take_turn
 from firstread.tickets.routing import Routing
 
@@ -81,7 +80,8 @@ def process(rows: Sequence[StoredMessage], already_read: Decide | None = None) -
         _log.exception("Message %s could not be routed.", rows[0].pk)
         cause = f"it could not be routed ({type(error).__name__}); the log has the details"
         waiting = StoredMessage.objects.filter(pk=rows[0].pk, status=Status.WAITING)
-        waiting.update(status=Status.FAILED, reason=cause)
+        with write_transaction():
+            waiting.update(status=Status.FAILED, reason=cause)
 
 
 def _read(rows: Sequence[StoredMessage]) -> Decide:
@@ -99,8 +99,12 @@ def _read(rows: Sequence[StoredMessage]) -> Decide:
 
     results = replace(pipeline, gate=gate).read(messages)
     reads = {row.pk: read for row, read in zip(rows, results, strict=True)}
+    for row in rows:
+        if isinstance(read := reads[row.pk], Read):
+            history = past_row(served.spec, read.message) if is_history else None
+            reads[row.pk] = replace(read, by=row.submitted_by, history=history)
 
-    @transaction.atomic
+    @write_transaction()
     def decide(some: Sequence[StoredMessage]) -> bool:
         if is_active := live.is_active(served):
             _decide(served, pipeline, some, [reads[row.pk] for row in some])
@@ -133,12 +137,12 @@ def _decide(
     same = StoredMessage.objects.filter(pk__in=[row.pk for row in rows])
     waiting = {pk for pk, status in same.values_list("pk", "status") if status == Status.WAITING}
     todo = [(row, read) for row, read in zip(rows, reads, strict=True) if row.pk in waiting]
-    messages = [read.message for _, read in todo if isinstance(read, Read)]
-    past = StoredPast(served.rulebook, messages, rows[0].lane) if messages else None
+    to_decide = [read for _, read in todo if isinstance(read, Read)]
+    store = BatchStore(served.rulebook, to_decide, rows[0].lane) if to_decide else None
     for row, read in todo:
-        if past and isinstance(read, Read):
-            past.row = row
-            routing = pipeline.decide(read, past)
+        if store and isinstance(read, Read):
+            store.row = row
+            routing = pipeline.decide(read, store)
             record, flags = read.message.record, tuple(map(str, read.message.flags))
             row.match = MATCH_JSON.dump_json((record, flags)).decode()
             row.customer_id = record.customer_id or ""
@@ -147,14 +151,12 @@ def _decide(
         row.status, row.reason = routing.status, routing.reason or ""
         row.desk_version = served.spec.version
         row.original_ref = (routing.parent_id or "") if routing.status == "duplicate" else ""
-    if past:
-        past.save()
+    if store:
+        store.flush()
     _update([row for row, _ in todo])
-    if past:
-        recount(past.changed_since, already_right={ticket.pk for ticket in past.new_tickets})
-        fresh = [ticket for ticket in past.new_tickets if ticket.state == StoredTicket.State.OPEN]
-        absorb_new(served, fresh)
-        confirm_where_earned(served, fresh)
+    if store:
+        tickets_changed.send(StoredTicket, tickets=[*store.opened, *store.replied_to])
+        tickets_opened.send(StoredTicket, served=served, tickets=store.opened)
 
 
 def _update(rows: Sequence[StoredMessage]) -> None:

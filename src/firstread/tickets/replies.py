@@ -1,0 +1,175 @@
+"""What a reply does to a ticket: it may add facts and urgency, and never overrules a person."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from firstread.desk.schema import DeskSpec
+from firstread.message import Flag
+from firstread.reading import Facts, Reading
+from firstread.rules.clock import due_at
+from firstread.rules.rulebook import Decision, Rulebook
+from firstread.tickets.repeats import NO_REPEATS, RepeatCount, Repeats
+from firstread.tickets.ticket import (
+    MATCHED_BY_A_PERSON,
+    Case,
+    Escalation,
+    Ticket,
+    at_least_as_urgent,
+    decide_again,
+    rank,
+    with_theme_of,
+)
+
+_ABOUT_CONTENT = {Flag.PAYMENT_DATA_MASKED, Flag.ATTACHMENT_ONLY}
+_AMBIGUOUS = {Flag.AMBIGUOUS_DEVICE, Flag.AMBIGUOUS_CUSTOMER}
+
+
+def counts_for_reply(
+    spec: DeskSpec, ticket: Ticket, reply: Case, repeats: Repeats
+) -> tuple[RepeatCount, ...]:
+    """Return the repeat count for each other device and theme that the reply could give it."""
+    case = ticket.case.under(spec)
+    if not (serial := _with_device(case, reply).certain_serial):
+        return ()
+    return tuple(
+        repeats.count(serial, theme, case.received, case.id)
+        for theme in dict.fromkeys((case.theme(spec), reply.theme(spec)))
+        if (serial, theme) != (case.certain_serial, case.theme(spec))
+    )
+
+
+def with_reply(
+    ticket: Ticket, reply: Case, counts: Sequence[RepeatCount], rulebook: Rulebook
+) -> Ticket:
+    """Return the ticket with the reply in its thread, decided again if the reply brings news."""
+    spec = rulebook.spec
+    joined = replace(
+        ticket,
+        case=replace(
+            ticket.case,
+            replies=(*ticket.case.replies, reply.text),
+            flags=ticket.case.flags | (reply.flags & _ABOUT_CONTENT),
+        ),
+        last_reply_at=max(ticket.last_reply_at or reply.received, reply.received),
+        has_unread_reply=not ticket.is_history,
+    )
+    # Both under today's rules, so that a change of the desk is not taken for the reply's news.
+    before = replace(ticket, case=ticket.case.under(spec))
+    after = _reread(replace(joined, case=joined.case.under(spec)), reply, counts, rulebook)
+    was, now = _by_the_rules(before, rulebook), _by_the_rules(after, rulebook)
+    is_less_grave = _gravity(spec, after, now) > _gravity(spec, before, was)
+    is_same = (_known(before), _doubts(before), was) == (_known(after), _doubts(after), now)
+    if is_same or (is_less_grave and _doubts(before) == _doubts(after)):
+        return joined
+
+    escalation = Escalation(reply.received, ticket.decision.due_hours)
+    escalated = replace(after, escalations=(*ticket.escalations, escalation))
+    is_more_urgent = rank(spec, now) < rank(spec, was)
+    after = decide_again(escalated if is_more_urgent else after, rulebook)
+    decision = at_least_as_urgent(spec, after.decision, ticket.decision)
+    is_shorter = decision.due_hours < ticket.decision.due_hours
+    due = due_at(spec, decision.plan, reply.received, decision.due_hours)
+    return replace(
+        after,
+        decision=decision,
+        due_at=min(ticket.due_at, due),
+        escalations=escalated.escalations if is_shorter else after.escalations,
+    )
+
+
+def _reread(
+    ticket: Ticket, reply: Case, counts: Sequence[RepeatCount], rulebook: Rulebook
+) -> Ticket:
+    """Return the ticket with the gravest reading of its thread that overrules no person."""
+    spec, thread = rulebook.spec, _with_device(ticket.case, reply)
+    theme, new_theme = thread.theme(spec), reply.theme(spec)
+    stated = {
+        name: value
+        for name, value in reply.reading.facts.items()
+        if name not in (spec.main_fact, *ticket.stated_facts) and not reply.reading.unreadable
+        if value != spec.facts[name].unknown
+    }
+    added = {n: v for n, v in stated.items() if thread.reading.facts[n] == spec.facts[n].unknown}
+    suspected = {*thread.reading.suspected, *reply.reading.suspected}
+    is_readable = bool(replace(reply, record=thread.record).decide(rulebook).priority)
+    is_chosen = _is_theme_chosen(spec, ticket, reply)
+    if is_readable and is_chosen and new_theme != theme:
+        ticket = _with_suggestion(ticket, reply.reading, rulebook)
+        suspected |= {value for value in spec.watched if value == new_theme}
+
+    def read_with(facts: Facts) -> Case:
+        others = tuple(sorted(value for value in suspected if value != theme))
+        facts = {**thread.reading.facts, **facts}
+        return replace(thread, reading=replace(thread.reading, facts=facts, suspected=others))
+
+    # A tie goes to the first, so what the reply adds is taken unless that lowers the priority.
+    cases = [read_with(added), read_with(stated)]
+    if is_readable and not is_chosen:
+        cases.append(with_theme_of(spec, cases[-1], reply.reading))
+    cases.append(read_with({}))
+    options = [_with_case(spec, ticket, case, counts) for case in cases]
+    return min(options, key=lambda each: _gravity(spec, each, _by_the_rules(each, rulebook)))
+
+
+def _is_theme_chosen(spec: DeskSpec, ticket: Ticket, reply: Case) -> bool:
+    """Whether only a person may change the theme. A confirmation yields to a watched value."""
+    if ticket.forced or spec.main_fact in ticket.stated_facts:
+        return True
+    return ticket.is_theme_confirmed and reply.theme(spec) not in spec.watched
+
+
+def _with_suggestion(ticket: Ticket, reading: Reading, rulebook: Rulebook) -> Ticket:
+    """Keep the graver of two suggestions, and none that a person has already rejected."""
+    spec, theme = rulebook.spec, reading.facts[rulebook.spec.main_fact]
+    if (spec.main_fact, theme) in ticket.overruled and theme not in spec.watched:
+        return ticket
+
+    def gravity(suggestion: Reading) -> tuple[bool, int]:
+        case = with_theme_of(spec, ticket.case, suggestion).under(spec)
+        suggested = replace(ticket, case=case)
+        return _gravity(spec, suggested, _by_the_rules(suggested, rulebook))
+
+    theme_alone = replace(reading, facts={spec.main_fact: theme}, relied_on=())
+    suggestions = filter(None, (theme_alone, ticket.suggestion))
+    return replace(ticket, suggestion=min(suggestions, key=gravity))
+
+
+def _with_device(case: Case, reply: Case) -> Case:
+    """Take the reply's record if it says which of the candidate devices was meant."""
+    record = case.record
+    is_candidate = not record.families or reply.record.device_family in record.families
+    if record.serial or not (reply.certain_serial and is_candidate):
+        return case
+    if record.matched_by != MATCHED_BY_A_PERSON:
+        return replace(case, record=reply.record, flags=case.flags - _AMBIGUOUS)
+    if reply.record.customer_id != record.customer_id:
+        return case
+    serial, families = reply.record.serial, reply.record.families
+    return replace(case, record=replace(record, serial=serial, families=families, candidates=()))
+
+
+def _with_case(spec: DeskSpec, ticket: Ticket, case: Case, counts: Sequence[RepeatCount]) -> Ticket:
+    was, theme = ticket.case, case.theme(spec)
+    if theme == was.theme(spec) and (ticket.incident or case.certain_serial == was.certain_serial):
+        return replace(ticket, case=case)
+    repeats = next((each for each in counts if each.theme == theme), NO_REPEATS)
+    return replace(ticket, case=case, repeat_count=repeats.count, priors=repeats.priors)
+
+
+def _by_the_rules(ticket: Ticket, rulebook: Rulebook) -> Decision:
+    return ticket.case.decide(rulebook, ticket.repeat_count)
+
+
+def _known(ticket: Ticket) -> tuple[object, ...]:
+    reading = ticket.case.reading
+    return reading.facts, reading.confidence, ticket.case.record
+
+
+def _doubts(ticket: Ticket) -> tuple[object, ...]:
+    return set(ticket.case.reading.suspected), ticket.suggestion and ticket.suggestion.facts
+
+
+def _gravity(spec: DeskSpec, ticket: Ticket, decision: Decision) -> tuple[bool, int]:
+    """Less is graver: a watched value, then each priority, then a refusal."""
+    is_watched = ticket.case.theme(spec) in spec.watched and decision.priority
+    return not is_watched, rank(spec, decision)
