@@ -1,4 +1,4 @@
-"""The facade that programs and the command line both call."""
+"""The Python API, which the command line uses too."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -10,8 +10,7 @@ from firstread.batch import route_as_they_come, route_in_time_order
 from firstread.desk.examples import read_examples
 from firstread.desk.folder import DeskFolder, read_desk
 from firstread.errors import DeskError, InputError, Problem, unknown
-from firstread.intake.customers.matcher import Matcher
-from firstread.intake.gate import FullGate, robots_only
+from firstread.intake.gate import FullGate
 from firstread.intake.inputs import Input, Intake
 from firstread.intake.rows import default_record
 from firstread.message import Failure
@@ -61,7 +60,7 @@ def load_desk(desk: FilePath = "payments", *, progress: Progress = QUIET) -> "De
 
 
 def check_desk(desk: FilePath) -> list[Problem]:
-    """Every mistake in a desk, those that do not stop it from loading included."""
+    """Return every mistake in a desk, including those that do not stop it from loading."""
     problems: list[Problem] = []
     try:
         folder = read_desk(desk)
@@ -111,7 +110,7 @@ class Desk:
     def route_many(
         self, tickets: Input | Iterable[Input], **options: Unpack[RunOptions]
     ) -> list[Routing]:
-        """Route tickets as one run, in which earlier ones are priors for later ones."""
+        """Route tickets as one run, in which the later ones may repeat or answer the earlier."""
         return list(self.route_each(tickets, **options))
 
     def route_each(
@@ -121,10 +120,10 @@ class Desk:
         stream: bool = False,
         **options: Unpack[RunOptions],
     ) -> Iterator[Routing]:
-        """As `route_many`, without holding the results.
+        """Yield the routings of `route_many` one at a time.
 
-        With `stream`, each ticket is answered before the next is taken, so only the tickets before
-        it can be its priors.
+        With `stream`, each ticket is answered before the next is taken, so it can repeat only the
+        tickets before it in the input.
         """
         intake = self._intake(options)
         store = RunStore(self._repeats(options, intake))
@@ -140,7 +139,7 @@ class Desk:
         from firstread.evaluation.report import evaluate
 
         llm = self._readers.llm if raw else None
-        return evaluate(self._exam(file, options), self.reader(options.get("reader")), llm)
+        return evaluate(self._test_set(file, options), self.reader(options.get("reader")), llm)
 
     def probe(
         self, file: FilePath, *, every_position: bool = False, **options: Unpack[RunOptions]
@@ -148,11 +147,11 @@ class Desk:
         """Add sentences that should change nothing to the tickets in `file`, and see what does."""
         from firstread.evaluation.probe import probe
 
-        exam = self._exam(file, options)
-        return probe(exam, self.reader(options.get("reader")), every_position=every_position)
+        test_set = self._test_set(file, options)
+        return probe(test_set, self.reader(options.get("reader")), every_position=every_position)
 
     def prompt(self, text: str) -> "Prompt":
-        """What the LLM would be sent for a ticket."""
+        """Return what the LLM would be sent for a ticket."""
         if isinstance(message := self._intake({}).from_fields(text, "ticket"), Failure):
             raise InputError(message.cause)
         return self._readers.prompter.prompt(message.text)
@@ -173,17 +172,17 @@ class Desk:
         return report_of(self.spec, reader.model, validation)
 
     def reader(self, name: str | Reader | None = None) -> Reader:
-        """By default `local`, or `cascade` once an LLM is set up. A Reader stands as it is."""
+        """Return a reader by name. The default is `local`, or `cascade` once an LLM is set up."""
         return self._readers.get(name) if name is None or isinstance(name, str) else name
 
-    def _exam(self, file: FilePath, options: RunOptions) -> "TestSet":
+    def _test_set(self, file: FilePath, options: RunOptions) -> "TestSet":
         from firstread.evaluation.test_set import TestSet
 
         intake = self._intake(options)
         # Before the tickets, since a mapped heading may be theirs.
         self._records.customers(options.get("customers"), intake.options)
         history = self._records.history(options.get("history"), intake.options)
-        exam = TestSet(
+        test_set = TestSet(
             self.spec,
             list(intake.from_path(Path(file))),
             read_examples(self.folder),
@@ -191,9 +190,9 @@ class Desk:
             history,
             self._progress,
         )
-        if not (key := exam.key).messages:
+        if not (key := test_set.key).messages:
             raise InputError(str(key.unusable[0]) if key.unusable else f"{file} has no rows")
-        return exam
+        return test_set
 
     def _intake(self, options: RunOptions) -> Intake:
         if mistaken := options.keys() - RunOptions.__annotations__.keys():
@@ -206,9 +205,7 @@ class Desk:
         defaults = default_record(self.spec, options.get("record") or {})
         directory = self._records.customers(options.get("customers"), intake.options)
         reader = self.reader(options.get("reader"))
-        # A row that comes with its facts is a ticket, whatever its words.
-        gate = robots_only if reader.name in ("given", "gold") else self._gate
-        return Pipeline(self._rulebook, Matcher(self.spec, directory, defaults), gate, reader)
+        return Pipeline.assemble(self._rulebook, directory, self._gate, reader, defaults)
 
     def _repeats(self, options: RunOptions, intake: Intake) -> Repeats:
         return self._records.history(options.get("history"), intake.options).for_one_run()

@@ -1,4 +1,4 @@
-"""A message as intake hands it on, whatever it came in as."""
+"""A message in the one form that intake gives it, with its record and the flags it may carry."""
 
 import enum
 from collections.abc import Mapping

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from firstread.intake.customers.directory import Directory
 from firstread.intake.customers.matcher import Matcher
-from firstread.intake.gate import Gate
-from firstread.message import Failure, Message
+from firstread.intake.gate import Gate, robots_only
+from firstread.message import Failure, Message, Record
 from firstread.readers.base import Reader
 from firstread.reading import Reading
 from firstread.rules.rulebook import Rulebook
@@ -16,6 +17,9 @@ from firstread.tickets.replies import counts_for_reply
 from firstread.tickets.routing import Routing
 from firstread.tickets.threads import Identity, Key, TicketStore, original_of, thread_of
 from firstread.tickets.ticket import Case
+
+# With these readers a row comes with its facts, and is a ticket whatever its words.
+_ROWS_ARE_TICKETS = ("given", "gold", "history")
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,21 @@ class Pipeline:
     matcher: Matcher
     gate: Gate
     reader: Reader
+
+    @classmethod
+    def assemble(
+        cls,
+        rulebook: Rulebook,
+        customers: Directory,
+        gate: Gate,
+        reader: Reader,
+        defaults: Record | None = None,
+    ) -> "Pipeline":
+        """Build the pipeline for a desk. `defaults` fills in what a ticket's record lacks."""
+        matcher = Matcher(rulebook.spec, customers, defaults or Record())
+        return cls(
+            rulebook, matcher, robots_only if reader.name in _ROWS_ARE_TICKETS else gate, reader
+        )
 
     def read(self, items: Sequence[Message | Failure]) -> list[Read | Routing]:
         """Match, gate and read the messages. One that fails gets its final `Routing` here."""

@@ -104,7 +104,7 @@ class Rulebook:
         return choice, self.grade(situation)
 
     def grade(self, situation: Situation) -> PriorityRule:
-        """For a situation that has its queue and queue rule."""
+        """Return the priority rule for a situation that has its queue and queue rule."""
         for rule, holds in self._priority_rules:
             if holds(situation):
                 situation["priority"] = rule.priority

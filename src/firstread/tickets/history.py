@@ -1,4 +1,4 @@
-"""The history file: earlier tickets that count as priors."""
+"""A desk's records: its customer list, and the history of earlier tickets that count as repeats."""
 
 from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
@@ -25,6 +25,7 @@ from firstread.util.progress import Progress
 def read_history(
     spec: DeskSpec, path: Path, options: TableOptions
 ) -> Iterator[Occurrence | Failure]:
+    """Yield what each row of a history table counts as, or why it cannot be used."""
     main = spec.main_fact
     columns = Columns(
         usual("id", "serial", "received", "time", "status", "queue", "flags")
@@ -70,7 +71,10 @@ _Loaded = TypeVar("_Loaded")
 
 
 class Records:
-    """A file that the caller names stands in for the tables of that kind in the desk's folder."""
+    """Loads the customers and the history when first needed, and again when their files change.
+
+    A file that the caller names replaces the tables of that kind in the desk's folder.
+    """
 
     def __init__(self, desk: DeskFolder, progress: Progress) -> None:
         self._desk, self._progress = desk, progress

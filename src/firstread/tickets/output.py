@@ -1,4 +1,4 @@
-"""Routings as JSONL and CSV."""
+"""Making a routing from a message and its ticket, and writing routings as JSONL and CSV."""
 
 import json
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ def write_lines(lines: Iterable[dict[str, object]], out: TextIO) -> None:
 
 
 def write_csv(spec: DeskSpec, routings: Iterable[Routing], out: TextIO) -> None:
-    """Each fact has a column. No cell runs as a formula in a spreadsheet."""
+    """Write a column for each field and fact. No cell runs as a formula in a spreadsheet."""
     from defusedcsv import csv
 
     # A desk may have a fact called "priority", which must not take the routing's column.

@@ -1,1 +1,1 @@
-"""Every change to stored tickets. Each step is one transaction, and is safe to run again."""
+"""Stored messages and tickets. Each step is one transaction, and is safe to run again."""

@@ -1,4 +1,4 @@
-"""Past tickets: how their rows are taken in and read, and what they say of how each ended."""
+"""Importing past tickets, whose rows may come with their facts and their outcome."""
 
 import json
 from collections.abc import Sequence
@@ -92,7 +92,7 @@ def past_row(spec: DeskSpec, message: Message) -> PastRow:
 
 @dataclass(frozen=True)
 class HistoryReader:
-    """The past may come with its facts. Where it does not it is read, but never by an LLM."""
+    """Takes a row's own facts. A row that has none is read, but never by an LLM."""
 
     served: Served
     name = "history"

@@ -18,7 +18,7 @@ State = StoredTicket.State
 
 
 def restore(message_number: int, by: str) -> StoredMessage:
-    """Routes a held, duplicate or failed message, on the clock of its arrival."""
+    """Route a held, duplicate or failed message, on the clock of its arrival."""
     with write_transaction():
         row = StoredMessage.objects.get(pk=message_number)
         if row.status not in (Status.HELD, Status.DUPLICATE, Status.FAILED):
@@ -40,7 +40,7 @@ def restore(message_number: int, by: str) -> StoredMessage:
 
 
 def _reopen(stored: StoredTicket, restored: StoredMessage, by: str) -> None:
-    """Undoes `mark_as_spam`: the same ticket comes back, with its thread and its decision."""
+    """Undo `mark_as_spam`: the same ticket comes back, with its thread and its decision."""
     append(stored, events.Restored(by, timezone.now()))
     reason = f"a reply to {stored.ref}"
     stored.messages.update(status=Status.REPLY, reason=reason, verdict=Verdict.NONE)
@@ -52,6 +52,7 @@ def _reopen(stored: StoredTicket, restored: StoredMessage, by: str) -> None:
 
 
 def mark_as_spam(number: int, revision: int | None, by: str) -> None:
+    """Hold an open ticket's messages as spam. `restore` brings the ticket back."""
     with changing(number, revision) as stored:
         if stored.state != State.OPEN:
             raise ConflictError(f"This ticket is already {stored.state}.")

@@ -36,7 +36,7 @@ class Imported:
 
 
 def import_tickets(intake: Intake, tickets: Iterable[Input], progress: Progress) -> Imported:
-    """Everything is stored before anything is decided, since the last row may be a prior."""
+    """Store every message and then route them, since the last row may be the earliest ticket."""
     lane = Lane.HISTORY if intake.is_history else Lane.IMPORT
     if intake.is_history:
         intake = HistoryIntake(intake.spec, intake.now, intake.options)
@@ -74,7 +74,7 @@ def import_tickets(intake: Intake, tickets: Iterable[Input], progress: Progress)
 
 
 def is_abandoned(lane: Lane) -> bool:
-    """Whether messages wait there whose import was cut off."""
+    """Whether the lane has waiting messages from an import that was cut off."""
     rows, since = StoredMessage.objects.filter(lane=lane), timezone.now() - _ABANDONED_AFTER
     if not rows.filter(status=Status.WAITING).exists():
         return False
@@ -103,7 +103,7 @@ def _key(item: Item, intake: Intake, bare_rows: Counter[str]) -> str:
 
 
 def _waiting_among(keys: Sequence[str], lane: Lane) -> list[int]:
-    """What a reader failed on last time is tried again: the reader may be back, or another."""
+    """Return the numbers of those that wait, after putting back any that a reader failed on."""
     rows = StoredMessage.objects.filter(key__in=keys).exclude(data="")
     found = list(rows.values_list("pk", "status", "lane"))
     if failed := [pk for pk, *was in found if was == [Status.FAILED, lane]]:

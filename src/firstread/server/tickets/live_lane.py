@@ -22,7 +22,7 @@ _routing = threading.Lock()
 
 
 def route_live() -> int:
-    """One batch. Returns how many messages it had."""
+    """Route one batch of live messages, and return how many it had."""
     with _routing:
         if rows := _overtaking():
             process(rows)
@@ -30,7 +30,7 @@ def route_live() -> int:
 
 
 def route_if_quick(key: str) -> None:
-    """With all that waits before it, so that a reply is never decided ahead of its ticket."""
+    """Route a submitted message now, with all that waits before it, unless that would be slow."""
     if live.current.reader.name in SLOW_READERS:
         return
     sizes = list(_waiting().values_list(Length("data"), flat=True)[: _QUICK_MESSAGES + 1])
@@ -41,7 +41,7 @@ def route_if_quick(key: str) -> None:
 
 
 def _overtaking() -> list[StoredMessage]:
-    """Nobody knows what is urgent until it is read, so all that is new goes first.
+    """Return the new messages that go ahead of a backlog. Any of them may be urgent.
 
     A message that may be a reply keeps its place, since its ticket may be in the backlog.
     """

@@ -1,4 +1,4 @@
-"""From a waiting message to a ticket, a reply, held, a duplicate or failed."""
+"""Routing stored messages: each ends as a ticket, a reply, held, a duplicate or failed."""
 
 import logging
 from collections.abc import Sequence
@@ -10,8 +10,6 @@ from typing import cast
 from django.db import DataError, Error, IntegrityError, connection
 
 from firstread.errors import FirstreadError
-from firstread.intake.customers.matcher import Matcher
-from firstread.intake.gate import robots_only
 from firstread.message import Message
 from firstread.pipeline import Pipeline, Read
 from firstread.readers.base import Reader
@@ -40,13 +38,13 @@ _log = logging.getLogger(__name__)
 
 
 def pipeline_of(served: Served, reader: Reader | None = None) -> Pipeline:
-    reader = reader or served.reader
-    gate = robots_only if reader.name in ("given", HistoryReader.name) else served.gate
-    return Pipeline(served.rulebook, Matcher(served.spec, directory_of(served)), gate, reader)
+    """Return the served desk's pipeline, with its own reader unless another is given."""
+    customers = directory_of(served)
+    return Pipeline.assemble(served.rulebook, customers, served.gate, reader or served.reader)
 
 
 def process_batch(lane: Lane) -> int:
-    """Takes the lane's oldest waiting messages, and returns how many there were."""
+    """Route the lane's oldest waiting messages, and return how many there were."""
     is_slow = lane != Lane.HISTORY and live.current.reader.name in SLOW_READERS
     # With the write lock, waiting for another process's turn would be waiting for ever.
     if is_postgresql() and not connection.in_atomic_block:
@@ -62,7 +60,7 @@ def process_batch(lane: Lane) -> int:
 
 
 def process(rows: Sequence[StoredMessage], already_read: Decide | None = None) -> None:
-    """Reading is slow and changes nothing, so the database is locked only for deciding."""
+    """Route these messages. Reading is slow and changes nothing, so only deciding is locked."""
     try:
         decide = already_read or _read(rows)
         while not decide(rows):
@@ -72,9 +70,8 @@ def process(rows: Sequence[StoredMessage], already_read: Decide | None = None) -
         if _would_fail_any_message(error):
             raise
         if len(rows) > 1:
-            for row in StoredMessage.objects.filter(pk__in=[row.pk for row in rows]).order_by(
-                "received", "pk"
-            ):
+            fresh = StoredMessage.objects.filter(pk__in=[row.pk for row in rows])
+            for row in fresh.order_by("received", "pk"):
                 process([row])
             return
         _log.exception("Message %s could not be routed.", rows[0].pk)
@@ -85,7 +82,10 @@ def process(rows: Sequence[StoredMessage], already_read: Decide | None = None) -
 
 
 def _read(rows: Sequence[StoredMessage]) -> Decide:
-    """Gives what decides any of these rows. That returns False if they must be read again."""
+    """Read the rows, and return a function that decides any of them.
+
+    That function returns False if the desk has changed meanwhile, and they must be read again.
+    """
     served = live.follow()
     is_history = rows[0].lane == Lane.HISTORY
     pipeline = pipeline_of(served, HistoryReader(served) if is_history else None)
@@ -124,7 +124,7 @@ def _read_ahead(rows: Sequence[StoredMessage]) -> Decide:
 
 
 def _would_fail_any_message(error: Exception) -> bool:
-    """A full disk or a missing model leaves messages waiting, to be routed once it is mended."""
+    """A full disk or a missing model leaves messages waiting, to be routed once that is fixed."""
     if isinstance(error, UncoveredError | IntegrityError | DataError):
         return False
     return isinstance(error, Error | OSError | MemoryError | ImportError | FirstreadError)

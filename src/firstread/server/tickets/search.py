@@ -15,7 +15,7 @@ _LAST_NUMBER = 2**63 - 1
 
 
 def search(query: str, limit: int, before: int | None = None) -> list[int]:
-    """The numbers of tickets that have every term, the latest first.
+    """Return the numbers of the tickets that have every term, the latest first.
 
     They are not ranked, since ranking reads every match and this stops at `limit`.
     """

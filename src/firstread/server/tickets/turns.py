@@ -27,7 +27,7 @@ _PATIENCE_SECONDS = 120
 
 
 def take_turn(lane: str, size: int, read: Read) -> int:
-    """Returns how many messages it saw decided, which is 0 only if none waits."""
+    """Read a batch and see it decided. Return its size, which is 0 only if nothing waits."""
     return 0 if STOPPING.is_set() else _Turn(lane, size, read).take()
 
 
