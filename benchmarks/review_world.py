@@ -14,8 +14,10 @@ from firstread.desk.schema import DeskSpec
 from firstread.message import Record
 from firstread.reading import Reading
 from firstread.review.periods import Period, Window
-from firstread.review.tickets import Outcome, PastTicket
+from firstread.review.tickets import PastTicket
 from firstread.rules.rulebook import Decision, Rulebook
+from firstread.tickets.ledger import RoutedFields
+from firstread.tickets.ticket import Outcome
 
 NOISE, FAULT, WITH_OUTCOME = 0.05, 0.4, 0.85
 KINDS = ("under-graded", "over-graded", "both at once", "split", "merge", "retire", "create")
@@ -120,7 +122,7 @@ class World:
             self._ticket(f"{window.month}-{n}", rng.choice(days), theme, faults.get(theme), spec)
             for n, theme in enumerate(themes)
         ]
-        return Period(window, tickets, {ticket.received.date() for ticket in tickets})
+        return Period(window, tickets, {ticket.case.received.date() for ticket in tickets})
 
     def _ticket(self, id: str, received: Any, theme: str, fault: Any, spec: DeskSpec) -> PastTicket:
         rng, kind, sent_to = self._rng, fault.kind if fault else None, None
@@ -143,11 +145,8 @@ class World:
         decision = self._decide(spec, reading, text, channel, family)
         # What a ticket needs does not change with the desk: it is what the written rules gave.
         truth = self._decide(WRITTEN, {**facts, MAIN: was}, text, channel, family).priority
-        return PastTicket(
-            id=id,
-            received=received,
+        routed = RoutedFields(
             text=text,
-            theme=reading[MAIN],
             reading=reading,
             runner_up=second,
             queue=decision.queue,
@@ -158,9 +157,9 @@ class World:
             plan="standard",
             device_family=family,
             channel=channel,
-            outcome=self._outcome(GRADES.index(truth or GRADES[-1]), kind, channel, answer),
-            sent_to=sent_to,
         )
+        outcome = self._outcome(GRADES.index(truth or GRADES[-1]), kind, channel, answer)
+        return PastTicket(routed.ticket(id, received), reading[MAIN], outcome, sent_to)
 
     def _deal(self, theme: str) -> tuple[str, dict[str, Any]]:
         """No text comes again until the theme's others have all come."""
@@ -191,9 +190,8 @@ class World:
             rank = (rank + rng.choice((1, 2))) % 3
         # The slowest 5% fall among the hard tickets, so that they add nothing to the noise.
         hours = rng.uniform(1, 24) * (1 if rank == 2 else 4)
-        return Outcome(
-            (2, 5, 2)[rank], "refund" if rank == 0 else None, False, False, hours, answer
-        )
+        remedy = "refund" if rank == 0 else None
+        return Outcome((2, 5, 2)[rank], answer, remedy, hours_to_resolve=hours)
 
 
 @cache

@@ -7,16 +7,16 @@ from firstread.desk.sections import ReviewSettings
 from firstread.errors import DeskError, InputError
 from firstread.review.grades import Grader
 from firstread.review.periods import Window
-from firstread.review.tickets import Outcome, PastTicket
+from firstread.review.tickets import PastTicket
+from firstread.tickets.ledger import RoutedFields
+from firstread.tickets.ticket import Outcome
 from tests.review.desks import NOW
 
 PAYMENTS, INBOX = read_desk("payments").spec, read_desk("inbox").spec
 
 
 def ended(**outcome):
-    return PastTicket(
-        id="T", received=NOW, theme="", reading={}, queue="", outcome=Outcome(**outcome)
-    )
+    return PastTicket(RoutedFields(reading={}, queue="").ticket("T", NOW), "", Outcome(**outcome))
 
 
 @pytest.mark.parametrize(

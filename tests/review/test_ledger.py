@@ -22,8 +22,10 @@ def tickets_in(bench, path, month="2026-09"):
         lambda text: text.replace("\n", "\n\n").encode(),
         lambda text: (text * 2).encode(),
         lambda text: json.dumps(list(map(json.loads, text.splitlines())), indent=1).encode(),
+        lambda text: ('{"tickets": [\n' + ",\n".join(text.splitlines()) + "\n]}").encode(),
+        lambda text: f"# Saved by hand.\n{text}".replace('"routed"', '"Routed"').encode(),
     ],
-    ids=["windows", "powershell", "blank lines", "joined twice", "one list"],
+    ids=["windows", "powershell", "blank lines", "joined twice", "one list", "wrapped", "edited"],
 )
 def test_a_ledger_reads_alike_however_it_was_saved(inbox, tmp_path, saved):
     inbox.add("docs", [HARD, PLAIN, None])
@@ -67,7 +69,11 @@ def test_a_corrected_ticket_is_compared_by_its_first_grade(inbox):
     first = {key: inbox.lines[0][key] for key in ("reading", "queue", "priority", "priority_rule")}
     inbox.lines[0] |= {"first": first, "queue": "bug", "priority": "high", "confirmation": {"a": 1}}
     (ticket,) = tickets_in(inbox, inbox.write())
-    assert (ticket.priority, ticket.queue, ticket.sent_to) == ("low", "docs", "bug")
+    assert (ticket.decision.priority, ticket.decision.queue, ticket.sent_to) == (
+        "low",
+        "docs",
+        "bug",
+    )
 
 
 def test_any_message_shows_that_intake_worked_but_only_a_ticket_votes(inbox):
@@ -106,3 +112,23 @@ def test_a_ticket_from_a_renamed_rule_votes_on_the_one_that_gives_it_that_grade(
     assert [(change.kind, change.rule) for change in inbox.review().changes] == [
         ("raise", "how_to")
     ]
+
+
+def test_a_cut_first_line_is_copied_as_it_was_written(inbox):
+    inbox.add("docs", [HARD] * 2)
+    inbox.lines.insert(0, '{"id": "cut sho')
+    periods, problems = read_ledger(inbox.write(), read_desk(inbox.folder).spec)
+    assert [(line.number, line.text) for line in problems.bad_lines] == [(1, '{"id": "cut sho')]
+    assert len(periods[0].tickets) == 2
+
+
+def test_fields_that_only_a_replay_uses_are_not_checked(inbox):
+    inbox.add("docs", [HARD])
+    inbox.lines[0] |= {"due_at": "soon", "flags": "a, b", "priors": 3}
+    assert len(tickets_in(inbox, inbox.write())) == 1
+
+
+def test_a_name_too_long_to_write_into_the_desk_is_a_bad_line(inbox):
+    inbox.add("docs", [HARD] * 2)
+    inbox.lines[0] |= {"channel": "x" * 100_000}
+    assert [(n, cause.split(":")[0]) for n, cause in inbox.review().bad_lines] == [(1, "channel")]

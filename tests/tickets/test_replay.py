@@ -1,5 +1,6 @@
 import json
 import random
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -10,10 +11,11 @@ from firstread.desk.folder import parse_desk, read_desk
 from firstread.desk.source import Source
 from firstread.errors import InputError
 from firstread.rules.rulebook import Rulebook
-from firstread.tickets.replay.decided import decided_ticket
+from firstread.tickets.ledger import LineParser
 from firstread.tickets.replay.engine import replay
 from firstread.tickets.replay.report import as_json
 
+PARSER = LineParser(read_desk("payments").spec)
 START = datetime(2026, 9, 1, 9, tzinfo=UTC)
 SHORT_LINE = (
     *("id", "status", "reason", "sender", "received", "customer_id", "serial", "text", "reading"),
@@ -63,7 +65,7 @@ def routed(desk):
 
 
 def tickets(lines, only=None):
-    return [decided_ticket({k: line[k] for k in only or line}, UTC) for line in lines]
+    return [PARSER.recorded({k: line[k] for k in only or line}) for line in lines]
 
 
 @pytest.fixture(scope="module")
@@ -136,7 +138,11 @@ def test_an_unreadable_ticket_and_a_suspected_value_stay_as_they_were(lines):
 
 def test_a_ticket_can_be_tried_as_another_theme(lines):
     billed = tickets(line for line in lines if line["queue"] == "BILLING")
-    moved = [each.read_as({"issue_category": "payment_decline"}) for each in billed]
+    moved = []
+    for each in billed:
+        reading = each.ticket.case.reading
+        facts = {**reading.facts, "issue_category": "payment_decline"}
+        moved.append(replace(each, new_reading=replace(reading, facts=facts)))
     (move,) = replay(moved, rules(), rules()).moves("queues")
     assert (move.after, move.count) == ("PAYMENTS_OPS", len(billed))
 
@@ -151,4 +157,19 @@ def test_a_theme_that_the_desk_lacks_is_reported(lines):
 )
 def test_a_bad_line_is_refused(lines, wrong):
     with pytest.raises(InputError):
-        decided_ticket(lines[0] | wrong, UTC)
+        PARSER.recorded(lines[0] | wrong)
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        {"id": ""},
+        {"id": 7},
+        {"received": "8 Sep 2026 14:30"},
+        {"received": "1975-01-01T09:00:00Z"},
+        {"confidence": "", "repeat_count": ""},
+        {"outcome": {"exchanges": "many"}, "runner_up": []},
+    ],
+)
+def test_a_line_that_another_program_wrote_is_replayed(lines, odd):
+    assert replay(tickets([lines[0] | odd]), rules()).counts["tickets"] == 1

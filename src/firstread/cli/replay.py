@@ -1,4 +1,4 @@
-"""firstread replay"""
+"""`firstread replay`: what a changed desk would move among past tickets."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -16,7 +16,7 @@ from firstread.errors import InputError
 if TYPE_CHECKING:
     from firstread.api import Desk
     from firstread.desk.schema import DeskSpec
-    from firstread.tickets.replay.decided import DecidedTicket
+    from firstread.tickets.ledger import RecordedTicket
 
 _RECORDED = "recorded"
 Day = Annotated[
@@ -66,18 +66,19 @@ def replay(
     from firstread.api import load_desk
     from firstread.cli.views.replay import show_replay
     from firstread.rules.rulebook import Rulebook
+    from firstread.tickets.ledger import is_ledger
     from firstread.tickets.replay import engine, report, sources
 
     if inputs and ledger:
         raise typer.BadParameter("give ticket files or --ledger, not both", param_hint="INPUT")
-    if inputs and len(inputs) == 1 and sources.is_ledger(Path(inputs[0])):
+    if inputs and len(inputs) == 1 and is_ledger(Path(inputs[0])):
         ledger = Path(inputs.pop())
     if not inputs and (customers or history):
         raise typer.BadParameter("--customers and --history are for files of plain tickets")
     with TerminalProgress() as progress, ExitStack() as stack:
         changed = load_desk(desk, progress=progress)
         old = load_desk(against, progress=progress) if against not in (None, _RECORDED) else None
-        before, zone = Rulebook(old.spec) if old else None, changed.spec.zone
+        before = Rulebook(old.spec) if old else None
         if inputs:
             old = old or _original_of(changed, progress)
             routings = old.route_each(
@@ -87,9 +88,9 @@ def replay(
                 history=history,
                 tables=options.table_options(renames, date_order, encoding),
             )
-            tickets, before = sources.in_run(routings, zone, progress), Rulebook(old.spec)
+            tickets, before = sources.in_run(routings, changed.spec, progress), Rulebook(old.spec)
         elif ledger:
-            tickets = sources.in_ledger(ledger, zone, progress)
+            tickets = sources.in_ledger(ledger, changed.spec, progress)
         else:
             from firstread.cli.store import store_alone
 
@@ -99,7 +100,7 @@ def replay(
             tickets, before = stored_tickets(), before if against else rules_in_service()
         tickets = _between(changed.spec, tickets, since, until)
         if read_again or (reader and not inputs):
-            tickets = engine.read_again(tickets, changed.reader(reader), progress)
+            tickets = sources.read_again(tickets, changed.reader(reader), progress)
         result = engine.replay(tickets, Rulebook(changed.spec), before)
     if format is options.ReportFormat.json:
         print_json(report.as_json(result) | {"skipped": progress.skipped_rows})
@@ -109,6 +110,7 @@ def replay(
 
 
 def _original_of(changed: "Desk", progress: TerminalProgress) -> "Desk":
+    """Return the built-in desk of the same name, from which the changed one was copied."""
     from firstread import data
     from firstread.api import load_desk
 
@@ -120,11 +122,11 @@ def _original_of(changed: "Desk", progress: TerminalProgress) -> "Desk":
 
 def _between(
     spec: "DeskSpec",
-    tickets: Iterable["DecidedTicket"],
+    tickets: Iterable["RecordedTicket"],
     since: datetime | None,
     until: datetime | None,
-) -> Iterator["DecidedTicket"]:
-    for ticket in tickets:
-        day = ticket.case.received.astimezone(spec.zone).date()
+) -> Iterator["RecordedTicket"]:
+    for recorded in tickets:
+        day = recorded.ticket.case.received.astimezone(spec.zone).date()
         if (not since or day >= since.date()) and (not until or day <= until.date()):
-            yield ticket
+            yield recorded

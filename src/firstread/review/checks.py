@@ -1,6 +1,7 @@
 """The checks that a proposal must pass: locks and hand edits, the judge, and a replay."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError
@@ -19,7 +20,7 @@ from firstread.review.drafts import Draft
 from firstread.review.periods import Month, Window
 from firstread.review.tickets import PastTicket
 from firstread.review.verdicts import Proposal
-from firstread.tickets.replay.decided import DecidedTicket
+from firstread.tickets.ledger import RecordedTicket
 from firstread.tickets.replay.engine import replay
 
 # This many tickets of other themes are replayed, to check that a change leaves them alone.
@@ -68,28 +69,30 @@ def check_replay(
 ) -> dict[str, int]:
     """Return a replay's counts, or raise InputError if the change moves more than it should."""
     spec, themes = old.spec, {proposal.theme, *proposal.others}
-    locks = [
-        {rule.id for rule in rules if rule.locked}
-        for rules in (spec.queue_rules, spec.priority_rules)
-    ]
-    meant, guarded, others = list[DecidedTicket](), list[DecidedTicket](), list[PastTicket]()
+    queue_locks = {rule.id for rule in spec.queue_rules if rule.locked}
+    priority_locks = {rule.id for rule in spec.priority_rules if rule.locked}
+    meant, guarded, others = list[RecordedTicket](), list[RecordedTicket](), list[PastTicket]()
     earlier = (t for month in months[1:] for t in month.tickets if t.id in proposal.becomes)
     for ticket in (*months[0].tickets, *(earlier if proposal.becomes else ())):
         if ticket.id not in proposal.becomes and spec.theme_now(ticket.theme) not in themes:
             others.append(ticket)
             continue
-        again = ticket.for_replay()
+        decision, reading = ticket.decision, None
         if theme := proposal.becomes.get(ticket.id):
-            again = again.read_as({spec.main_fact: theme}, confidence=1)
-        is_locked = ticket.priority_rule in locks[1] or (
-            ticket.rule in locks[0] and not proposal.rule
+            facts = {**ticket.case.reading.facts, spec.main_fact: theme}
+            reading = replace(ticket.case.reading, facts=facts, confidence=1, unreadable=None)
+        is_locked = decision.priority_rule in priority_locks or (
+            decision.rule in queue_locks and not proposal.rule
         )
-        (guarded if is_locked else meant).append(again)
-    sample = [ticket.for_replay() for ticket in others[:: len(others) // _UNRELATED_SAMPLE + 1]]
+        (guarded if is_locked else meant).append(RecordedTicket(ticket.first, new_reading=reading))
+    sample = [
+        RecordedTicket(ticket.first) for ticket in others[:: len(others) // _UNRELATED_SAMPLE + 1]
+    ]
     if replay(sample, new.rulebook, old.rulebook).counts["moved"]:
         raise InputError("a replay shows that it would move other themes' tickets too")
     kept = replay(guarded, new.rulebook, old.rulebook).counts
-    if kept["priorities"] or (kept["queues"] and any(t.recorded.rule in locks[0] for t in guarded)):
+    has_locked_queue = any(each.ticket.decision.rule in queue_locks for each in guarded)
+    if kept["priorities"] or (kept["queues"] and has_locked_queue):
         raise InputError("a replay shows that it would move tickets that a locked rule decides")
     counts = replay(meant, new.rulebook, old.rulebook).counts
     counts.update(kept)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from firstread.desk.schema import DeskSpec
 from firstread.desk.sections import AnswerKind, OutcomeTest
-from firstread.review.tickets import Outcome, PastTicket
+from firstread.review.tickets import PastTicket
+from firstread.tickets.ticket import Outcome
 
 _LINK = re.compile(r"(?:https?://|www\.)\S+", re.IGNORECASE)
 # "Please see the guide at ..." is still only a link.
@@ -59,13 +60,14 @@ def answer_kind(answer: str) -> AnswerKind:
 
 
 def _fits(test: OutcomeTest, outcome: Outcome, slow: tuple[float, ...]) -> bool:
+    exchanges, answer = outcome.exchanges or 0, outcome.answer or ""
     return (
         test.lost in (None, outcome.lost)
         and test.at_risk in (None, outcome.at_risk)
-        and test.answered in (None, bool(outcome.answer or outcome.exchanges))
+        and test.answered in (None, bool(answer or exchanges))
         and (not test.remedy or outcome.remedy in test.remedy)
-        and (test.exchanges_at_least is None or outcome.exchanges >= test.exchanges_at_least)
-        and (test.exchanges_at_most is None or outcome.exchanges <= test.exchanges_at_most)
+        and (test.exchanges_at_least is None or exchanges >= test.exchanges_at_least)
+        and (test.exchanges_at_most is None or exchanges <= test.exchanges_at_most)
         and (test.slowest is None or test.slowest in slow)
-        and (not test.answer or answer_kind(outcome.answer) in test.answer)
+        and (not test.answer or answer_kind(answer) in test.answer)
     )

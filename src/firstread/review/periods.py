@@ -87,7 +87,7 @@ class Month:
         for ticket in period.tickets:
             if ticket.theme not in homes and ticket.theme is not None:
                 self.unknown_themes[spell(ticket.theme)] += 1
-            elif ticket.queue == spec.refusal or (home := homes.get(ticket.theme)) is None:
+            elif ticket.decision.queue == spec.refusal or (home := homes.get(ticket.theme)) is None:
                 self.unclassified.append(ticket)
             else:
                 self.by_theme[home].append(ticket)

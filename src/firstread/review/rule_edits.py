@@ -16,6 +16,7 @@ from firstread.review.tickets import PastTicket
 from firstread.review.votes import Vote, misses, would_move
 from firstread.rules.checks import explore
 from firstread.rules.rulebook import Rulebook
+from firstread.tickets.ledger import fields_of
 from firstread.util.phrases import STOP, words_with_stops
 from firstread.util.statistics import Rate
 
@@ -78,7 +79,8 @@ def _value_of(spec: DeskSpec, key: str) -> Callable[[PastTicket], list[Any]]:
     listed = spec.vocabularies.get(key)
 
     def value(ticket: PastTicket) -> list[Any]:
-        found = ticket.reading.get(key) if key in spec.facts else getattr(ticket, key)
+        fields = ticket.case.reading.facts if key in spec.facts else fields_of(ticket.first)
+        found = fields.get(key)
         is_said = found is not None and found != spec.unknown_facts.get(key)
         return [found] if is_said and (not listed or found in listed.values) else []
 

@@ -1,4 +1,4 @@
-"""What a review keeps of its month, for a next one whose ledger does not reach back to it."""
+"""Tallies: a reviewed month's counts, kept for a later review whose ledger lacks that month."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,13 +14,14 @@ from firstread.review.changes import Change
 from firstread.review.log import FOLDER
 from firstread.review.periods import Month, Period
 from firstread.review.tickets import PastTicket
+from firstread.tickets.ledger import RoutedFields, fields_of
 from firstread.util.files import replacing
 
 _MOST_ALIKE = 10_000_000
 
 
-class _Kind(BaseModel, from_attributes=True):
-    """All that a vote needs of a ticket. None of it is a customer's words, or names one."""
+class _Kind(BaseModel):
+    """The fields of a ticket that a vote needs. None quotes or identifies a customer."""
 
     theme: Value
     reading: dict[str, Value]
@@ -47,10 +48,14 @@ class _Tally(BaseModel):
 
 
 def write_tally(desk: Path, period: Period, month: Month) -> None:
+    """Save the period's tickets as counts by their fields and revealed grade."""
     if not period.tickets:
         return
     counts = Counter(
-        (_Kind.model_validate(ticket).model_dump_json(), month.revealed(ticket))
+        (
+            _Kind(theme=ticket.theme, **fields_of(ticket.first)).model_dump_json(),
+            month.revealed(ticket),
+        )
         for ticket in period.tickets
     )
     first, end = period.window.start.date(), period.window.end.date()
@@ -66,7 +71,7 @@ def write_tally(desk: Path, period: Period, month: Month) -> None:
 
 
 def with_tally(desk: Path, spec: DeskSpec, period: Period, history: Sequence[Change]) -> Period:
-    """The period as its own review saw it, unless the ledger has as much of it."""
+    """Return the period as its tally has it, unless the ledger has as many of its tickets."""
     if not (path := _path(desk, period)).exists():
         return period
     try:
@@ -86,12 +91,8 @@ def with_tally(desk: Path, spec: DeskSpec, period: Period, history: Sequence[Cha
     tickets: list[PastTicket] = []
     for group in tally.groups:
         votes = group.revealed in spec.priorities and group.kind.theme not in changed
-        ticket = PastTicket(
-            id="",
-            received=period.window.start,
-            revealed=group.revealed if votes else None,
-            **vars(group.kind),
-        )
+        first = RoutedFields(**vars(group.kind)).ticket("", period.window.start)
+        ticket = PastTicket(first, group.kind.theme, revealed=group.revealed if votes else None)
         tickets += [ticket] * group.tickets
     return Period(period.window, tickets, tally.intake_days)
 

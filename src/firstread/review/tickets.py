@@ -1,83 +1,69 @@
-"""A past ticket: how it was first routed, and how it ended."""
+"""A past ticket as the review sees it: how it was first graded, and how it ended."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import NamedTuple
 
-from firstread.desk.sections import Remedy
-from firstread.message import Record
-from firstread.reading import Facts, Reading, Value
-from firstread.tickets.replay.decided import DecidedTicket, Ruling
-from firstread.tickets.ticket import Case
+from firstread.reading import Value
+from firstread.rules.rulebook import Decision
+from firstread.tickets.ticket import Case, Outcome, Ticket
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
-    exchanges: int = 0
-    remedy: Remedy | None = None
-    at_risk: bool = False
-    lost: bool = False
-    hours_to_resolve: float | None = None
-    answer: str = ""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
 class PastTicket:
-    """The fields that it shares with a line of `route` are those of its first routing."""
-
-    id: str
-    received: datetime
-    text: str = ""
+    first: Ticket
+    """The ticket as it was first graded."""
     theme: Value
-    """The main fact; for a refusal, the reader's best guess."""
-    reading: Facts
-    confidence: float = 1
-    runner_up: Value = None
-    unreadable: str | None = None
-    queue: str
-    priority: str | None = None
-    rule: str | None = None
-    priority_rule: str | None = None
-    desk_version: str | None = None
-    plan: str | None = None
-    """None where no record matched."""
-    device_family: str | None = None
-    customer_id: str | None = None
-    serial: str | None = None
-    channel: str | None = None
-    repeat_count: int = 1
+    """Its main fact; for a refusal, the reader's best guess."""
     outcome: Outcome | None = None
     sent_to: str | None = None
     """The queue that a person gave it, where that is known."""
     revealed: str | None = None
-    """Its outcome's grade, on one that is recalled from a tally and has no id, text or outcome."""
+    """Its outcome's grade, if it comes from a tally and so has no id, text or outcome."""
 
+    @property
     def case(self) -> Case:
-        reading = Reading(self.reading, self.confidence, "recorded", unreadable=self.unreadable)
-        families = (self.device_family,) if self.device_family else ()
-        record = Record(self.customer_id, self.plan, families, self.serial)
-        return Case(self.id, self.received, self.text, self.channel, reading, record, frozenset())
+        return self.first.case
 
-    def for_replay(self) -> DecidedTicket:
-        first = Ruling(self.queue, self.priority, None, None, None, self.rule, self.priority_rule)
-        return DecidedTicket(self.case(), self.repeat_count, (), first, self.desk_version)
+    @property
+    def decision(self) -> Decision:
+        return self.first.decision
+
+    @property
+    def id(self) -> str:
+        return self.first.case.id
+
+    @property
+    def text(self) -> str:
+        return self.first.case.text
 
 
-class Filed(NamedTuple):
+class Gradings(NamedTuple):
+    """The two gradings of a ticket that a review may count."""
+
     first: PastTicket
     refiled: PastTicket | None
-    """As it was first graded under the theme that a person named."""
+    """Its first under the theme that a person corrected it to."""
 
 
-def as_counted(tickets: Sequence[Filed]) -> list[PastTicket]:
-    """A misreading is no rule's fault, so a ticket counts for the theme that a person named.
+def as_counted(tickets: Sequence[Gradings]) -> list[PastTicket]:
+    """Choose each ticket's grading. A misreading is no rule's fault, so the corrected one counts.
 
-    But a refusal stays in the pile from which themes are made, unless it is all that shows that
-    theme to be in use.
+    A corrected refusal stays unclassified, since new themes are made from those, unless it is the
+    only sign that its theme is in use.
     """
-    read_unaided = {first.theme for first, _ in tickets if first.priority}
+    read_unaided = {first.theme for first, _ in tickets if first.decision.priority}
     return [
-        refiled if refiled and (first.priority or refiled.theme not in read_unaided) else first
+        refiled
+        if refiled and (first.decision.priority or refiled.theme not in read_unaided)
+        else first
         for first, refiled in tickets
     ]
+
+
+def informative(outcome: Outcome | None) -> Outcome | None:
+    """Return the outcome, or None if it is blank. A blank does not say that no answer was due."""
+    if not outcome:
+        return None
+    has_signs = outcome.answer or outcome.remedy or outcome.at_risk or outcome.lost
+    return outcome if has_signs or outcome.exchanges is not None else None

@@ -36,8 +36,10 @@ def count_votes(rulebook: Rulebook, month: Month, theme: str) -> ThemeVotes:
     result = ThemeVotes()
     for ticket in month.by_theme.get(theme, ()):
         rule = _rule_today(rulebook, ticket)
-        has_other_rule = ticket.priority_rule in grades and ticket.priority_rule != rule
-        if not rule or has_other_rule or grades.get(rule) != ticket.priority:
+        has_other_rule = (
+            ticket.decision.priority_rule in grades and ticket.decision.priority_rule != rule
+        )
+        if not rule or has_other_rule or grades.get(rule) != ticket.decision.priority:
             result.outdated += 1
             continue
         votes = result.by_rule.setdefault(rule, [])
@@ -48,18 +50,18 @@ def count_votes(rulebook: Rulebook, month: Month, theme: str) -> ThemeVotes:
 
 def _rule_today(rulebook: Rulebook, ticket: PastTicket) -> str | None:
     spec = rulebook.spec
-    if ticket.desk_version == spec.version and ticket.priority_rule:
-        return ticket.priority_rule
-    case = ticket.case().under(spec)
+    if ticket.first.desk_version == spec.version and ticket.decision.priority_rule:
+        return ticket.decision.priority_rule
+    case = ticket.case.under(spec)
     situation = situation_of(
         spec,
         case.reading,
         case.record,
         text=case.text,
         channel=case.channel,
-        repeat_count=ticket.repeat_count,
+        repeat_count=ticket.first.repeat_count,
     )
-    situation.update(queue=ticket.queue, rule=ticket.rule)
+    situation.update(queue=ticket.decision.queue, rule=ticket.decision.rule or None)
     try:
         return rulebook.grade(situation).id
     except UncoveredError:

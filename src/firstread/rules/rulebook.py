@@ -192,9 +192,3 @@ class Rulebook:
             f"{seen}, so rule {choice.rule.id} sends it to {choice.queue}{aside}"
             f" and rule {grade.id} makes it {grade.priority}."
         )
-
-
-def decide_for_all(
-    rulebook: Rulebook, reading: Reading, record: Record, text: str, channel: str | None, count: int
-) -> Decision:
-    return rulebook.decide(reading, record, text=text, channel=channel, repeat_count=count)

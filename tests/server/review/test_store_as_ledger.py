@@ -29,7 +29,8 @@ def test_a_ticket_has_its_first_grade_and_its_own_words(fill, submit):
         submit(received="2026-09-02", plan=None, customer_id=None, **reply).ticket.priority == "P1"
     )
     (ticket,) = september().tickets
-    assert (ticket.priority, ticket.text, ticket.outcome.exchanges) == ("P3", "It is offline.", 7)
+    assert (ticket.decision.priority, ticket.text) == ("P3", "It is offline.")
+    assert ticket.outcome.exchanges == 7
 
 
 def test_a_misread_ticket_counts_for_the_theme_that_a_person_named(fill):
@@ -37,7 +38,7 @@ def test_a_misread_ticket_counts_for_the_theme_that_a_person_named(fill):
     correct(number, None, "sam", {"issue_category": "payment_decline"})
     correct(number, None, "sam", {"taking_payments": False})
     (ticket,) = september().tickets
-    assert (ticket.theme, ticket.priority) == ("payment_decline", "P2")
+    assert (ticket.theme, ticket.decision.priority) == ("payment_decline", "P2")
 
 
 def test_a_refusal_keeps_where_it_was_sent_unless_it_alone_keeps_a_theme_alive(fill):
@@ -120,4 +121,7 @@ def test_an_export_is_the_same_ledger_as_the_store(fill, cli, tmp_path):
     periods, problems = read_ledger(ledger, live.current.spec, "2026-09")
     exported = {each.id: each for each in periods[0].tickets}
     assert (exported, problems.bad_lines) == ({each.id: each for each in september().tickets}, [])
-    assert (exported["F-2"].theme, exported["F-2"].priority) == ("billing_or_account", "P3")
+    assert (exported["F-2"].theme, exported["F-2"].decision.priority) == (
+        "billing_or_account",
+        "P3",
+    )

@@ -64,7 +64,7 @@ def _waiting_for_a_queue(spec: DeskSpec, month: Month) -> dict[str, list[PastTic
     waiting = defaultdict(list)
     for ticket in month.unclassified:
         theme = spec.theme_now(ticket.theme)
-        if theme and rules.get(ticket.rule or "") == theme and spec.main.values[theme].added:
+        if theme and rules.get(ticket.decision.rule) == theme and spec.main.values[theme].added:
             waiting[theme].append(ticket)
     return waiting
 
@@ -134,7 +134,7 @@ def _give_queues(
         sent = edits.destinations(spec, tickets)
         for queue, votes in sent.most_common(1):
             if votes >= floor and 2 * votes > sent.total():
-                grade, rule = edits.usual_grade(spec, month, tickets), tickets[0].rule or ""
+                grade, rule = edits.usual_grade(spec, month, tickets), tickets[0].decision.rule
                 yield Proposal(
                     kind="create",
                     theme=theme,

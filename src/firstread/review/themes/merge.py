@@ -136,7 +136,8 @@ def merge(month: Month, pair: Pair) -> Assessment:
 
 def _runners_up(spec: DeskSpec, tickets: Sequence[PastTicket]) -> set[str | None]:
     """Return the theme that most of the tickets have as runner-up, if that beats chance."""
-    counts = Counter(ticket.runner_up for ticket in tickets if ticket.runner_up is not None)
+    seconds = (ticket.case.reading.runner_up for ticket in tickets)
+    counts = Counter(theme for theme in seconds if theme is not None)
     chance = 1 / max(2, len(spec.themes) - 1)
     return {
         spec.theme_now(theme)

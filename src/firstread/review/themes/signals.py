@@ -99,12 +99,12 @@ def words(ticket: PastTicket) -> Terms:
 
 
 def runner_up(ticket: PastTicket) -> Terms:
-    return label(ticket.runner_up)
+    return label(ticket.case.reading.runner_up)
 
 
 def answer(ticket: PastTicket) -> Terms:
     """Return the answer's terms. A short label or a link is one, so KB-101 is unlike KB-102."""
-    text = ticket.outcome.answer[:MOST_CHARACTERS] if ticket.outcome else ""
+    text = (ticket.outcome.answer or "")[:MOST_CHARACTERS] if ticket.outcome else ""
     if placeholder_kind(text):
         return frozenset()
     chunks = text.split()

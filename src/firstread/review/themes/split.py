@@ -57,12 +57,12 @@ def find_partition(
         earlier = [(t, month) for month in months[1:] for t in _candidates(spec, month, theme)]
         grades |= {id(ticket): month.revealed(ticket) for ticket, month in earlier}
         samples += [[*latest, *(t for t, _ in earlier)][:_SAMPLE]] if earlier else []
-    usual = Counter(ticket.priority for ticket in latest).most_common(1)[0][0]
+    usual = Counter(ticket.decision.priority for ticket in latest).most_common(1)[0][0]
 
     def severity(ticket: PastTicket) -> Terms:
         """Return the revealed grade, unless it is an exception that the rules already handle."""
         grade = grades[id(ticket)]
-        return signals.label(None if grade == ticket.priority != usual else grade)
+        return signals.label(None if grade == ticket.decision.priority != usual else grade)
 
     extractors: dict[Signal, Extractor] = {
         Signal.ANSWERS: answer,
@@ -179,13 +179,13 @@ def _edits(
     if not usual:
         return
     queue = usual.queue
-    corrected = [ticket for ticket in child.tickets if ticket.sent_to != ticket.queue]
+    corrected = [ticket for ticket in child.tickets if ticket.sent_to != ticket.decision.queue]
     for sent, votes in edits.destinations(spec, corrected).most_common(1):
         if 2 * votes > len(child.tickets) and sent != queue:
             queue = sent
             yield edits.queue_rule(spec, child.id, parent, sent, "people moved them there")
     grade = edits.usual_grade(spec, month, child.tickets)
-    given = Counter(ticket.priority for ticket in child.tickets).most_common(1)[0][0]
+    given = Counter(ticket.decision.priority for ticket in child.tickets).most_common(1)[0][0]
     # A side that was graded rightly must not follow its parent to the other side's new grade.
     _, before = edits.usual_route(was, parent)
     is_kept = grade == given and not (before and before.priority == given)

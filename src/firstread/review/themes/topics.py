@@ -246,8 +246,9 @@ class TopicFinder:
         return refused < _LEAST_SHARE_REFUSED * (refused + routed)
 
     def _is_one_customer(self, group: Group) -> bool:
-        first, *others = {ticket.customer_id for ticket in group.tickets}
-        return bool(first) and not others and any(t.customer_id != first for t in self._routed)
+        first, *others = {ticket.case.record.customer_id for ticket in group.tickets}
+        routed = (ticket.case.record.customer_id for ticket in self._routed)
+        return bool(first) and not others and any(customer != first for customer in routed)
 
     def _is_copies(self, group: Group) -> bool:
         return len(group.wordings) < _FEWEST_WORDINGS and len(group.tickets) >= self._floor

@@ -1,62 +1,82 @@
-"""Past tickets through a changed rulebook. It needs no model, and writes nothing."""
+"""Deciding past tickets again under a changed rulebook. It needs no model, and writes nothing."""
 
-from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, product
+from itertools import product
 
 from firstread.desk.schema import DeskSpec
 from firstread.errors import spell
-from firstread.message import Failure, Message
-from firstread.readers.base import Reader
-from firstread.reading import Value
-from firstread.rules.clock import due_at
-from firstread.rules.rulebook import FORCED, Rulebook, decide_for_all
-from firstread.tickets.repeats import window_start
-from firstread.tickets.replay.decided import DecidedTicket, Ruling
+from firstread.rules.rulebook import FORCED, Rulebook
+from firstread.tickets.events import SYSTEM, Received, apply
+from firstread.tickets.ledger import RecordedTicket
+from firstread.tickets.repeats import RepeatCount, Repeats, window_start
 from firstread.tickets.replay.report import Replay
-from firstread.tickets.ticket import Case
-from firstread.util.progress import Progress
-from firstread.util.text import fold
+from firstread.tickets.ticket import Case, ForcedQueue, Ticket, decide_again
+
+_THEMES_NAMED = 5
 
 
-def ruling_on(
-    rulebook: Rulebook, case: Case, repeat_count: int, forced_queue: str | None = None
-) -> Ruling:
-    case = case.under(rulebook.spec)
-    reading, record = case.reading, case.record
-    if forced_queue:
-        decision = rulebook.decide(
-            reading,
-            record,
-            text=case.text,
-            channel=case.channel,
-            repeat_count=repeat_count,
-            forced_queue=forced_queue,
+def replay(
+    tickets: Iterable[RecordedTicket], changed: Rulebook, against: Rulebook | None = None
+) -> Replay:
+    """Return what `changed` would move, compared with `against` or else with what was recorded.
+
+    It holds one ticket at a time, unless a longer repeat window needs them all for counting.
+    """
+    spec, old = changed.spec, against.spec if against else None
+    result, caveats, gained = Replay(spec, old), _Caveats(spec, old), Counter[int]()
+    if old and _has_longer_window(spec, old):
+        tickets = list(tickets)
+        gained = _repeats_gained(spec, old, [each.ticket for each in tickets])
+    for place, recorded in enumerate(tickets):
+        ticket, before, forced = recorded.ticket, recorded, None
+        if not against and ticket.decision.rule == FORCED.id:
+            forced = ForcedQueue(ticket.decision.queue, "")
+        case = _likeliest_case(against or changed, recorded, forced)
+        if against:
+            before = _decided(against, ticket, case, _count_within(against.spec, ticket))
+        if recorded.new_reading:
+            case = replace(case, reading=recorded.new_reading)
+        count = _count_within(spec, ticket) + gained[place]
+        result.add(before, _decided(changed, ticket, case, count, forced))
+        caveats.add(recorded)
+    result.notes += caveats.notes()
+    return result
+
+
+def _decided(
+    rulebook: Rulebook, ticket: Ticket, case: Case, count: int, forced: ForcedQueue | None = None
+) -> RecordedTicket:
+    """Receive the case anew, so its clock is worked out afresh, and keep what else still binds."""
+    event = Received(SYSTEM, case.received, case.under(rulebook.spec), RepeatCount(count))
+    again = apply(None, event, rulebook)
+    if forced or ticket.suggestion:
+        again = replace(
+            again, forced=forced, suggestion=ticket.suggestion, escalations=ticket.escalations
         )
-    else:
-        decision = decide_for_all(rulebook, reading, record, case.text, case.channel, repeat_count)
-    due = due_at(rulebook.spec, decision.plan, case.received, decision.due_hours)
-    return Ruling.of(decision, due)
+        again = decide_again(again, rulebook)
+    return RecordedTicket(again)
 
 
-def completed(rulebook: Rulebook, ticket: DecidedTicket, forced_queue: str | None = None) -> Case:
-    """The case that, under these rules, comes nearest to what was recorded."""
-    if not ticket.missing:
+def _likeliest_case(
+    rulebook: Rulebook, recorded: RecordedTicket, forced: ForcedQueue | None
+) -> Case:
+    """Fill in the fields that a line lacked, with the values that best explain its decision."""
+    ticket, tried = recorded.ticket, []
+    if not recorded.missing:
         return ticket.case
-    tried = []
-    for case in _possible_cases(rulebook, ticket):
-        ruling = ruling_on(rulebook, case, ticket.repeat_count, forced_queue)
-        if not any(distance := _distance(ticket.recorded, ruling)):
+    for case in _possible_cases(rulebook, recorded):
+        again = _decided(rulebook, ticket, case, ticket.repeat_count, forced)
+        if not any(distance := _distance(recorded, again)):
             return case
         tried.append((distance, case))
     return min(tried, key=lambda each: each[0])[1]
 
 
-def _possible_cases(rulebook: Rulebook, ticket: DecidedTicket) -> Iterator[Case]:
-    """The likeliest first."""
-    spec, case, missing = rulebook.spec, ticket.case, ticket.missing
+def _possible_cases(rulebook: Rulebook, recorded: RecordedTicket) -> Iterator[Case]:
+    """Yield the case with each combination of values for its missing fields, likeliest first."""
+    spec, case, missing = rulebook.spec, recorded.ticket.case, recorded.missing
     reading, record = case.reading, case.record
     plans, families = [record.plan], [record.families]
     channels, doubts = [case.channel], [reading.unreadable]
@@ -71,10 +91,10 @@ def _possible_cases(rulebook: Rulebook, ticket: DecidedTicket) -> Iterator[Case]
     if "channel" in missing:
         tests = (clause.choices.get("channel") for clause in rulebook.clauses)
         channels += dict.fromkeys(spell(value) for test in tests if test for value in test.values)
-    if "unreadable" in missing and not ticket.recorded.priority:
+    if "unreadable" in missing and not recorded.ticket.decision.priority:
         doubts.append("the reader could not read it")
     if "suspected" in missing:
-        flags = ticket.recorded.flags or ()
+        flags = recorded.flags or ()
         suspected = tuple(value for value, watch in spec.watched.items() if watch.flag in flags)
         reading = replace(reading, suspected=suspected)
     for doubt, channel, family, plan in product(doubts, channels, families, plans):
@@ -86,106 +106,68 @@ def _possible_cases(rulebook: Rulebook, ticket: DecidedTicket) -> Iterator[Case]
         )
 
 
-def _distance(recorded: Ruling, ruling: Ruling) -> tuple[float, ...]:
+def _distance(recorded: RecordedTicket, again: RecordedTicket) -> tuple[float, ...]:
+    was, now, flags = recorded.ticket.decision, again.ticket.decision, recorded.flags
     return (
-        recorded.queue != ruling.queue,
-        recorded.priority != ruling.priority,
-        0 if recorded.flags is None else len(recorded.flags ^ (ruling.flags or frozenset())),
-        abs(recorded.sla_hours - (ruling.sla_hours or 0)) if recorded.sla_hours else 0,
-        recorded.due_at not in (None, ruling.due_at),
-        recorded.rule not in (None, ruling.rule),
+        was.queue != now.queue,
+        was.priority != now.priority,
+        0 if flags is None else len(flags.symmetric_difference(again.flags or ())),
+        abs(was.sla_hours - (now.sla_hours or 0)) if was.sla_hours else 0,
+        recorded.due_at not in (None, again.due_at),
+        was.rule not in ("", now.rule),
     )
 
 
-def count_within(spec: DeskSpec, ticket: DecidedTicket) -> int:
-    """Only the latest priors are listed, so the count stands unless one of those is too old."""
+def _count_within(spec: DeskSpec, ticket: Ticket) -> int:
+    """Return the recorded count, less the earlier tickets that this desk's window leaves out.
+
+    Only the latest of them are listed, so the count stands unless one of those is too old.
+    """
     if spec.repeat_window_days is None:
         return 1
     if not ticket.priors:
         return ticket.repeat_count
     start = window_start(spec, ticket.case.received)
-    inside = sum(prior >= start for prior in ticket.priors)
+    inside = sum(prior.received >= start for prior in ticket.priors)
     return ticket.repeat_count if inside == len(ticket.priors) else inside + 1
 
 
-def is_longer(changed: DeskSpec, old: DeskSpec) -> bool:
+def _has_longer_window(changed: DeskSpec, old: DeskSpec) -> bool:
     new_days, old_days = changed.repeat_window_days, old.repeat_window_days
     return new_days is not None and (old_days is None or new_days > old_days)
 
 
-class EarlierPriors:
-    """The tickets that a longer window reaches, and the old one did not."""
-
-    def __init__(self, changed: DeskSpec, old: DeskSpec, tickets: Iterable[DecidedTicket]) -> None:
-        self._changed, self._old = changed, old
-        self._times: dict[tuple[str, Value], list[float]] = defaultdict(list)
-        for ticket in tickets:
-            if ticket.recorded.priority and (key := self._key(ticket))[0]:
-                self._times[key].append(ticket.case.received.timestamp())
-        for times in self._times.values():
-            times.sort()
-
-    def count(self, ticket: DecidedTicket) -> int:
-        times, received = self._times.get(self._key(ticket), ()), ticket.case.received
-        had_none = self._old.repeat_window_days is None
-        start = window_start(self._changed, received)
-        end = received if had_none else window_start(self._old, received)
-        return bisect_left(times, end.timestamp()) - bisect_left(times, start.timestamp())
-
-    def _key(self, ticket: DecidedTicket) -> tuple[str, Value]:
+def _repeats_gained(changed: DeskSpec, old: DeskSpec, tickets: Sequence[Ticket]) -> Counter[int]:
+    """Return, by each ticket's index, how many of the others only the longer window reaches."""
+    longer, shorter, gained = Repeats(changed), Repeats(old), Counter[int]()
+    for place, ticket in sorted(enumerate(tickets), key=lambda each: each[1].case.received):
         case = ticket.case
-        return fold(case.certain_serial or ""), case.reading.facts.get(self._old.main_fact)
+        key = case.certain_serial, case.theme(old), case.received, case.id
+        gained[place] = longer.count(*key).count - shorter.count(*key).count
+        if occurrence := ticket.occurrence(old):
+            longer.add(*occurrence)
+            shorter.add(*occurrence)
+    return gained
 
 
-_THEMES_NAMED = 5
-
-
-def replay(
-    tickets: Iterable[DecidedTicket], changed: Rulebook, against: Rulebook | None = None
-) -> Replay:
-    """Compares with what was recorded or, given `against`, with what those rules would do.
-
-    It holds one ticket at a time, unless a longer repeat window has it count among them all.
-    """
-    spec, old = changed.spec, against.spec if against else None
-    result, doubts, earlier = Replay(spec, old), _Doubts(spec, old), None
-    if old and is_longer(spec, old):
-        tickets = list(tickets)
-        earlier = EarlierPriors(spec, old, tickets)
-    for ticket in tickets:
-        recorded, forced = ticket.recorded, None
-        if not against and recorded.rule == FORCED.id and recorded.queue in spec.queues:
-            forced = recorded.queue
-        case = completed(against or changed, ticket, forced)
-        before = (
-            ruling_on(against, case, count_within(against.spec, ticket)) if against else recorded
-        )
-        count = count_within(spec, ticket) + (earlier.count(ticket) if earlier else 0)
-        if ticket.new_reading:
-            case = replace(case, reading=ticket.new_reading)
-        result.add(case, before, ruling_on(changed, case, count, forced))
-        doubts.add(ticket)
-    result.notes += doubts.notes()
-    return result
-
-
-class _Doubts:
-    """What makes a replay less than the whole truth."""
+class _Caveats:
+    """Collects the notes on what a replay could not know."""
 
     def __init__(self, changed: DeskSpec, old: DeskSpec | None) -> None:
         self._changed, self._old = changed, old
         self._themes = frozenset(changed.main.domain)
         self._missing: Counter[tuple[str, ...]] = Counter()
         self._gone: Counter[str] = Counter()
-        self._versions: set[str | None] = set()
+        self._versions: set[str] = set()
         self._was_read_again = False
 
-    def add(self, ticket: DecidedTicket) -> None:
-        self._versions.add(ticket.desk_version)
-        self._was_read_again |= ticket.new_reading is not None
-        if ticket.missing:
-            self._missing[ticket.missing] += 1
-        theme = (ticket.new_reading or ticket.case.reading).facts.get(self._changed.main_fact)
+    def add(self, recorded: RecordedTicket) -> None:
+        self._versions.add(recorded.ticket.desk_version)
+        self._was_read_again |= recorded.new_reading is not None
+        if recorded.missing:
+            self._missing[recorded.missing] += 1
+        reading = recorded.new_reading or recorded.ticket.case.reading
+        theme = reading.facts.get(self._changed.main_fact)
         if theme not in self._themes:
             self._gone[spell(theme)] += 1
 
@@ -209,7 +191,7 @@ class _Doubts:
                 "The desk's facts or reader differ, but each ticket kept its reading."
                 " `firstread replay --read-again` shows that part of the change."
             )
-        if old and is_longer(changed, old):
+        if old and _has_longer_window(changed, old):
             yield "The longer repeat window reaches only priors that are among these tickets."
         if not old and len(self._versions) > 1:
             yield (
@@ -221,38 +203,3 @@ class _Doubts:
 def _reads_differently(changed: DeskSpec, old: DeskSpec) -> bool:
     parts = {"facts", "watched", "dismissals", "reader"}
     return changed.model_dump(include=parts) != old.model_dump(include=parts)
-
-
-_BATCH = 256
-
-
-def read_again(
-    tickets: Iterable[DecidedTicket], reader: Reader, progress: Progress
-) -> Iterator[DecidedTicket]:
-    """A person's correction stands, and so does the reading of a ticket with no text."""
-    remaining = iter(tickets)
-    while batch := list(islice(remaining, _BATCH)):
-        readings = iter(reader.read([_message(each) for each in batch if _is_open(each)]))
-        for ticket in batch:
-            reading = next(readings) if _is_open(ticket) else None
-            if isinstance(reading, Failure):
-                progress.skipped(str(reading))
-            else:
-                yield replace(ticket, new_reading=reading)
-
-
-def _is_open(ticket: DecidedTicket) -> bool:
-    return bool(ticket.case.text) and not ticket.is_corrected
-
-
-def _message(ticket: DecidedTicket) -> Message:
-    case = ticket.case
-    return Message(
-        case.id,
-        case.id,
-        case.received,
-        body=case.text,
-        channel=case.channel,
-        record=case.record,
-        labels={**case.reading.facts, "confidence": case.reading.confidence},
-    )

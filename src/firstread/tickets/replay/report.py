@@ -1,13 +1,12 @@
-"""A replay as JSON, and in the words that the terminal and the board share."""
+"""What a replay moved: counts and examples, as JSON and as text for the terminal and board."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from firstread.desk.schema import DeskSpec
-from firstread.tickets.replay.decided import Ruling
-from firstread.tickets.ticket import Case
+from firstread.rules.rulebook import Decision
+from firstread.tickets.ledger import RecordedTicket
 from firstread.util.serialization import plain
 from firstread.util.text import counted
 
@@ -24,11 +23,22 @@ Side = str | float | None
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    id: str
-    received: datetime
-    text: str
-    before: Ruling
-    after: Ruling
+    old: RecordedTicket
+    new: RecordedTicket
+
+    @property
+    def id(self) -> str:
+        return self.new.ticket.case.id
+
+    @property
+    def text(self) -> str:
+        """The start of the ticket's text, on one line."""
+        text = " ".join(self.new.ticket.case.thread[: _SHOWN_CHARACTERS * 2].split())
+        return text if len(text) <= _SHOWN_CHARACTERS else text[: _SHOWN_CHARACTERS - 1] + "…"
+
+    @property
+    def after(self) -> Decision:
+        return self.new.ticket.decision
 
 
 @dataclass(slots=True)
@@ -42,19 +52,22 @@ class Move:
 
 
 class Replay:
+    """The result of a replay, which grows as each ticket is added."""
+
     def __init__(self, changed: DeskSpec, against: DeskSpec | None) -> None:
         self.changed, self.against = changed, against
         self.counts = Counter(dict.fromkeys(_COUNTS, 0))
-        """Numbers alone, and so fit for a record that may hold no customer's words."""
+        """Only numbers, so they can be stored where a customer's words cannot."""
         self.notes: list[str] = []
         """What the replay could not know."""
         self._moves: dict[str, dict[tuple[Side, Side], Move]] = {kind: {} for kind in KINDS}
 
     def moves(self, kind: str) -> list[Move]:
+        """Return the moves of one of the `KINDS`, largest first."""
         return sorted(self._moves[kind].values(), key=lambda move: -move.count)
 
-    def add(self, case: Case, before: Ruling, after: Ruling) -> None:
-        counts = self.counts
+    def add(self, old: RecordedTicket, new: RecordedTicket) -> None:
+        counts, before, after = self.counts, old.ticket.decision, new.ticket.decision
         was_costly = (self.against or self.changed).is_costly(before.queue)
         is_costly = self.changed.is_costly(after.queue)
         counts["tickets"] += 1
@@ -74,23 +87,24 @@ class Replay:
             counts["costly_added"] += is_costly
             counts["costly_removed"] += was_costly
             found.append(("costly_dispatches", before.queue, after.queue))
-        if delay := _delay(before, after):
+        if delay := _delay(old, new):
             counts["clocks"] += 1
             counts["later" if delay > 0 else "sooner"] += 1
             found.append(("clocks", before.sla_hours, after.sla_hours))
-        if before.flags is not None and after.flags is not None and before.flags != after.flags:
+        had, has = old.flags, new.flags
+        if had is not None and has is not None and had != has:
             counts["flags"] += 1
-            found += [("flags", flag, None) for flag in sorted(before.flags - after.flags)]
-            found += [("flags", None, flag) for flag in sorted(after.flags - before.flags)]
+            found += [("flags", flag, None) for flag in sorted(had - has)]
+            found += [("flags", None, flag) for flag in sorted(has - had)]
         counts["moved"] += bool(found)
         for kind, was, now in found:
             move = self._moves[kind].setdefault((was, now), Move(was, now))
             move.count += 1
             if len(move.examples) < EXAMPLES:
-                move.examples.append(Example(case.id, case.received, _opening(case), before, after))
+                move.examples.append(Example(old, new))
 
     def _steps_up(self, before: str | None, after: str | None) -> int:
-        """A refusal has no grade, so going to or from one is neither up nor down."""
+        """Return how many steps the priority rose. A refusal has none, so it counts as 0."""
         if not (before and after):
             return 0
         new, old = self.changed.priorities, (self.against or self.changed).priorities
@@ -100,16 +114,12 @@ class Replay:
         return old.index(before) - new.index(after) if before in old else 0
 
 
-def _delay(before: Ruling, after: Ruling) -> float:
-    """A new calendar moves the due time and not the hours."""
-    if before.due_at and after.due_at and (due := after.due_at - before.due_at):
+def _delay(old: RecordedTicket, new: RecordedTicket) -> float:
+    """Return how much later it is due. A new calendar moves the due time but not the hours."""
+    if old.due_at and new.due_at and (due := new.due_at - old.due_at):
         return due.total_seconds()
-    return after.sla_hours - before.sla_hours if before.sla_hours and after.sla_hours else 0
-
-
-def _opening(case: Case) -> str:
-    text = " ".join(case.text[: _SHOWN_CHARACTERS * 2].split())
-    return text if len(text) <= _SHOWN_CHARACTERS else text[: _SHOWN_CHARACTERS - 1] + "…"
+    before, after = old.ticket.decision.sla_hours, new.ticket.decision.sla_hours
+    return after - before if before and after else 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +159,7 @@ def headline(replay: Replay) -> str:
 
 
 def sections(replay: Replay) -> Iterator[Section]:
-    """Only those in which something moves."""
+    """Yield a section for each kind of move that occurred."""
     summaries = {
         "queues": "{queues:,} moved, {newly_refused:,} of them to a refusal",
         "priorities": "{priorities:,} changed: {raised:,} raised, {lowered:,} lowered",
@@ -181,16 +191,24 @@ def _move(move: Move) -> dict[str, object]:
     examples = [
         {
             "id": each.id,
-            "received": plain(each.received),
+            "received": plain(each.new.ticket.case.received),
             "text": each.text,
-            "before": _ruling(each.before),
-            "after": _ruling(each.after),
+            "before": _routing(each.old),
+            "after": _routing(each.new),
         }
         for each in move.examples
     ]
     return {"from": move.before, "to": move.after, "count": move.count, "examples": examples}
 
 
-def _ruling(ruling: Ruling) -> object:
-    flags = None if ruling.flags is None else sorted(ruling.flags)
-    return plain(ruling._asdict() | {"flags": flags})
+def _routing(recorded: RecordedTicket) -> dict[str, object]:
+    decision, flags = recorded.ticket.decision, recorded.flags
+    return {
+        "queue": decision.queue,
+        "priority": decision.priority,
+        "sla_hours": decision.sla_hours,
+        "due_at": plain(recorded.due_at),
+        "flags": None if flags is None else sorted(flags),
+        "rule": decision.rule or None,
+        "priority_rule": decision.priority_rule,
+    }

@@ -1,68 +1,76 @@
-"""Past tickets from a ledger, or from a run of `route`."""
+"""Tickets to replay: from a ledger, from a run of `route`, or read again by another reader."""
 
 from collections.abc import Iterable, Iterator
-from datetime import tzinfo
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import get_args
 
-from firstread.desk.fields import Vocabulary
+from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError
-from firstread.tables.columns import Columns
-from firstread.tables.json_rows import json_rows
-from firstread.tables.rows import Row
-from firstread.tickets.replay.decided import DecidedTicket, decided_ticket
-from firstread.tickets.routing import Routing, Status
-from firstread.util.encoding import open_text
+from firstread.message import Failure, Message
+from firstread.readers.base import Reader
+from firstread.tickets.ledger import LineParser, RecordedTicket, is_ledger, read_rows
+from firstread.tickets.routing import Routing
 from firstread.util.progress import Progress
 
-# A file with this many bad lines before a good one is no ledger.
-_FIRST_LINES = 20
-_OPENING_CHARACTERS = 10_000
-_STATUSES = Vocabulary("status", get_args(Status), blank="routed")
+_BATCH = 256
 
 
-def is_ledger(path: Path) -> bool:
-    """Whether it starts with routed lines. A helpdesk's export may have a queue and status too."""
-    if not path.is_file():
-        return False
-    try:
-        first = [row.cells for row in islice(_rows(path), _FIRST_LINES)]
-    except InputError:
-        return False
-    return any("desk_version" in line or {"reading", "queue"} <= line.keys() for line in first)
-
-
-def in_ledger(path: Path, zone: tzinfo, progress: Progress) -> Iterator[DecidedTicket]:
-    """Replies, held mail and the like are no tickets of their own, and are passed over."""
+def in_ledger(path: Path, spec: DeskSpec, progress: Progress) -> Iterator[RecordedTicket]:
+    """Yield the ticket of each routed line, and report each bad line to `progress`."""
     if path.stat().st_size and not is_ledger(path):
         raise InputError(
             f"{path} is not a ledger, which has the lines of `route --format jsonl` or `export`;"
             " a file of plain tickets goes without --ledger"
         )
-    for row in _rows(path):
+    parser = LineParser(spec)
+    for row, _ in read_rows(path):
         try:
             row.check()
-            if _STATUSES.parse(row.cells.get("status")) == "routed":
-                yield decided_ticket(row.cells, zone)
+            if parser.status(row.cells) == "routed":
+                yield parser.recorded(row.cells)
         except InputError as error:
             progress.skipped(f"{path}:{row.place}: {error}")
 
 
 def in_run(
-    routings: Iterable[Routing], zone: tzinfo, progress: Progress
-) -> Iterator[DecidedTicket]:
+    routings: Iterable[Routing], spec: DeskSpec, progress: Progress
+) -> Iterator[RecordedTicket]:
+    parser = LineParser(spec)
     for routing in routings:
         if routing.status == "failed":
             progress.skipped(routing.reason or routing.id)
         elif routing.status == "routed":
-            yield decided_ticket(routing.to_dict(), zone)
+            yield parser.recorded(routing.to_dict())
 
 
-def _rows(path: Path) -> Iterator[Row]:
-    with path.open("rb") as stream:
-        text = open_text(stream)
-        has_objects = '{"' in "".join(text.read(_OPENING_CHARACTERS).split())
-        text.seek(0)
-        if has_objects:
-            yield from json_rows(text, Columns({}, required=("id", "status")), verbatim=True)
+def read_again(
+    tickets: Iterable[RecordedTicket], reader: Reader, progress: Progress
+) -> Iterator[RecordedTicket]:
+    """Give each ticket a `new_reading`, unless a person corrected it or it has no text."""
+    remaining = iter(tickets)
+    while batch := list(islice(remaining, _BATCH)):
+        readings = iter(reader.read([_message(each) for each in batch if _is_readable(each)]))
+        for recorded in batch:
+            reading = next(readings) if _is_readable(recorded) else None
+            if isinstance(reading, Failure):
+                progress.skipped(str(reading))
+            else:
+                yield replace(recorded, new_reading=reading)
+
+
+def _is_readable(recorded: RecordedTicket) -> bool:
+    return bool(recorded.ticket.case.thread) and not recorded.ticket.was_corrected
+
+
+def _message(recorded: RecordedTicket) -> Message:
+    case = recorded.ticket.case
+    return Message(
+        case.id,
+        case.id,
+        case.received,
+        body=case.thread,
+        channel=case.channel,
+        record=case.record,
+        labels={**case.reading.facts, "confidence": case.reading.confidence},
+    )
