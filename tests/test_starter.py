@@ -165,8 +165,8 @@ def test_a_forgotten_desk_option_is_pointed_out(cli, labelled, tmp_path):
 def test_phrases_found_in_a_rare_labels_examples_do_not_give_them_away(labelled, tmp_path):
     desk = start_desk(tmp_path / "desk", examples=labelled("first", "second"))
     assert desk.spec.main.values["first"].phrases == ("worda",)
-    lessons = training_examples(desk.spec, read_examples(desk))
-    assert [each.text for each in lessons if each.part is None] == ["first", "second"]
+    examples = training_examples(desk.spec, read_examples(desk))
+    assert [each.text for each in examples if each.part is None] == ["first", "second"]
 
 
 @pytest.mark.parametrize("row", [",bug", "It crashes," + "x" * 121])

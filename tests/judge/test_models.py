@@ -62,7 +62,7 @@ def test_the_llm_sees_only_the_claim_and_usable_evidence_masked_and_as_data(prov
     assert sent.count("</evidence>") == 1
     for hidden in ("hold", "stance", "F-1", "MX4-1", "4111 1111", "dee@", "Elsewhere"):
         assert hidden not in sent
-    assert HomeTreeStore().lessons()
+    assert HomeTreeStore().examples()
     assert not any(b"zebra" in path.read_bytes().lower() for path in own_home.iterdir())
 
 
@@ -81,7 +81,7 @@ def test_a_model_that_fails_abstains_and_teaches_nothing(provider, reply, reason
     provider.play(reply)
     (verdict,) = judge(worded())
     assert (verdict.outcome, verdict.reason, verdict.basis) == ("unable-to-judge", reason, LLM)
-    assert HomeTreeStore().lessons() == []
+    assert HomeTreeStore().examples() == []
 
 
 @pytest.mark.parametrize(("name", "value"), [("LLM_DAILY_CAP", 0), ("LLM_MODEL", "")])
@@ -103,7 +103,7 @@ def test_the_tree_answers_once_it_has_verdicts_to_learn_from(provider):
     assert {each.basis for each in verdicts} == {f"tree:{tree.hash[:12]}"}
     assert json.loads(tree.arrays)["left"]
     # It asked nothing more, and did not learn from itself.
-    assert len(provider.requests) == len(HomeTreeStore().lessons()) == 64
+    assert len(provider.requests) == len(HomeTreeStore().examples()) == 64
 
 
 def test_the_tree_abstains_where_its_held_out_precision_is_low():
@@ -136,7 +136,7 @@ def test_a_sensitive_subject_never_reaches_the_tree_or_its_training_examples(pro
     assert judge(health)[0].basis == LLM
     assert judge(FAILED, sensitive=["modem*"])[0].basis == LLM
     assert judge(FAILED, tree=False)[0].basis == LLM
-    assert len(HomeTreeStore().lessons()) == 300
+    assert len(HomeTreeStore().examples()) == 300
     assert judge(health, sensitive=None)[0].basis.startswith("tree:")
 
 

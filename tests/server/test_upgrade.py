@@ -126,3 +126,8 @@ def test_the_learned_reader_is_still_the_one_in_use(upgraded, desk):
     ticket = Message("new", "", StoredTicket.objects.last().received, body="It has gone offline.")
     (reading,) = live.current.reader.read([ticket])
     assert reading.reader_version == LearnedReader.objects.get(pk=1).version
+
+
+def test_the_released_export_is_a_ledger_with_no_bad_line(desk, cli):
+    replayed = cli("replay", "--ledger", RELEASED / "export.jsonl", "--desk", desk)
+    assert (replayed.returncode, replayed.stderr) == (0, "")

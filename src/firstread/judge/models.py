@@ -118,7 +118,7 @@ class TreeThenLlm:
 
     def _latest(self, trees: list[KeptTree]) -> KeptTree | None:
         """Return the tree for the present examples, training it if there is none yet."""
-        if len(examples := self._store.lessons()) < MIN_EXAMPLES:
+        if len(examples := self._store.examples()) < MIN_EXAMPLES:
             return None
         source = hash_of(" ".join(sorted(f"{each.key}{each.supports}" for each in examples)))
         if found := next((kept for kept in trees if kept.grown_from == source), None):

@@ -192,7 +192,7 @@ class KeptTree(NamedTuple):
 class TreeStore(Protocol):
     """Storage for the newest training examples and trees."""
 
-    def lessons(self) -> list[Lesson]: ...
+    def examples(self) -> list[Lesson]: ...
     def learn(self, examples: Sequence[Lesson]) -> None: ...
     def trees(self) -> list[KeptTree]: ...
     def keep(self, tree: KeptTree) -> None: ...
@@ -204,7 +204,7 @@ class HomeTreeStore:
     def __init__(self) -> None:
         self._state = State(_SCHEMA, home() / "judge.sqlite3")
 
-    def lessons(self) -> list[Lesson]:
+    def examples(self) -> list[Lesson]:
         with self._state.reading() as db:
             rows = db.execute("SELECT key, features, supports FROM lessons").fetchall()
         return [Lesson(key, row, None if said is None else bool(said)) for key, row, said in rows]

@@ -45,7 +45,8 @@ Line = Mapping[str, Any]
 _Model = TypeVar("_Model", bound=BaseModel)
 
 _COLUMNS = Columns({}, required=("id", "status"))
-_STATUSES = Vocabulary("status", get_args(Status), blank="routed")
+# `export` also prints the messages that are not routed yet.
+_STATUSES = Vocabulary("status", (*get_args(Status), "waiting"), blank="routed")
 _ENGINE_FLAGS = frozenset(map(str, Flag))
 _NO_FLAGS = frozenset[str]()
 # What the rules can test, and a line that another program wrote may lack.

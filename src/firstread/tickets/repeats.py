@@ -97,8 +97,18 @@ class Repeats:
         if after and before != after:
             self.add(*after)
 
-    def count(self, serial: str | None, theme: Value, received: datetime, id: str) -> RepeatCount:
-        """Count a ticket that is not in the index yet. With no certain serial it is the first."""
+    def count(
+        self,
+        serial: str | None,
+        theme: Value,
+        received: datetime,
+        id: str,
+        listed: int = limits.LISTED_PRIORS,
+    ) -> RepeatCount:
+        """Count a ticket that is not in the index yet, and list the latest earlier ones.
+
+        With no certain serial it is the first.
+        """
         device = fold(serial) if serial else ""
         if not (entries := self._entries[theme].get(device, self._shared_of(device, theme))):
             return RepeatCount(theme=theme)
@@ -111,7 +121,7 @@ class Repeats:
             first, last = 0, len(entries)
         priors = tuple(
             Prior(datetime.fromtimestamp(entry.timestamp, self._spec.zone), entry.id)
-            for entry in entries[max(first, last - limits.LISTED_PRIORS) : last]
+            for entry in entries[max(first, last - listed) : last]
         )
         return RepeatCount(last - first + 1, priors, theme)
 

@@ -134,13 +134,13 @@ def _report(run: JudgeRun) -> None:
 class StoreMemory:
     """Keeps the decision tree's training examples and trained trees in the database."""
 
-    def lessons(self) -> list[Lesson]:
+    def examples(self) -> list[Lesson]:
         rows = JudgeLesson.objects.all()
         return [Lesson(row.key, bytes.fromhex(row.features), row.supports) for row in rows]
 
     @write_transaction()
-    def learn(self, lessons: Sequence[Lesson]) -> None:
-        for each in lessons:
+    def learn(self, examples: Sequence[Lesson]) -> None:
+        for each in examples:
             values = {"features": each.features.hex(), "supports": each.supports}
             JudgeLesson.objects.update_or_create(key=each.key, defaults=values)
         _keep_newest(JudgeLesson, MOST_LESSONS)

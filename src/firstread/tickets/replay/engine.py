@@ -143,7 +143,7 @@ def _repeats_gained(changed: DeskSpec, old: DeskSpec, tickets: Sequence[Ticket])
     for place, ticket in sorted(enumerate(tickets), key=lambda each: each[1].case.received):
         case = ticket.case
         key = case.certain_serial, case.theme(old), case.received, case.id
-        gained[place] = longer.count(*key).count - shorter.count(*key).count
+        gained[place] = longer.count(*key, listed=0).count - shorter.count(*key, listed=0).count
         if occurrence := ticket.occurrence(old):
             longer.add(*occurrence)
             shorter.add(*occurrence)
@@ -192,7 +192,7 @@ class _Caveats:
                 " `firstread replay --read-again` shows that part of the change."
             )
         if old and _has_longer_window(changed, old):
-            yield "The longer repeat window reaches only priors that are among these tickets."
+            yield "The longer repeat window reaches only earlier tickets that are among these tickets."
         if not old and len(self._versions) > 1:
             yield (
                 f"The tickets were decided under {len(self._versions):,} versions of the desk, so"
