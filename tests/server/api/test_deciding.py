@@ -22,7 +22,7 @@ def test_only_a_named_worker_makes_a_confirmation_single(act, person, how):
     for name, role in (("sam", "agent"), ("ida", "auditor"), ("gone", "agent")):
         add_person(name, role, "lead")
     deactivate("gone", "lead")
-    assert act("confirm", revision=revision, person=person).json()["confirmed_how"] == how
+    assert act("confirm", revision=1, person=person).json()["confirmed_how"] == how
     by = StoredTicket.objects.get().confirmed_by
     assert by == ("sam via token:helpdesk1" if how == "single" else "token:helpdesk1")
 

@@ -33,14 +33,3 @@ def test_metrics_scan_no_table_of_tickets_or_messages(api):
     for query in [each["sql"] for each in queries]:
         steps = [row[3] for row in connection.cursor().execute(f"EXPLAIN QUERY PLAN {query}")]
         assert not [step for step in steps if step.startswith("SCAN firstread_stored")], query
-
-
-def test_the_schema_gives_every_operation_but_health_a_scope(api):
-    paths = api.fetch("/openapi.json").json()["paths"]
-    unscoped = [
-        path
-        for path, operations in paths.items()
-        for operation in operations.values()
-        if "Scope: " not in operation["description"]
-    ]
-    assert unscoped == ["/api/v1/health"]

@@ -1,21 +1,21 @@
-"""Confirming, correcting and forcing."""
+"""The operations that change a ticket: confirm, correct, force, response and outcome."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from django.http import HttpRequest
 from django.utils import timezone
-from pydantic import Field
+from ninja import Router
+from pydantic import BaseModel, Field
 
 from firstread.errors import InputError
 from firstread.intake.customers.matcher import Matcher
 from firstread.intake.rows import default_record
 from firstread.message import Flag, Message, Record
 from firstread.server.accounts.scopes import Scope
-from firstread.server.accounts.services import actor_of, person_named
-from firstread.server.api.auth import Token, token_of
-from firstread.server.api.router import router
-from firstread.server.api.schemas import Call, Standing, Time, answers
+from firstread.server.accounts.services import person_named
+from firstread.server.api.auth import Token, caller_of
+from firstread.server.api.schemas import RequestBody, Time, responses
 from firstread.server.desks.customers import directory_of
 from firstread.server.desks.live import live
 from firstread.server.tickets import actions
@@ -25,8 +25,13 @@ from firstread.server.tickets.outcomes import record_outcome, record_response
 from firstread.tickets.ticket import How
 from firstread.util.text import fold
 
+router = Router()
 
-class RecordChange(Call):
+_DECIDE, _OUTCOMES = Token(Scope.DECIDE), Token(Scope.OUTCOMES)
+_CLOCK_SKEW = timedelta(minutes=5)
+
+
+class RecordChange(RequestBody):
     """What is left out comes from the customer list or, for the same customer, stays as it is."""
 
     customer_id: str | None = None
@@ -35,7 +40,121 @@ class RecordChange(Call):
     device_family: str | None = None
 
 
-def corrected_record(change: RecordChange, old: Record) -> Record | None:
+class Confirmation(RequestBody):
+    revision: int = Field(description="As last fetched. If the ticket has changed since: 409.")
+    person: str | None = Field(
+        None, max_length=200, description="The agent or lead who looked at this one ticket."
+    )
+
+
+class Correction(Confirmation):
+    facts: dict[str, str | bool | int | None] | None = None
+    record: RecordChange | None = None
+
+
+class Forcing(Confirmation):
+    queue: str
+    reason: str
+
+
+class Event(RequestBody):
+    revision: int | None = Field(None, description="If it is given, and is not the latest: 409.")
+    at: Time | None = Field(None, description="When it happened. The default is now.")
+
+
+class OutcomeReport(Event, Outcome):
+    """Only the fields that are given replace what was recorded before."""
+
+
+class Standing(BaseModel):
+    """A ticket after a change. Its text needs the read scope, and so is not here."""
+
+    number: int
+    revision: int
+    state: str
+    queue: str
+    priority: str | None
+    due_at: datetime
+    confirmed_how: str | None
+
+
+_CHANGED = responses({200: Standing}, 404, 409)
+_NOW = Event(revision=None, at=None)
+
+
+@router.post("/tickets/{int:number}/confirm", auth=_DECIDE, tags=["Deciding"], response=_CHANGED)
+def confirm(request: HttpRequest, number: int, call: Confirmation) -> Standing:
+    """Confirms the routing.
+
+    It counts as `single`, and is learnt from, only if `person` names an active agent or lead.
+    Otherwise it counts as `bulk`. A dispatch that an incident holds needs `person` to be a lead.
+    """
+    by, how, is_lead = _author(request, call)
+    return _summary(actions.confirm(number, call.revision, by, how, is_lead=is_lead))
+
+
+@router.post("/tickets/{int:number}/correct", auth=_DECIDE, tags=["Deciding"], response=_CHANGED)
+def correct(request: HttpRequest, number: int, call: Correction) -> Standing:
+    """Corrects facts, the customer or the device, and runs the rules again. It does not confirm."""
+    by, how, is_lead = _author(request, call)
+    record = None
+    if call.record:
+        old = StoredTicket.objects.get(pk=number).ticket.case.record
+        record = _corrected_record(call.record, old)
+    if not (call.facts or record):
+        raise InputError("a correction needs facts or a record")
+    stored = actions.correct(number, call.revision, by, call.facts, record, how, is_lead=is_lead)
+    return _summary(stored)
+
+
+@router.post("/tickets/{int:number}/force", auth=_DECIDE, tags=["Deciding"], response=_CHANGED)
+def force(request: HttpRequest, number: int, call: Forcing) -> Standing:
+    """Confirms the ticket into a queue that the rules did not choose. It is never learnt from."""
+    by, _, is_lead = _author(request, call)
+    stored = actions.force(number, call.revision, by, call.queue, call.reason, is_lead=is_lead)
+    return _summary(stored)
+
+
+@router.post("/tickets/{int:number}/response", auth=_OUTCOMES, tags=["Outcomes"], response=_CHANGED)
+def first_response(request: HttpRequest, number: int, call: Event = _NOW) -> Standing:
+    """Records that the customer was answered. The earliest time that is reported stands."""
+    at = _checked_time(call.at, number)
+    return _summary(record_response(number, call.revision, caller_of(request), at))
+
+
+@router.post("/tickets/{int:number}/outcome", auth=_OUTCOMES, tags=["Outcomes"], response=_CHANGED)
+def outcome(request: HttpRequest, number: int, call: OutcomeReport) -> Standing:
+    """Records how the ticket went. `at` is when it was resolved."""
+    by = caller_of(request)
+    given = Outcome(**call.model_dump(exclude_unset=True, exclude=set(Event.model_fields)))
+    return _summary(
+        record_outcome(number, call.revision, by, given, _checked_time(call.at, number))
+    )
+
+
+def _summary(stored: StoredTicket) -> Standing:
+    return Standing(
+        number=stored.pk,
+        revision=stored.revision,
+        state=stored.state,
+        queue=stored.queue,
+        priority=stored.priority or None,
+        due_at=stored.due_at.astimezone(live.current.spec.zone),
+        confirmed_how=stored.confirmed_how or None,
+    )
+
+
+def _author(request: HttpRequest, call: Confirmation) -> tuple[str, How, bool]:
+    """Return who acts, how their confirmation counts, and whether they are a lead."""
+    token = caller_of(request)
+    person = person_named(call.person) if call.person else None
+    if person and person.is_active and person.can_work:
+        return f"{person.name} via {token}", How.SINGLE, person.is_lead
+    return token, How.BULK, False
+
+
+def _corrected_record(change: RecordChange, old: Record) -> Record | None:
+    """Return the record with the change applied, or None if the change names nothing."""
     served = live.current
     if (named := default_record(served.spec, change.model_dump())) == Record():
         return None
@@ -53,124 +172,13 @@ def corrected_record(change: RecordChange, old: Record) -> Record | None:
     return replace(record, plan=record.plan or old.plan, families=record.families or old.families)
 
 
-_DECIDE = Token(Scope.DECIDE)
-_TAGS = ["Deciding"]
-CHANGED = answers({200: Standing}, 404, 409)
-
-
-class Confirmation(Call):
-    revision: int = Field(description="As last fetched. If the ticket has changed since: 409.")
-    person: str | None = Field(
-        None, max_length=200, description="The agent or lead who looked at this one ticket."
-    )
-
-
-class Correction(Confirmation):
-    facts: dict[str, str | bool | int | None] | None = None
-    record: RecordChange | None = None
-
-
-class Forcing(Confirmation):
-    queue: str
-    reason: str
-
-
-@router.post("/tickets/{int:number}/confirm", auth=_DECIDE, tags=_TAGS, response=CHANGED)
-def confirm(request: HttpRequest, number: int, call: Confirmation) -> Standing:
-    """Confirms the routing.
-
-    It counts as `single`, and is learnt from, only if `person` names an active agent or lead.
-    Otherwise it counts as `bulk`. A dispatch that an incident holds needs `person` to be a lead.
-    """
-    by, how, is_lead = _word_of(request, call)
-    return standing_of(actions.confirm(number, call.revision, by, how, is_lead=is_lead))
-
-
-@router.post("/tickets/{int:number}/correct", auth=_DECIDE, tags=_TAGS, response=CHANGED)
-def correct(request: HttpRequest, number: int, call: Correction) -> Standing:
-    """Corrects facts, the customer or the device, and runs the rules again. It does not confirm."""
-    by, how, is_lead = _word_of(request, call)
-    record = None
-    if call.record:
-        record = corrected_record(
-            call.record, StoredTicket.objects.get(pk=number).ticket.case.record
-        )
-    if not (call.facts or record):
-        raise InputError("a correction needs facts or a record")
-    stored = actions.correct(number, call.revision, by, call.facts, record, how, is_lead=is_lead)
-    return standing_of(stored)
-
-
-@router.post("/tickets/{int:number}/force", auth=_DECIDE, tags=_TAGS, response=CHANGED)
-def force(request: HttpRequest, number: int, call: Forcing) -> Standing:
-    """Confirms the ticket into a queue that the rules did not choose. It is never learnt from."""
-    by, _, is_lead = _word_of(request, call)
-    stored = actions.force(number, call.revision, by, call.queue, call.reason, is_lead=is_lead)
-    return standing_of(stored)
-
-
-def standing_of(stored: StoredTicket) -> Standing:
-    return Standing(
-        number=stored.pk,
-        revision=stored.revision,
-        state=stored.state,
-        queue=stored.queue,
-        priority=stored.priority or None,
-        due_at=stored.due_at.astimezone(live.current.spec.zone),
-        confirmed_how=stored.confirmed_how or None,
-    )
-
-
-def _word_of(request: HttpRequest, call: Confirmation) -> tuple[str, How, bool]:
-    """Whose word it is, how it counts, and whether it is a lead's."""
-    token = actor_of(token_of(request))
-    person = person_named(call.person) if call.person else None
-    if person and person.is_active and person.can_work:
-        return f"{person.name} via {token}", How.SINGLE, person.is_lead
-    return token, How.BULK, False
-
-
-_CLOCKS_DIFFER = timedelta(minutes=5)
-_OUTCOMES = Token(Scope.OUTCOMES)
-_TAGS_OUTCOMES = ["Outcomes"]
-
-
-class Event(Call):
-    revision: int | None = Field(None, description="If it is given, and is not the latest: 409.")
-    at: Time | None = Field(None, description="When it happened. The default is now.")
-
-
-class OutcomeReport(Event, Outcome):
-    """Only the fields that are given replace what was recorded before."""
-
-
-_NOW = Event(revision=None, at=None)
-
-
-@router.post(
-    "/tickets/{int:number}/response", auth=_OUTCOMES, tags=_TAGS_OUTCOMES, response=CHANGED
-)
-def first_response(request: HttpRequest, number: int, call: Event = _NOW) -> Standing:
-    """Records that the customer was answered. The earliest time that is reported stands."""
-    by = actor_of(token_of(request))
-    return standing_of(record_response(number, call.revision, by, _checked(call.at, number)))
-
-
-@router.post("/tickets/{int:number}/outcome", auth=_OUTCOMES, tags=_TAGS_OUTCOMES, response=CHANGED)
-def outcome(request: HttpRequest, number: int, call: OutcomeReport) -> Standing:
-    """Records how the ticket went. `at` is when it was resolved."""
-    by = actor_of(token_of(request))
-    given = Outcome(**call.model_dump(exclude_unset=True, exclude=set(Event.model_fields)))
-    return standing_of(record_outcome(number, call.revision, by, given, _checked(call.at, number)))
-
-
-def _checked(at: datetime | None, number: int) -> datetime | None:
-    """A wrong time would count as a clock that was met, and could never be taken back."""
+def _checked_time(at: datetime | None, number: int) -> datetime | None:
+    """Refuse an impossible time, which would count for good as a clock that was met."""
     if not at:
         return None
     received = StoredTicket.objects.only("received").get(pk=number).received
-    if at > timezone.now() + _CLOCKS_DIFFER:
+    if at > timezone.now() + _CLOCK_SKEW:
         raise InputError("at is in the future")
-    if at < received - _CLOCKS_DIFFER:
+    if at < received - _CLOCK_SKEW:
         raise InputError("at is before the ticket was received")
     return max(at, received)

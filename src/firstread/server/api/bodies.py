@@ -35,7 +35,8 @@ MESSAGE_BODY = {
 }
 
 
-def message_in(request: HttpRequest, spec: DeskSpec, now: datetime) -> Message:
+def read_message(request: HttpRequest, spec: DeskSpec, now: datetime) -> Message:
+    """Return the message in the request's body, or raise an error that says what is wrong."""
     if request.content_type not in (_JSON, _MAIL):
         raise HttpError(415, f"the Content-Type should be {_JSON} or {_MAIL}")
     intake = Intake(spec, now, TableOptions(date_order=spec.date_order))
@@ -45,13 +46,13 @@ def message_in(request: HttpRequest, spec: DeskSpec, now: datetime) -> Message:
     if request.content_type == _MAIL:
         item = intake.from_mail(data, _NAME, _NAME)
     else:
-        item = intake.from_fields(_row_in(data), _NAME)
+        item = intake.from_fields(_parse_row(data), _NAME)
     if isinstance(item, Failure):
         raise InputError(item.cause.partition("; if it has another name")[0])
     return item
 
 
-def _row_in(data: bytes) -> dict[str, object]:
+def _parse_row(data: bytes) -> dict[str, object]:
     try:
         row = json.loads(data)
     except json.JSONDecodeError as error:

@@ -1,24 +1,24 @@
-"""Replacing the customer list."""
+"""The operation that replaces the customer list."""
 
 from dataclasses import asdict
 from typing import Annotated
 
 from django.http import HttpRequest
-from ninja import Query
+from ninja import Query, Router
 from ninja.errors import HttpError
 from pydantic import BaseModel, Field
 
 from firstread import limits
 from firstread.errors import InputError, unknown
 from firstread.server.accounts.scopes import Scope
-from firstread.server.accounts.services import actor_of
-from firstread.server.api.auth import Token, token_of
-from firstread.server.api.router import router
-from firstread.server.api.schemas import answers
+from firstread.server.api.auth import Token, caller_of
+from firstread.server.api.schemas import responses
 from firstread.server.desks.customers import replace_customers
 from firstread.server.desks.live import live
 from firstread.tables.table import TableOptions
 from firstread.util.progress import Progress
+
+router = Router(tags=["Customers"])
 
 _PROBLEMS_LISTED = 100
 _FILE = {"schema": {"type": "string", "format": "binary"}}
@@ -47,14 +47,16 @@ class ListLoaded(BaseModel):
     notes: list[str]
 
 
-class _Heard(Progress):
+class _LoadReport(Progress):
+    """Collects the notes and skipped rows of a load, for the response."""
+
     def __init__(self, is_strict: bool) -> None:
         self.is_strict = is_strict
         self.problems: list[str] = []
         self.notes: list[str] = []
 
     def note(self, sentence: str) -> None:
-        self.notes.append(_for_a_caller(sentence))
+        self.notes.append(_in_api_terms(sentence))
 
     def skipped(self, problem: str) -> None:
         self.problems.append(problem)
@@ -65,8 +67,7 @@ class _Heard(Progress):
 @router.put(
     "/customers",
     auth=Token(Scope.CUSTOMERS, limits.MESSAGE_BYTES),
-    tags=["Customers"],
-    response=answers({200: ListLoaded}, 413, 415),
+    response=responses({200: ListLoaded}, 413, 415),
     openapi_extra={"requestBody": _BODY},
 )
 def load_customers(request: HttpRequest, filters: Annotated[ListOptions, Query()]) -> ListLoaded:
@@ -78,18 +79,19 @@ def load_customers(request: HttpRequest, filters: Annotated[ListOptions, Query()
     if not all("=" in pair for pair in filters.map):
         raise InputError("write map as COLUMN=HEADING")
     options = TableOptions(dict(pair.split("=", 1) for pair in filters.map), None, filters.encoding)
-    heard, by = _Heard(filters.strict), actor_of(token_of(request))
+    report, by = _LoadReport(filters.strict), caller_of(request)
     try:
-        loaded = replace_customers(live.current.spec, request.read(), options, heard, by)
+        loaded = replace_customers(live.current.spec, request.read(), options, report, by)
     except InputError as error:
-        raise InputError("; ".join([_for_a_caller(str(error)), *heard.problems[:3]])) from None
+        raise InputError("; ".join([_in_api_terms(str(error)), *report.problems[:3]])) from None
     return ListLoaded(
         **asdict(loaded),
-        skipped=len(heard.problems),
-        problems=heard.problems[:_PROBLEMS_LISTED],
-        notes=heard.notes,
+        skipped=len(report.problems),
+        problems=report.problems[:_PROBLEMS_LISTED],
+        notes=report.notes,
     )
 
 
-def _for_a_caller(sentence: str) -> str:
+def _in_api_terms(sentence: str) -> str:
+    """Return the sentence with the query parameter in place of the command-line option."""
     return sentence.replace("--map names", "map names").replace("--map ", "?map=")

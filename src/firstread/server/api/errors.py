@@ -1,4 +1,4 @@
-"""Every refusal as {"detail": "its cause"}, with no card number in it."""
+"""Turns each error into {"detail": "its cause"}, with any card number masked."""
 
 import logging
 
@@ -12,18 +12,18 @@ from firstread.masking import mask
 from firstread.server.db import outages
 from firstread.server.tickets.actions import ConflictError, LeadOnlyError
 
-_PROBLEMS_NAMED = 10
+_MAX_PROBLEMS = 10
 _log = logging.getLogger(__name__)
 
 
-def answer_error(request: HttpRequest, error: object) -> JsonResponse:
+def error_response(request: HttpRequest, error: object) -> JsonResponse:
     match error:
         case HttpError(status_code=401):
             return unauthorised()
         case HttpError():
             return _problem(error.status_code, str(error))
         case ValidationError():
-            return _problem(422, "; ".join(map(_named, error.errors[:_PROBLEMS_NAMED])))
+            return _problem(422, "; ".join(map(_describe, error.errors[:_MAX_PROBLEMS])))
         case ConflictError():
             return _problem(409, str(error))
         case LeadOnlyError():
@@ -45,8 +45,8 @@ def unauthorised() -> JsonResponse:
     return _problem(401, cause, {"WWW-Authenticate": "Bearer"})
 
 
-def _named(problem: dict[str, object]) -> str:
-    """A place starts with the kind of parameter and then our own name for it, as in body.call."""
+def _describe(problem: dict[str, object]) -> str:
+    """Return "field: message", without the leading "body" and our own argument's name."""
     place = problem["loc"]
     parts = [str(part) for part in place] if isinstance(place, tuple) else []
     names = [part for part in parts[1:] if part not in ("call", "filters")] or parts[:1]

@@ -1,23 +1,23 @@
-"""Submitting findings, running the judge, and reading its verdicts."""
+"""The operations that submit findings, run the judge, and read its verdicts."""
 
 from django.http import HttpRequest, HttpResponse
-from ninja import Status
+from ninja import Router, Status
 from ninja.errors import HttpError
 
 from firstread.errors import InputError
 from firstread.judge.finding import object_in, parse_finding
 from firstread.server.accounts.models import ApiToken
 from firstread.server.accounts.scopes import Scope
-from firstread.server.accounts.services import actor_of, token_for
-from firstread.server.api.auth import Token, token_of
-from firstread.server.api.router import router
-from firstread.server.api.schemas import answers
+from firstread.server.accounts.services import token_for
+from firstread.server.api.auth import Token, caller_of, token_of
+from firstread.server.api.schemas import responses
 from firstread.server.judge import document, findings
 from firstread.server.judge.models import StoredFinding
 from firstread.server.judge.tasks import run_judge
 
-_TAGS = ["Judge"]
-_MOST_BYTES = 2**20
+router = Router(tags=["Judge"])
+
+_MAX_BYTES = 2**20
 _NOT_A_JUDGE = "submitters do not judge"
 _EXAMPLE = {
     "id": "F-1",
@@ -37,6 +37,7 @@ _FINDING_BODY = {
 }
 
 
+# The OpenAPI document names a security scheme after this class.
 class _Judge(Token):
     """A token that can submit findings is refused, whatever other scopes it has."""
 
@@ -50,9 +51,8 @@ class _Judge(Token):
 
 @router.post(
     "/findings",
-    auth=Token(Scope.FINDINGS, _MOST_BYTES),
-    tags=_TAGS,
-    response=answers(dict.fromkeys((200, 201), document.JudgedFinding), 409, 413),
+    auth=Token(Scope.FINDINGS, _MAX_BYTES),
+    response=responses(dict.fromkeys((200, 201), document.JudgedFinding), 409, 413),
     openapi_extra=_FINDING_BODY,
 )
 def submit_finding(request: HttpRequest, response: HttpResponse) -> Status[document.JudgedFinding]:
@@ -65,17 +65,13 @@ def submit_finding(request: HttpRequest, response: HttpResponse) -> Status[docum
     return Status(201 if is_new else 200, document.judged(row))
 
 
-@router.post(
-    "/judge", auth=_Judge(Scope.JUDGE), tags=_TAGS, response=answers({200: document.Run}, 409)
-)
+@router.post("/judge", auth=_Judge(Scope.JUDGE), response=responses({200: document.Run}, 409))
 def judge(request: HttpRequest) -> document.Run:
     """Judges what waits, and answers with the run when it has ended. It takes no body."""
-    return document.run_of(run_judge(actor_of(token_of(request))))
+    return document.run_of(run_judge(caller_of(request)))
 
 
-@router.get(
-    "/findings", auth=Token(Scope.VERDICTS), tags=_TAGS, response=answers({200: document.Document})
-)
+@router.get("/findings", auth=Token(Scope.VERDICTS), response=responses({200: document.Document}))
 def findings_document(request: HttpRequest) -> document.Document:
     """Each submitter's findings with their verdicts, and the runs."""
     return document.project()
@@ -84,8 +80,7 @@ def findings_document(request: HttpRequest) -> document.Document:
 @router.get(
     "/findings/{int:number}",
     auth=Token(Scope.VERDICTS),
-    tags=_TAGS,
-    response=answers({200: document.JudgedFinding}, 404),
+    response=responses({200: document.JudgedFinding}, 404),
 )
 def finding(request: HttpRequest, number: int) -> document.JudgedFinding:
     """One finding as it now stands."""

@@ -1,4 +1,4 @@
-"""Prometheus metrics. They are read from indexes, and cost nothing for a ticket that is done."""
+"""Prometheus metrics. They come from indexes, so finished tickets do not slow them."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ Status = StoredMessage.Status
 _Handler = Callable[[HttpRequest], HttpResponseBase]
 
 
-class _Store(Collector):
+class _StoreCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         served = live.current
         desk = {"name": served.spec.name, "version": served.spec.version}
@@ -28,11 +28,11 @@ class _Store(Collector):
         for name, model in (("messages", StoredMessage), ("tickets", StoredTicket)):
             last = model.objects.aggregate(last=Max("pk"))["last"] or 0
             yield CounterMetricFamily(f"firstread_{name}", f"The {name} ever stored.", last)
-        yield from _messages()
-        yield from _tickets(served.spec.queues_and_refusal)
+        yield from _message_gauges()
+        yield from _ticket_gauges(served.spec.queues_and_refusal)
 
 
-def _messages() -> Iterator[Metric]:
+def _message_gauges() -> Iterator[Metric]:
     for status in (Status.WAITING, Status.FAILED):
         count = StoredMessage.objects.filter(status=status).count()
         yield GaugeMetricFamily(f"firstread_messages_{status}", f"Messages now {status}.", count)
@@ -45,7 +45,7 @@ def _messages() -> Iterator[Metric]:
     )
 
 
-def _tickets(queues: list[str]) -> Iterator[Metric]:
+def _ticket_gauges(queues: list[str]) -> Iterator[Metric]:
     kinds = {
         "unconfirmed": ("Tickets that wait for a person.", Q()),
         "unconfirmed_past_due": ("Those past their due time.", Q(due_at__lt=timezone.now())),
@@ -65,7 +65,7 @@ def _tickets(queues: list[str]) -> Iterator[Metric]:
 
 
 REGISTRY = CollectorRegistry()
-REGISTRY.register(_Store())
+REGISTRY.register(_StoreCollector())
 ProcessCollector(registry=REGISTRY)
 _REQUESTS = Histogram(
     "firstread_request_seconds",
@@ -77,6 +77,8 @@ _REQUESTS = Histogram(
 
 
 def timed(respond: _Handler) -> _Handler:
+    """Middleware that records how long each request takes."""
+
     def with_timing(request: HttpRequest) -> HttpResponseBase:
         began = time.perf_counter()
         response = respond(request)

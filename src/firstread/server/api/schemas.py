@@ -1,17 +1,17 @@
-"""What the API answers, for its OpenAPI schema."""
+"""The request and response types that several operations share.
+
+Class names and docstrings in this package's schemas and operations appear in the OpenAPI document,
+from which users generate clients.
+"""
 
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, get_type_hints
 
-from django.db.models import Q
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
 from firstread import limits
-from firstread.errors import InputError, spell, unknown
 from firstread.server.desks.live import live
-from firstread.server.tickets.models import StoredMessage, StoredTicket
 from firstread.tickets.routing import Routing, Status
-from firstread.util.text import fold
 
 
 class Problem(BaseModel):
@@ -50,25 +50,14 @@ Page = create_model(
 )
 
 
-class Standing(BaseModel):
-    """A ticket after a change. Its text needs the read scope, and so is not here."""
-
-    number: int
-    revision: int
-    state: str
-    queue: str
-    priority: str | None
-    due_at: datetime
-    confirmed_how: str | None
-
-
-class Call(BaseModel):
+class RequestBody(BaseModel):
     # With a length to check, pydantic also refuses half a character, which SQLite cannot store.
     model_config = ConfigDict(extra="forbid", str_max_length=limits.TEXT_CHARACTERS)
 
 
-def answers(shapes: dict[int, Any], *refusals: int) -> dict[int, Any]:
-    return shapes | dict.fromkeys((401, 403, 422, *refusals), Problem)
+def responses(schemas: dict[int, Any], *errors: int) -> dict[int, Any]:
+    """Return an operation's schemas by status, with `errors` and those that any may give."""
+    return schemas | dict.fromkeys((401, 403, 422, *errors), Problem)
 
 
 def _in_utc(time: datetime) -> datetime:
@@ -78,66 +67,3 @@ def _in_utc(time: datetime) -> datetime:
 
 
 Time = Annotated[datetime, AfterValidator(_in_utc)]
-
-
-class Paging(BaseModel):
-    id: str | None = Field(None, description="The id that it came with.")
-    since: Time | None = Field(None, description="Received at or after this time.")
-    until: Time | None = Field(None, description="Received before this time.")
-    order: Literal["oldest", "newest"] = Field("oldest", description="By when it was stored.")
-    limit: int = Field(100, ge=1, le=500)
-    cursor: str | None = Field(None, pattern="^[0-9]{1,18}$", description="A page's `next`.")
-
-    def wanted(self) -> Q:
-        beyond = "pk__gt" if self.order == "oldest" else "pk__lt"
-        times = _given(received__gte=self.since, received__lt=self.until)
-        return times & _given(ref=self.id, **{beyond: self.cursor})
-
-
-class MessageFilters(Paging):
-    status: StoredMessage.Status | None = None
-    ticket: int | None = Field(None, description="A ticket's number, to get its thread.")
-
-    def wanted(self) -> Q:
-        return super().wanted() & _given(status=self.status, ticket__pk=self.ticket)
-
-
-class TicketFilters(Paging):
-    state: Literal["open", "dispatch_held", "confirmed", "resolved", "history"] | None = None
-    queue: str | None = None
-    priority: str | None = None
-    theme: str | None = Field(None, description="A value of the desk's main fact.")
-    plan: str | None = None
-    flag: str | None = None
-    customer_id: str | None = None
-    serial: str | None = None
-
-    def wanted(self) -> Q:
-        spec = live.current.spec
-        named = {
-            "queue": (self.queue, spec.queues_and_refusal),
-            "priority": (self.priority, list(spec.priorities)),
-            "theme": (self.theme, list(map(spell, spec.facts[spec.main_fact].domain))),
-            "plan": (self.plan, list(spec.plans)),
-        }
-        wanted = super().wanted() & ~Q(state=StoredTicket.State.SPAM)
-        for column, (value, known) in named.items():
-            same = _given(**{column: value})
-            # An older desk may have had it.
-            if (
-                value is not None
-                and value not in known
-                and not StoredTicket.objects.filter(same).exists()
-            ):
-                raise InputError(unknown(column, value, known))
-            wanted &= same
-        return wanted & _given(
-            state=self.state,
-            customer_id=self.customer_id,
-            device=self.serial and (fold(self.serial) or self.serial),
-            flags__contains=self.flag and f" {self.flag} ",
-        )
-
-
-def _given(**lookups: object) -> Q:
-    return Q(**{lookup: value for lookup, value in lookups.items() if value is not None})

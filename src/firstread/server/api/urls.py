@@ -1,13 +1,9 @@
-from importlib import import_module
+"""The API's URLs."""
 
 from django.urls import path
 
 from firstread.server.api import docs
-from firstread.server.api.router import api
-
-# Each adds its operations to the router as it is imported.
-for _part in ("tickets", "actions", "customers", "judge", "health"):
-    import_module(f"{__package__}.{_part}")
+from firstread.server.api.root import api
 
 urlpatterns = [
     path("api/v1/docs", docs.reference, name="api-docs"),

@@ -1,25 +1,27 @@
-"""Health and metrics."""
+"""The operations that monitoring calls: health and metrics."""
 
 from typing import Literal
 
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import Router
 from prometheus_client.exposition import choose_encoder
 from pydantic import BaseModel
 
 from firstread.server.accounts.scopes import Scope
 from firstread.server.api.auth import Token
 from firstread.server.api.metrics import REGISTRY
-from firstread.server.api.router import router
-from firstread.server.api.schemas import answers
+from firstread.server.api.schemas import responses
 from firstread.server.db.models import Setting
+
+router = Router(tags=["Monitoring"])
 
 
 class Health(BaseModel):
     status: Literal["ok", "down"]
 
 
-@router.get("/health", auth=None, tags=["Monitoring"], response={200: Health, 503: Health})
+@router.get("/health", auth=None, response={200: Health, 503: Health})
 def health(request: HttpRequest) -> JsonResponse:
     """Whether the store answers. It needs no token, and tells nothing else."""
     try:
@@ -29,9 +31,7 @@ def health(request: HttpRequest) -> JsonResponse:
     return JsonResponse({"status": "ok"})
 
 
-@router.get(
-    "/metrics", auth=Token(Scope.METRICS), tags=["Monitoring"], response=answers({200: None})
-)
+@router.get("/metrics", auth=Token(Scope.METRICS), response=responses({200: None}))
 def metrics(request: HttpRequest) -> HttpResponse:
     """Metrics, in Prometheus's text format."""
     encode, content_type = choose_encoder(request.headers.get("Accept", ""))
