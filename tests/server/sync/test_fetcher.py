@@ -14,6 +14,7 @@ from firstread.server.sync.round import sync_once
 from firstread.server.sync.status import agreement, notices, open_disagreements
 from firstread.server.tickets.actions import confirm, correct
 from firstread.server.tickets.models import StoredMessage, StoredTicket
+from firstread.server.tickets.timeline import timeline
 from tests.server.sync.fakes import HELPDESK, OFFLINE, REFUSAL
 
 
@@ -28,6 +29,13 @@ def test_a_webhook_is_acknowledged_before_anything_is_fetched(helpdesk):
     fetch_due()
     assert helpdesk.calls == ["fetch"]
     assert StoredMessage.objects.get().ref == "help:1"
+
+
+def test_the_timeline_names_the_helpdesk(helpdesk):
+    id = helpdesk.open()
+    helpdesk.say(id, "Still down.", customer=True)
+    sync_once()
+    assert [entry.actor for entry in timeline(StoredTicket.objects.get())] == ["through help"] * 2
 
 
 def test_a_wrong_webhook_notes_nothing(helpdesk, mailbox):

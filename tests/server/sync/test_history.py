@@ -32,6 +32,7 @@ def test_an_import_that_is_cut_off_goes_on_and_keeps_the_group_and_outcome(helpd
     assert {(t.state, t.outcome["answer"]) for t in StoredTicket.objects.all()} == {
         ("history", "We replaced the SIM.")
     }
+    assert {t.events.earliest("pk").actor for t in StoredTicket.objects.all()} == {"help"}
     rate = agreement("help", HELPDESK, in_history=True).rate
     assert (rate.count, rate.of) == (2, 4)
 

@@ -12,6 +12,7 @@ from firstread.server.sync.intake_log import alarms
 from firstread.server.sync.models import Source
 from firstread.server.sync.round import sync_once
 from firstread.server.tickets.models import StoredMessage, StoredTicket
+from firstread.server.tickets.timeline import timeline
 from tests.server.sync.fakes import OFFLINE, OUTAGE
 
 
@@ -26,6 +27,12 @@ def test_each_mail_arrives_once_though_the_server_renumbers_them(mailbox):
     mailbox.validity, mailbox.mails = 2, [mail(n, f"INBOX/9{n}") for n in range(6)]
     assert sync_once().stored == 1
     assert StoredTicket.objects.count() == 6
+
+
+def test_the_timeline_names_the_mailbox(mailbox):
+    mailbox.mails = [mail(1)]
+    sync_once()
+    assert [entry.actor for entry in timeline(StoredTicket.objects.get())] == ["through mail"]
 
 
 def test_the_cursor_stays_when_the_mail_cannot_be_stored(mailbox, monkeypatch):

@@ -86,7 +86,7 @@ def _store(link: Link, remote: RemoteTicket) -> None:
         if link.closed_at and (new or not remote.closed_at):
             _reopen(link)
         if new:
-            accept(list(new.values()), StoredMessage.Lane.LIVE, now, list(new))
+            accept(list(new.values()), StoredMessage.Lane.LIVE, now, list(new), link.connector)
             attach(link, new)
             Source.objects.filter(name=link.connector).update(heard_at=now)
         link.comment_ids = sorted(

@@ -60,6 +60,6 @@ def _store(past: Past, remote: RemoteTicket) -> int:
         link, _ = Link.objects.get_or_create(
             connector=name, remote_id=remote.id, is_history=True, defaults=seen
         )
-        count = accept([item], Lane.HISTORY, now, [key])
+        count = accept([item], Lane.HISTORY, now, [key], name)
         attach(link, [key])
     return count

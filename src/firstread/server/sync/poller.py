@@ -70,7 +70,7 @@ def _take_mail(configured: Configured, source: Source) -> bool:
         if not _move_cursor(source, page.cursor):
             return False
         if new:
-            accept(list(new.values()), StoredMessage.Lane.LIVE, intake.now, list(new))
+            accept(list(new.values()), StoredMessage.Lane.LIVE, intake.now, list(new), source.name)
             TakenMail.objects.bulk_create([TakenMail(key) for key in new], ignore_conflicts=True)
             Source.objects.filter(name=source.name).update(heard_at=timezone.now())
     return page.has_more
