@@ -80,6 +80,19 @@ def test_all_means_those_that_the_lead_saw(accepted, kiosk, post, signed_in):
     assert states(same, changed, unseen) == [DISPATCHED, ("confirmed", "BILLING"), HELD]
 
 
+def test_a_dispatch_with_a_new_reply_is_marked_and_left(accepted, kiosk, submit, post, signed_in):
+    quiet, replied = kiosk(), kiosk()
+    submit(parent_id=replied.ref, customer_id=replied.customer_id, serial=None)
+    page = signed_in("lead").get(f"/incidents/{accepted.pk}").text
+    assert re.findall(r'name="ticket" value="(.*?)"', page) == seen(quiet)
+    assert re.findall(r"#(\d+) .*>new reply</span>", page) == [str(replied.pk)]
+    shown = re.search(r'name="all" value="(.*?)"', page)[1]
+    told = post("held", which="all", all=shown, decision="dispatch").text
+    assert f"Still held: #{replied.pk}. A new reply" in told
+    assert "changed while" not in told
+    assert states(quiet, replied) == [DISPATCHED, HELD]
+
+
 def test_closing_leaves_held_dispatches_in_sight_until_decided(accepted, kiosk, post, signed_in):
     ticket = kiosk(body="<script>offline</script> again")
     services.close(accepted.pk, "lead")

@@ -1,1 +1,1 @@
-"""Many customers with one theme at once."""
+"""Incidents: many customers reporting one theme at once."""

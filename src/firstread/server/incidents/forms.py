@@ -1,4 +1,4 @@
-"""A lead's decisions on an incident, and on its held dispatches."""
+"""The forms for a lead's decisions on an incident, and on its held dispatches."""
 
 import re
 

@@ -1,3 +1,5 @@
+"""An incident, from its proposal to its end."""
+
 from datetime import datetime
 
 from django.db import models
@@ -41,5 +43,5 @@ class Incident(models.Model):
 
     @classmethod
     def absorbing(cls, now: datetime) -> "models.QuerySet[Incident]":
-        """By its own time, so that it stops even when no job runs to close it."""
+        """Return those that take in tickets now. One past its time does not, even if unclosed."""
         return cls.objects.filter(state=cls.State.ACCEPTED, until__gt=now)

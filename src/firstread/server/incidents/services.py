@@ -17,14 +17,15 @@ from firstread.server.tickets.actions import ConflictError, force
 from firstread.server.tickets.events import append
 from firstread.server.tickets.models import StoredTicket
 from firstread.server.tickets.repeats import earliest_by_device, recount
-from firstread.tickets.events import Confirmed, DispatchHeld, JoinedIncident
+from firstread.tickets.events import SYSTEM, Confirmed, DispatchHeld, JoinedIncident
 from firstread.tickets.ticket import How, State
 
-_KEPT_OUT_STATES = (State.HISTORY, State.SPAM)
-_KEPT_OUT_URGENCIES = (StoredTicket.Urgency.WATCHED, StoredTicket.Urgency.REFUSED)
+_EXCLUDED_STATES = (State.HISTORY, State.SPAM)
+_EXCLUDED_URGENCIES = (StoredTicket.Urgency.WATCHED, StoredTicket.Urgency.REFUSED)
 
 
 def may_be_an_incident(spec: DeskSpec, theme: str) -> bool:
+    """Return whether the desk has this theme, and it is neither watched nor unknown."""
     barred = theme in spec.watched or theme == spell(spec.main.unknown)
     return not barred and theme in map(spell, spec.main.domain)
 
@@ -35,11 +36,13 @@ def in_no_incident() -> QuerySet[StoredTicket]:
 
 
 def absorbable() -> QuerySet[StoredTicket]:
-    tickets = in_no_incident().exclude(state__in=_KEPT_OUT_STATES)
-    return tickets.exclude(urgency__in=_KEPT_OUT_URGENCIES)
+    """Return the tickets that some incident could take."""
+    tickets = in_no_incident().exclude(state__in=_EXCLUDED_STATES)
+    return tickets.exclude(urgency__in=_EXCLUDED_URGENCIES)
 
 
 def candidates(incident: Incident) -> QuerySet[StoredTicket]:
+    """Return the tickets that this incident would take."""
     span = incident.began, incident.ended or incident.until
     return absorbable().filter(theme=incident.theme, received__range=span)
 
@@ -52,14 +55,17 @@ def absorb_changed(tickets: Sequence[StoredTicket], **_: object) -> None:
             continue
         for member in StoredTicket.objects.filter(pk__in=numbers, incident=incident):
             _hold_if_costly(incident, member)
-        _absorb(incident, candidates(incident).filter(pk__in=numbers))
+        numbers |= _absorb(incident, candidates(incident).filter(pk__in=numbers))
         for stored in tickets:
             if stored.pk in numbers:
                 stored.refresh_from_db()
 
 
-def _absorb(incident: Incident, tickets: QuerySet[StoredTicket]) -> None:
-    """Hold each costly dispatch, and confirm the other tickets that need no person's reading."""
+def _absorb(incident: Incident, tickets: QuerySet[StoredTicket]) -> set[int]:
+    """Hold each costly dispatch, and confirm the other tickets that need no person's reading.
+
+    Returns the numbers of later tickets whose repeat count changed as a result.
+    """
     members, by = list(tickets.order_by("received", "pk")), incident.accepted_by
     for stored in members:
         ticket = stored.ticket
@@ -68,7 +74,7 @@ def _absorb(incident: Incident, tickets: QuerySet[StoredTicket]) -> None:
         _hold_if_costly(incident, stored)
         if stored.state == State.OPEN and stored.priority and not needs_a_person:
             append(stored, Confirmed(by, timezone.now(), How.BULK))
-    recount(earliest_by_device(members))
+    return recount(earliest_by_device(members))
 
 
 def _hold_if_costly(incident: Incident, stored: StoredTicket) -> None:
@@ -80,7 +86,8 @@ def _hold_if_costly(incident: Incident, stored: StoredTicket) -> None:
 
 @write_transaction()
 def accept(pk: int, by: str) -> Incident:
-    incident, now = _expecting(pk, Incident.State.PROPOSED), timezone.now()
+    """Open a proposed incident, and take in its tickets."""
+    incident, now = _get_in_state(pk, Incident.State.PROPOSED), timezone.now()
     if not may_be_an_incident(live.current.spec, incident.theme):
         raise ConflictError(f"The desk has changed, and {incident.theme} cannot be an incident.")
     if incident.until <= now:
@@ -93,43 +100,42 @@ def accept(pk: int, by: str) -> Incident:
 
 @write_transaction()
 def extend(pk: int, by: str) -> Incident:
-    incident = _expecting(pk, Incident.State.ACCEPTED)
+    """Keep an incident open for the desk's `open_hours` from now."""
+    incident = _get_in_state(pk, Incident.State.ACCEPTED)
     _keep_open(incident, by, "incident extended")
     return incident
 
 
 @write_transaction()
 def dismiss(pk: int, by: str) -> Incident:
-    return _end(
-        _expecting(pk, Incident.State.PROPOSED), Incident.State.DISMISSED, by, timezone.now()
-    )
+    incident = _get_in_state(pk, Incident.State.PROPOSED)
+    return _end(incident, Incident.State.DISMISSED, by, timezone.now())
 
 
 @write_transaction()
 def close(pk: int, by: str) -> Incident:
-    """Held dispatches stay held, and in sight, until a lead decides them."""
-    return _end(_expecting(pk, Incident.State.ACCEPTED), Incident.State.CLOSED, by, timezone.now())
+    """End an incident. Its held dispatches stay held until a lead decides them."""
+    return _end(
+        _get_in_state(pk, Incident.State.ACCEPTED), Incident.State.CLOSED, by, timezone.now()
+    )
 
 
 def end_overdue(now: datetime) -> None:
+    """Close each accepted incident whose time is up, and let each such proposal lapse."""
     overdue = Incident.objects.filter(state__in=Incident.LIVE, until__lte=now)
     if not overdue.exists():
         return
     with write_transaction():
         for incident in overdue:
-            state = (
-                Incident.State.CLOSED
-                if incident.state == Incident.State.ACCEPTED
-                else Incident.State.LAPSED
-            )
-            _end(incident, state, "firstread", incident.until)
+            state = Incident.State.CLOSED if incident.accepted_at else Incident.State.LAPSED
+            _end(incident, state, SYSTEM, incident.until)
 
 
 @write_transaction()
 def decide_held(
     pk: int, seen: Mapping[int, int], by: str, queue: str | None = None, reason: str = ""
 ) -> int:
-    """Dispatches, or sends to `queue`, and returns how many.
+    """Confirm held dispatches, or send them to `queue`, and return how many were decided.
 
     `seen` has each ticket's revision as the lead saw it. One that has changed since is left,
     and so is one with a new reply, which may call the dispatch off.
@@ -150,11 +156,11 @@ def decide_held(
     return len(unchanged)
 
 
-def _expecting(pk: int, state: Incident.State) -> Incident:
+def _get_in_state(pk: int, state: Incident.State) -> Incident:
     incident = Incident.objects.get(pk=pk)
     if incident.state != state:
         who = incident.ended_by or incident.accepted_by
-        by = f", by {who}" if who not in ("", "firstread") else ""
+        by = f", by {who}" if who not in ("", SYSTEM) else ""
         raise ConflictError(f"This incident is {incident.state}{by}. Nothing was changed.")
     return incident
 

@@ -1,4 +1,4 @@
-"""Telling a surge from a busy hour. It reads no database, and times are in seconds."""
+"""Tells a surge from a busy hour. It reads no database, and times are in seconds."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -13,9 +13,9 @@ from scipy.special import pdtrc
 from firstread.desk.sections import IncidentSettings
 
 _HOUR, _DAY = 3600, 86_400
-_DAYS_TO_KNOW_THE_USUAL = 3
+_MIN_BASELINE_DAYS = 3
 # With nothing to go by, `customers` at its default is just enough.
-_USUAL_OF_A_NEW_DESK = 0.25
+_NEW_DESK_BASELINE = 0.25
 
 
 class Arrival(NamedTuple):
@@ -26,6 +26,8 @@ class Arrival(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Surge:
+    """How many customers reported a theme within a window, and how many would be usual."""
+
     theme: str
     began: float
     customers: int
@@ -33,8 +35,8 @@ class Surge:
     window_minutes: int
 
     @property
-    def chance(self) -> float:
-        """Of at least so many customers, on an ordinary day."""
+    def p_value(self) -> float:
+        """The probability of at least this many customers on an ordinary day."""
         return float(pdtrc(self.customers - 1, self.usual))
 
 
@@ -49,7 +51,10 @@ class Traffic:
         self._all = sorted(each.at for each in once.values())
 
     def usual(self, theme: str, now: float, window: float, days_back: int) -> float:
-        """The highest of several estimates, since each is blind to one kind of ordinary rush."""
+        """Return how many customers would usually report the theme in this window.
+
+        It is the highest of several estimates, since each misses one kind of ordinary rush.
+        """
         start = now - window
         # A day without any ticket may be one on which the desk was shut, or not yet in use.
         days = [
@@ -61,8 +66,8 @@ class Traffic:
             name: _count(times, start, now) for name, times in self._times.items() if name != theme
         }
         own = self._times.get(theme, [])
-        if len(days) < _DAYS_TO_KNOW_THE_USUAL:
-            estimates = [_USUAL_OF_A_NEW_DESK, *others.values()]
+        if len(days) < _MIN_BASELINE_DAYS:
+            estimates = [_NEW_DESK_BASELINE, *others.values()]
         else:
             estimates = [self._at_this_pace(own, others, start - days_back * _DAY, start)]
         if days:
@@ -76,7 +81,7 @@ class Traffic:
     def _at_this_pace(
         self, own: Sequence[float], others: Mapping[str, int], since: float, start: float
     ) -> float:
-        """Its usual share of how busy the desk is now."""
+        """Return the theme's usual share of the desk's present traffic."""
         # Without the busiest of the others, which the same outage may be driving.
         calm = sorted(others, key=lambda name: others[name])[:-1]
         before = sum(_count(self._times[name], since, start) for name in calm)
@@ -86,28 +91,30 @@ class Traffic:
 def find_surges(
     settings: IncidentSettings, recent: Sequence[Arrival], traffic: Traffic, now: float
 ) -> list[Surge]:
-    """For each theme that has one, the window with the strongest evidence."""
+    """Return each theme's surge, if it has one, in the window with the strongest evidence."""
     found = [
         Surge(theme, began, customers, usual, minutes)
-        for theme, began, customers, minutes in crowds(settings, recent, now)
+        for theme, began, customers, minutes in busy_windows(settings, recent, now)
         if customers
         >= settings.times_usual
         * (usual := traffic.usual(theme, now, minutes * 60, settings.usual_days))
     ]
-    found.sort(key=lambda surge: (-surge.chance, surge.customers))
-    return list({surge.theme: surge for surge in found if surge.chance <= settings.chance}.values())
+    found.sort(key=lambda surge: (-surge.p_value, surge.customers))
+    return list(
+        {surge.theme: surge for surge in found if surge.p_value <= settings.chance}.values()
+    )
 
 
 def customers_needed(settings: IncidentSettings, usual: float) -> int:
-    """The fewest that make a surge."""
+    """Return the fewest customers that make a surge."""
     least = max(settings.customers, ceil(settings.times_usual * usual))
-    return next(n for n in count(least) if Surge("", 0, n, usual, 0).chance <= settings.chance)
+    return next(n for n in count(least) if Surge("", 0, n, usual, 0).p_value <= settings.chance)
 
 
-def crowds(
+def busy_windows(
     settings: IncidentSettings, recent: Sequence[Arrival], now: float
 ) -> Iterator[tuple[str, float, int, int]]:
-    """Each theme with enough customers in a window: it, its first time, they, and the window."""
+    """Yield (theme, first arrival, customers, minutes) for each window with enough customers."""
     for minutes in settings.window_minutes:
         by_theme = defaultdict(list)
         for each in recent:
@@ -119,6 +126,7 @@ def crowds(
 
 
 def _at_this_hour(times: Sequence[float], days: Sequence[int], start: float, end: float) -> float:
+    """Return the mean count for the same window on these earlier days."""
     # An hour more each side steadies the figure, and covers a change of the clocks.
     spans = [(start - _HOUR - day * _DAY, min(start, end + _HOUR - day * _DAY)) for day in days]
     seconds = sum(last - first for first, last in spans)

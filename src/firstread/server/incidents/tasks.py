@@ -17,8 +17,9 @@ from firstread.server.incidents.services import (
     in_no_incident,
     may_be_an_incident,
 )
-from firstread.server.incidents.surges import Arrival, Surge, Traffic, crowds, find_surges
+from firstread.server.incidents.surges import Arrival, Surge, Traffic, busy_windows, find_surges
 from firstread.server.tickets.models import StoredTicket
+from firstread.tickets.events import SYSTEM
 from firstread.util.text import fold
 
 State = Incident.State
@@ -27,40 +28,42 @@ _GROWTH = 2
 
 
 def propose_incidents(now: datetime | None = None) -> list[Incident]:
-    """Returns those that are new."""
+    """End overdue incidents, propose one for each new surge, and return the new proposals."""
     now, spec = now or timezone.now(), live.current.spec
     settings = spec.incidents
     end_overdue(now)
     recent = _recent(spec, now) if settings.propose else []
-    if not any(crowds(settings, recent, now.timestamp())):
+    if not any(busy_windows(settings, recent, now.timestamp())):
         return []
     span = now - timedelta(days=settings.usual_days + 2), now
     ordinary = in_no_incident().filter(received__range=span).exclude(state=StoredTicket.State.SPAM)
-    traffic = Traffic(_arrivals(ordinary, nameless_are_one=False))
+    traffic = Traffic(_arrivals(ordinary, merge_unnamed=False))
     surges = find_surges(settings, recent, traffic, now.timestamp())
     return [incident for surge in surges if (incident := _propose(spec, surge, now))]
 
 
 def _recent(spec: DeskSpec, now: datetime) -> list[Arrival]:
-    """What came before an incident closed is no evidence for the next."""
+    """Return the arrivals that could make a surge. Those before a closed incident's end cannot."""
     start = now - timedelta(minutes=max(spec.incidents.window_minutes))
     tickets = absorbable().filter(received__range=(start, now))
     for closed in Incident.objects.filter(state=State.CLOSED, ended__gte=start):
         tickets = tickets.exclude(theme=closed.theme, received__lte=closed.ended)
-    arrivals = _arrivals(tickets, nameless_are_one=True)
+    # Tickets that name nobody may all be one person's.
+    arrivals = _arrivals(tickets, merge_unnamed=True)
     return [each for each in arrivals if may_be_an_incident(spec, each.theme)]
 
 
-def _arrivals(tickets: QuerySet[StoredTicket], nameless_are_one: bool) -> Iterator[Arrival]:
-    """Tickets that name nobody may all be one person's, so they err against proposing."""
+def _arrivals(tickets: QuerySet[StoredTicket], merge_unnamed: bool) -> Iterator[Arrival]:
+    """Yield each ticket's arrival. `merge_unnamed` counts all unnamed senders as one customer."""
     rows = tickets.values_list("pk", "received", "theme", "customer_id", "sender", "device")
     for pk, received, theme, customer, sender, device in rows:
         name = fold(customer) or sender.casefold() or device
-        yield Arrival(received.timestamp(), theme, name or ("" if nameless_are_one else f"#{pk}"))
+        yield Arrival(received.timestamp(), theme, name or ("" if merge_unnamed else f"#{pk}"))
 
 
 @write_transaction()
 def _propose(spec: DeskSpec, surge: Surge, now: datetime) -> Incident | None:
+    """Return a new proposal, or None if the theme has a live or recently dismissed incident."""
     same = Incident.objects.filter(theme=surge.theme)
     began = datetime.fromtimestamp(surge.began, UTC)
     until = now + timedelta(hours=spec.incidents.open_hours)
@@ -84,6 +87,6 @@ def _propose(spec: DeskSpec, surge: Surge, now: datetime) -> Incident | None:
         theme=surge.theme, began=began, proposed_at=now, until=until, **evidence
     )
     AuditEntry.add(
-        "firstread", "incident proposed", None, incident=incident.pk, theme=surge.theme, **evidence
+        SYSTEM, "incident proposed", None, incident=incident.pk, theme=surge.theme, **evidence
     )
     return incident

@@ -1,3 +1,5 @@
+"""The incident pages' URLs."""
+
 from django.urls import path
 
 from firstread.server.incidents import views

@@ -12,7 +12,6 @@ from firstread.server.desks.live import live
 from firstread.server.incidents import services
 from firstread.server.incidents.forms import HeldForm, IncidentForm
 from firstread.server.incidents.models import Incident
-from firstread.server.incidents.services import candidates
 from firstread.server.incidents.surges import customers_needed
 from firstread.server.pages import errors_as_messages, paginate, validated
 from firstread.server.tickets.models import StoredTicket
@@ -22,6 +21,7 @@ _HELD = StoredTicket.State.DISPATCH_HELD
 _PAGE_SIZE = 50
 # Django refuses a form of more than 1,000 fields.
 _HELD_LISTED = 500
+_NEW_REPLY = "A new reply may call a dispatch off, so read it and decide on the ticket's own page."
 _ACTIONS = {
     "accept": (services.accept, "Accepted. New tickets on this theme will join it."),
     "dismiss": (services.dismiss, "Dismissed. Its tickets stay on the board as they were."),
@@ -81,7 +81,11 @@ def decide_held(request: HttpRequest, pk: int) -> HttpResponse:
     if count:
         done = f"sent to {queue}" if queue else "confirmed for dispatch"
         messages.success(request, f"{counted(count, 'ticket')} {done}.")
-    if left := len(form.chosen) - count:
+    replied = shown.tickets.filter(state=_HELD, has_unread_reply=True).values_list("pk", flat=True)
+    if unread := sorted(form.chosen.keys() & replied):
+        numbers = ", ".join(f"#{number}" for number in unread)
+        messages.warning(request, f"Still held: {numbers}. {_NEW_REPLY}")
+    if (left := len(form.chosen) - count - len(unread)) > 0:
         messages.warning(
             request, f"{left:,} changed while you had the page open, so you did not decide them."
         )
@@ -92,7 +96,7 @@ def _render_incident(
     request: HttpRequest, shown: Incident, form: HeldForm, status: int = 200
 ) -> HttpResponse:
     spec = live.current.spec
-    tickets = shown.tickets.all() if shown.accepted_at else candidates(shown)
+    tickets = shown.tickets.all() if shown.accepted_at else services.candidates(shown)
     tickets = tickets.defer("words", "standing")
     held = tickets.filter(state=_HELD).order_by("urgency", "due_at", "pk")
     revisions = [f"{pk}:{revision}" for pk, revision in held.values_list("pk", "revision")]
