@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from django.utils import timezone
 
@@ -10,6 +12,7 @@ from firstread.server.automation.evidence import bands_of, least_precision
 from firstread.server.automation.models import AutoConfirm, FirstRouting
 from firstread.server.automation.services import confidence_of, review_all, turn_on
 from firstread.server.desks.live import live
+from firstread.server.incidents import services as incidents
 from firstread.server.incidents.models import Incident
 from firstread.server.tickets.actions import confirm, correct, force
 from firstread.server.tickets.inbox import accept
@@ -68,7 +71,7 @@ def test_the_bound_is_exact_and_allows_for_the_grid():
     assert least_precision(0, 0) == 0
 
 
-def test_the_chance_that_every_fact_is_right_comes_first():
+def test_the_probability_that_every_fact_is_right_comes_first():
     assert confidence_of(Reading({}, 0.99, "local", all_right=0.0)) == 0
 
 
@@ -114,18 +117,23 @@ def test_a_flagged_ticket_is_neither_confirmed_nor_evidence(earned, arrive):
 
 
 def test_an_incidents_ticket_is_left_alone(earned, arrive):
-    ticket = arrive(0.6)
-    when = dict.fromkeys(("began", "until"), ticket.received)
+    when = {"began": timezone.now(), "until": timezone.now() + timedelta(hours=1)}
     incident = Incident.objects.create(theme=THEME, customers=9, usual=0, **when)
-    FirstRouting.objects.filter(ticket=ticket).delete()
-    StoredTicket.objects.filter(pk=ticket.pk).update(incident=incident)
-    services.confirm_where_earned(live.current, [ticket])
+    incidents.accept(incident.pk, "lee")
+    ticket = arrive(received=timezone.now().isoformat())
+    assert (ticket.incident, ticket.confirmed_how) == (incident, "bulk")
+    assert not FirstRouting.objects.filter(ticket=ticket).exists()
+
+
+def test_the_history_is_neither_confirmed_nor_evidence(earned, arrive):
+    ticket = arrive(lane="history")
+    assert (ticket.state, ticket.queue, ticket.confirmed_how) == ("history", QUEUE, "")
     assert not FirstRouting.objects.filter(ticket=ticket).exists()
 
 
 def test_a_sample_is_kept_and_must_not_pile_up(earned, arrive, sample):
     sample(1)
-    kept = [arrive() for _ in range(services.MOST_SAMPLES_WAITING)]
+    kept = [arrive() for _ in range(services.MAX_SAMPLES_WAITING)]
     assert all(each.is_sampled and each.state == "open" for each in kept)
     sample(0)
     assert arrive().state == "open"
@@ -134,7 +142,7 @@ def test_a_sample_is_kept_and_must_not_pile_up(earned, arrive, sample):
 
 
 def test_about_a_tenth_are_drawn():
-    assert 800 < sum(services._is_drawn(StoredTicket(pk=n)) for n in range(10_000)) < 1_200
+    assert 800 < sum(services._is_sampled(StoredTicket(pk=n)) for n in range(10_000)) < 1_200
 
 
 @pytest.mark.parametrize("share", [0, 1], ids=["later corrections", "the sample"])

@@ -1,1 +1,1 @@
-"""Confirming by machine, where people have shown that it is safe."""
+"""Automatic confirmation, for queues where people's decisions show that it is safe."""

@@ -1,9 +1,11 @@
+"""Each queue's automation setting, and the first routings that are its evidence."""
+
 from django.db import models
 from django.utils import timezone
 
 
 class AutoConfirm(models.Model):
-    """A lead's wish for one queue. It confirms nothing until it has a threshold."""
+    """A lead's setting for one queue. It confirms nothing until it has a threshold."""
 
     queue = models.TextField(unique=True)
     is_on = models.BooleanField(default=False)
@@ -17,7 +19,7 @@ class AutoConfirm(models.Model):
 
 
 class FirstRouting(models.Model):
-    """How a ticket that a machine might confirm was first routed, to compare with the end."""
+    """How an eligible ticket was first routed, to compare with what people then decided."""
 
     class Fate(models.TextChoices):
         LEFT = "left"

@@ -1,3 +1,5 @@
+"""The automation page's URLs."""
+
 from django.urls import path
 
 from firstread.server.automation import views

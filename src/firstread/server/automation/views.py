@@ -13,7 +13,7 @@ from firstread.server.automation import evidence, services
 from firstread.server.automation.evidence import DAYS, Band
 from firstread.server.automation.forms import AutomationForm
 from firstread.server.automation.models import AutoConfirm
-from firstread.server.automation.services import MOST_SAMPLES_WAITING, SAMPLE, why_never
+from firstread.server.automation.services import MAX_SAMPLES_WAITING, SAMPLE, why_never
 from firstread.server.desks.live import live
 from firstread.server.desks.served import Served
 from firstread.server.pages import errors_as_messages, validated
@@ -62,7 +62,7 @@ def _queue_status(served: Served, rule: AutoConfirm) -> QueueStatus:
         None,
         evidence.bands_of(rule.queue, reader, rule.evidence_from),
         [(sum(wrong), len(wrong), what) for what, wrong in recent.items() if wrong],
-        is_blocked=rule.is_on and evidence.samples_waiting(rule.queue) >= MOST_SAMPLES_WAITING,
+        is_blocked=rule.is_on and evidence.samples_waiting(rule.queue) >= MAX_SAMPLES_WAITING,
     )
 
 
@@ -78,9 +78,9 @@ def page(request: HttpRequest) -> HttpResponse:
         "queues": [_queue_status(served, rule) for rule in rules],
         "days": DAYS,
         "sample": f"{SAMPLE:.0%}",
-        "most_waiting": MOST_SAMPLES_WAITING,
-        "least": f"{services.LEAST_PRECISION * 100:g}",
-        "most": f"{services.MOST_PRECISION * 100:g}",
+        "most_waiting": MAX_SAMPLES_WAITING,
+        "least": f"{services.MIN_PRECISION * 100:g}",
+        "most": f"{services.MAX_PRECISION * 100:g}",
     }
     return render(request, "automation/page.html", context)
 
