@@ -6,7 +6,9 @@ from django.utils import timezone
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.privacy.retention import delete_expired
 from firstread.server.tickets.actions import confirm
-from firstread.server.tickets.models import StoredMessage, StoredTicket
+from firstread.server.tickets.ending import Outcome
+from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketEvent
+from firstread.server.tickets.outcomes import record_outcome
 
 
 def in_days(days):
@@ -31,6 +33,17 @@ def test_only_what_is_finished_with_and_old_is_deleted(submit, monkeypatch, file
     assert StoredTicket.objects.get() == unconfirmed.ticket
     assert AuditEntry.objects.filter(action="retention").count() == 2
     assert not files_holding("zanzibar")
+
+
+def test_events_go_with_their_ticket(submit, monkeypatch, files_holding):
+    monkeypatch.setenv("FIRSTREAD_RETENTION_DAYS", "30")
+    old, kept = submit().ticket, submit().ticket
+    for answer in ("Ask the xylophonist.", "Restart it."):
+        record_outcome(old.pk, None, "ana", Outcome(answer=answer, resolved=True))
+    assert files_holding("xylophon")
+    delete_expired(in_days(31))
+    assert TicketEvent.objects.get().ticket == kept
+    assert not files_holding("xylophon")
 
 
 @pytest.mark.parametrize("days", ["0", "a year"])

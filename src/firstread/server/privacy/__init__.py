@@ -1,1 +1,1 @@
-"""Backups, the retention period, and one person's data."""
+"""Exporting and erasing one person's data, and the retention period."""

@@ -1,4 +1,4 @@
-"""Removing a person's words from the tables that a desk is trained on."""
+"""Removes a person's words from the tables that a desk is trained on."""
 
 import csv
 import json
@@ -32,6 +32,8 @@ _DISTINCTIVE_WORDS = 8
 
 @dataclass
 class Pruned:
+    """How many rows were deleted, and a phrase for each table that is left to the operator."""
+
     rows: int = 0
     unreached: list[str] = field(default_factory=list)
 
@@ -39,6 +41,7 @@ class Pruned:
 def prune_examples(
     desk: DeskFolder, messages: Iterable[Message], mention: re.Pattern[str]
 ) -> Pruned:
+    """Delete the rows that have one of these messages' texts, or that `mention` finds."""
     pruned = Pruned()
     if desk.is_built_in:
         return pruned
@@ -51,8 +54,7 @@ def prune_examples(
             continue
         if not (places := [place for place, cells in rows if is_theirs(cells)]):
             continue
-        # First, so that a crash cannot leave a model whose examples can no longer be found.
-        shutil.rmtree(DeskCache(desk).folder, ignore_errors=True)
+        _delete_trained_models(desk)
         if _rewrite(path, set(places), [cells for place, cells in rows if place not in places]):
             pruned.rows += len(places)
         else:
@@ -60,9 +62,39 @@ def prune_examples(
     return pruned
 
 
+def forget_review_examples(tickets: Iterable[QuerySet[StoredTicket]]) -> int:
+    """Delete the examples that reviews made from these tickets, and return how many went.
+
+    They hold keywords and not sentences, so they are found by the ticket's id.
+    """
+    desk, removed = live.current.folder, 0
+    patterns = examples_in_use(desk.path, "*"), examples_aside(desk.path, "*")
+    if not (paths := [path for each in patterns for path in each.parent.glob(each.name)]):
+        return 0
+    ids = {ref for part in tickets for ref in part.values_list("ref", flat=True)}
+    for path in paths:
+        lines = path.read_bytes().splitlines(keepends=True)
+        kept = [line for line in lines if _id_of(line) not in ids]
+        if len(kept) == len(lines):
+            continue
+        _delete_trained_models(desk)
+        with replacing(path) as out:
+            out.writelines(kept)
+        removed += len(lines) - len(kept)
+    return removed
+
+
+def _delete_trained_models(desk: DeskFolder) -> None:
+    """Call it first, so that a crash cannot leave a model whose examples are no longer known."""
+    shutil.rmtree(DeskCache(desk).folder, ignore_errors=True)
+    if is_postgresql():
+        readers.keep_model_files(readers.OWN_PREFIX, [])
+
+
 def _recogniser(
     messages: Iterable[Message], mention: re.Pattern[str]
 ) -> Callable[[list[str]], bool]:
+    """Return a test of whether a row's cells are the person's."""
     texts = {_words(t) for m in messages for t in (m.text, m.body, m.full_text, m.full_body) if t}
     long = [text for text in texts if len(text.split()) >= _DISTINCTIVE_WORDS]
 
@@ -89,7 +121,7 @@ def _rows(source: Path | bytes) -> list[tuple[str, list[str]]]:
 
 
 def _rewrite(path: Path, places: set[str], expected: list[list[str]]) -> bool:
-    """A draft is used only if it reads as exactly the other rows."""
+    """Write the table without these rows, and return False if no draft reads as `expected`."""
     try:
         text, mode = path.read_bytes().decode(errors="surrogateescape"), path.stat().st_mode
         for draft in _drafts(text, places):
@@ -112,7 +144,7 @@ def _reads_as(data: bytes, expected: list[list[str]]) -> bool:
 
 
 def _drafts(text: str, places: set[str]) -> Iterator[str]:
-    """Where it can, a draft leaves every other byte as it was."""
+    """Yield the text without these rows, in each format that it may have. The rest is kept."""
 
     def without(parts: Iterable[object]) -> list[object]:
         return [part for number, part in enumerate(parts, 1) if str(number) not in places]
@@ -127,28 +159,6 @@ def _drafts(text: str, places: set[str]) -> Iterator[str]:
         ends = [reader.line_num for _ in reader]
         records = ("".join(lines[a:b]) for a, b in zip([0, *ends], ends, strict=False))
         yield "".join(map(str, without(records)))
-
-
-def forget_review_examples(tickets: Iterable[QuerySet[StoredTicket]]) -> int:
-    """Returns how many went. They hold keywords and not sentences, so only their ids tell."""
-    desk, removed = live.current.folder, 0
-    patterns = examples_in_use(desk.path, "*"), examples_aside(desk.path, "*")
-    if not (paths := [path for each in patterns for path in each.parent.glob(each.name)]):
-        return 0
-    ids = {ref for part in tickets for ref in part.values_list("ref", flat=True)}
-    for path in paths:
-        lines = path.read_bytes().splitlines(keepends=True)
-        kept = [line for line in lines if _id_of(line) not in ids]
-        if len(kept) == len(lines):
-            continue
-        # First, so that a crash cannot leave a model whose examples can no longer be found.
-        shutil.rmtree(DeskCache(desk).folder, ignore_errors=True)
-        if is_postgresql():
-            readers.keep_model_files(readers.OWN_PREFIX, [])
-        with replacing(path) as out:
-            out.writelines(kept)
-        removed += len(lines) - len(kept)
-    return removed
 
 
 def _id_of(line: bytes) -> str | None:

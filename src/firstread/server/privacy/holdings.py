@@ -1,4 +1,4 @@
-"""Finding what the store holds about one person."""
+"""Finds what the store holds about one person."""
 
 import re
 from collections.abc import Sequence
@@ -7,21 +7,26 @@ from dataclasses import dataclass
 from firstread.errors import InputError
 from firstread.intake.mail.headers import ADDRESS
 from firstread.intake.rows import address_of
+from firstread.server.db.queries import in_chunks
 from firstread.server.desks.models import CustomerRow
 from firstread.server.judge.findings import words_of_findings
-from firstread.server.tickets.models import StoredMessage, StoredTicket
+from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketEvent
+from firstread.tickets.events import Received
 from firstread.util.text import fold
 
 _TAG = re.compile(r"\+[^@]*")
 
 
 @dataclass(frozen=True)
-class Holdings:
+class PersonalData:
+    """The rows that are one person's. Tickets, messages and findings are given by number."""
+
     customer_key: str | None
     """None where the person was named by an address."""
     addresses: frozenset[str]
     """Those that are theirs alone."""
     mention: re.Pattern[str]
+    """Finds their addresses or customer id in a text."""
     tickets: list[int]
     messages: list[int]
     """Their own, in whoever's ticket."""
@@ -33,8 +38,8 @@ class Holdings:
         return bool(self.tickets or self.messages or self.customer_rows or self.findings)
 
 
-def holdings_of(who: str) -> Holdings:
-    """`who` is a mail address, with any +tag, or a customer's id, in any case and punctuation."""
+def holdings_of(who: str) -> PersonalData:
+    """Find the data of a mail address (with any +tag) or a customer id (in any spelling)."""
     if not fold(who := who.strip()):
         raise InputError("name a mail address or a customer's id")
     listed = list(CustomerRow.objects.order_by("pk"))
@@ -54,18 +59,21 @@ def holdings_of(who: str) -> Holdings:
         # A row's sender may be a phone number or a name.
         return untagged(sender) in addresses if "@" in sender else fold(sender) == key
 
-    opened = StoredTicket.objects.values_list("pk", "sender", "customer_id").order_by("pk")
-    tickets = [pk for pk, *names in opened.iterator() if is_theirs(*names)]
-    own_tickets, mention = set(tickets), _pattern([*addresses, *([who] if key else ())])
-    sent = StoredMessage.objects.order_by("pk").values_list(
-        "pk", "sender", "customer_id", "ticket_id", "ticket__customer_id"
-    )
+    sent = StoredMessage.objects.values_list("pk", "sender", "customer_id", "ticket__customer_id")
     # A person may have corrected a ticket's customer since its message was matched.
     messages = {
-        pk
-        for pk, sender, matched, ticket, filed in sent.iterator()
-        if is_theirs(sender, filed or matched) or (key and ticket in own_tickets)
+        pk for pk, sender, matched, filed in sent.iterator() if is_theirs(sender, filed or matched)
     }
+    opened = TicketEvent.objects.filter(kind=Received.kind).values_list(
+        "ticket_id", "message_id", "ticket__sender", "ticket__customer_id"
+    )
+    # A ticket cannot outlive its opening message, even if it no longer names the customer.
+    tickets = [
+        pk for pk, first, *names in opened.iterator() if first in messages or is_theirs(*names)
+    ]
+    for part in in_chunks(tickets if key else []):
+        messages.update(StoredMessage.objects.filter(ticket__in=part).values_list("pk", flat=True))
+    mention = _pattern([*addresses, *([who, *_spellings(key, rows)] if key else ())])
     unread = StoredMessage.objects.filter(status=StoredMessage.Status.FAILED, data="")
     messages |= {row.pk for row in unread if mention.search(f"{row.ref} {row.reason}")}
     findings = [
@@ -73,18 +81,30 @@ def holdings_of(who: str) -> Holdings:
         for number, subject, words in words_of_findings()
         if is_theirs(subject, "") or mention.search(words)
     ]
-    return Holdings(key, frozenset(addresses), mention, tickets, sorted(messages), rows, findings)
+    return PersonalData(
+        key, frozenset(addresses), mention, sorted(tickets), sorted(messages), rows, findings
+    )
 
 
 def addresses_on(row: CustomerRow) -> set[str]:
+    """Return the addresses that a row of the customer list gives, without their tags."""
     return set(map(untagged, ADDRESS.findall(str(row.cells.get("email") or ""))))
 
 
 def untagged(address: str) -> str:
+    """Return the address in lower case, without its +tag."""
     return _TAG.sub("", address.strip("'").lower())
 
 
+def _spellings(key: str, rows: Sequence[CustomerRow]) -> set[str]:
+    """Return each way in which the store writes a customer's id."""
+    ids = {row.customer_key for row in rows}
+    for model in (StoredMessage, StoredTicket):
+        ids.update(model.objects.values_list("customer_id", flat=True).distinct())
+    return {each for each in ids if fold(each) == key}
+
+
 def _pattern(names: Sequence[str]) -> re.Pattern[str]:
-    """In stored JSON a name may follow an escaped line break."""
+    """Return a pattern for any of the names as a whole word, even after a JSON line break."""
     either = "|".join(map(re.escape, names))
     return re.compile(rf"(?:(?<!\w)|(?<=\\[nt]))(?:{either})(?!\w)", re.IGNORECASE)

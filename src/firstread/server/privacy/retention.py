@@ -1,4 +1,4 @@
-"""The retention period. Nothing is deleted unless the operator sets one."""
+"""Deletes what is older than the retention period, if the operator has set one."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -17,22 +17,24 @@ from firstread.server.learning.services import forget
 from firstread.server.privacy.examples import forget_review_examples
 from firstread.server.sync.expiry import delete_leftovers
 from firstread.server.tickets.models import StoredMessage, StoredTicket
+from firstread.tickets.events import SYSTEM
 
 Status = StoredMessage.Status
 _CHUNK = 200
 
 
 def delete_expired(now: datetime | None = None) -> None:
+    """Delete finished tickets, other messages and findings with no activity in the period."""
     if not (period := retention_period()):
         return
     cutoff = (now or timezone.now()) - period
-    answered = StoredMessage.objects.filter(ticket=OuterRef("pk"), received__gte=cutoff)
+    recent_messages = StoredMessage.objects.filter(ticket=OuterRef("pk"), received__gte=cutoff)
     tickets = (
         StoredTicket.objects.filter(received__lt=cutoff)
         .exclude(state__in=StoredTicket.AWAITING)
         .exclude(confirmed_at__gte=cutoff)
         .exclude(resolved_at__gte=cutoff)
-        .exclude(Exists(answered))
+        .exclude(Exists(recent_messages))
     )
     forget_review_examples([tickets])
     others = StoredMessage.objects.filter(
@@ -40,27 +42,28 @@ def delete_expired(now: datetime | None = None) -> None:
     )
     judged = StoredFinding.objects.filter(judged_at__lt=cutoff).values_list("pk", flat=True)
     if findings := delete_findings(list(judged)):
-        AuditEntry.add("firstread", "retention", None, days=period.days, findings=findings)
+        AuditEntry.add(SYSTEM, "retention", None, days=period.days, findings=findings)
     if findings + _delete(tickets, "tickets", period) + _delete(others, "messages", period):
         scrub(rewrite=False)
     delete_leftovers(cutoff)
 
 
 def _delete(rows: QuerySet[Any], kind: str, period: timedelta) -> int:
-    """In short transactions, each of which looks again: a reply may have just reopened one."""
+    """Delete the rows in short transactions, and return how many went."""
     numbers, total = list(rows.values_list("pk", flat=True)), 0
     for chunk in in_chunks(numbers, _CHUNK):
         with write_transaction():
+            # Filtered again, since a reply may have just reopened one.
             expired = rows.filter(pk__in=chunk)
-            _forget(expired)
+            _forget_models(expired)
             _, counts = expired.delete()
             if count := counts.get(rows.model._meta.label, 0):
-                AuditEntry.add("firstread", "retention", None, days=period.days, **{kind: count})
+                AuditEntry.add(SYSTEM, "retention", None, days=period.days, **{kind: count})
         total += count
     return total
 
 
-def _forget(expired: QuerySet[Any]) -> None:
+def _forget_models(expired: QuerySet[Any]) -> None:
     numbers = list(expired.values_list("pk", flat=True))
     if expired.model is StoredMessage:
         forget([], numbers)
