@@ -1,4 +1,4 @@
-"""Serves a small store, and prints its address and sign-in links as one line of JSON."""
+"""Serves a small store, and prints its address, sign-in links and a token as one line of JSON."""
 
 import json
 from dataclasses import replace
@@ -33,7 +33,7 @@ def main():
     from firstread.intake.inputs import Intake
     from firstread.server import web
     from firstread.server.accounts.models import Person
-    from firstread.server.accounts.services import sign_in_path
+    from firstread.server.accounts.services import add_token, sign_in_path
     from firstread.server.desks.customers import replace_customers
     from firstread.server.desks.live import live
     from firstread.server.incidents.tasks import propose_incidents
@@ -50,6 +50,7 @@ def main():
     propose_incidents()
     people = [Person.objects.create(name=role, role=role) for role in ("agent", "lead")]
     links = {person.name: sign_in_path(person) for person in people}
+    links["token"] = add_token("shop", ["submit"], "lead")
     web.serve("127.0.0.1", 0, lambda url: print(json.dumps({"url": url} | links), flush=True))
 
 

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 expect.set_options(timeout=20_000)
@@ -10,6 +11,18 @@ def press(page, *keys):
     with page.expect_navigation():
         for key in keys:
             page.keyboard.press(key)
+
+
+@pytest.fixture
+def submit(agent, server):
+    """Sends a row through the API, and returns its ticket's address."""
+
+    def send(**row):
+        headers = {"Authorization": f"Bearer {server['token']}"}
+        answer = agent.request.post("/api/v1/tickets", data=row, headers=headers)
+        return f"/tickets/{answer.json()['number']}"
+
+    return send
 
 
 def test_one_key_confirms_and_moves_on_within_the_filter(agent):
@@ -35,7 +48,7 @@ def test_a_correction_of_fact_and_customer_runs_the_rules_again(agent):
     press(agent, "Enter")
     expect(agent.locator("#queue")).to_have_text("FIELD_SWAP")
     expect(agent.locator("#correction")).to_contain_text("priority · MX-40 · MX4-282137")
-    expect(agent.get_by_text("replaced after a correction, by agent")).to_be_visible()
+    expect(agent.locator(".timeline li").first).to_contain_text("Corrected by agent")
     agent.locator("#fact-1").select_option("connectivity")
     expect(agent.locator("#confirm")).to_be_disabled()
     agent.get_by_text("Undo", exact=True).click()
@@ -50,7 +63,7 @@ def test_the_second_agent_is_told_and_keeps_what_they_typed(agent, lead):
     agent.locator("#force-queue").select_option("BILLING")
     agent.locator("#reason").fill("It is really about a fee.")
     press(agent, "Enter")
-    expect(agent.get_by_role("alert")).to_contain_text("confirmed, by lead")
+    expect(agent.get_by_role("alert")).to_contain_text("confirmed by lead")
     expect(agent.locator("#reason")).to_have_value("It is really about a fee.")
     expect(agent.locator("#queue")).to_have_text("PAYMENTS_OPS")
     agent.locator("#reason").focus()
@@ -119,7 +132,7 @@ def test_a_lead_reaches_every_page_at_any_width(lead):
     lead.set_viewport_size(was)
 
 
-def test_a_drafts_mistake_leads_to_its_line_and_its_mending_is_replayed(lead):
+def test_a_drafts_mistake_leads_to_its_line_and_its_fix_is_replayed(lead):
     lead.goto("/replay")
     text = lead.input_value("#draft")
     lead.fill("#draft", text.replace("queue: BILLING", "queue: BILING"))
@@ -130,3 +143,46 @@ def test_a_drafts_mistake_leads_to_its_line_and_its_mending_is_replayed(lead):
     )
     lead.keyboard.press("Control+Enter")
     lead.get_by_role("heading", name="Costly dispatches").wait_for()
+
+
+def test_a_reply_suggests_a_theme_and_the_timeline_tells_it_all(agent, submit):
+    sender = {"customer_id": "S", "body": "The receipts come out blank."}
+    agent.goto(submit(id="S-1", issue_category="hardware_fault", **sender))
+    agent.locator("#fact-1").select_option("consumable_supply")
+    agent.locator("#apply").click()
+    expect(agent.locator("#queue")).to_have_text("TIER1_REMOTE")
+    sender["body"] = "There is an overlay on it too."
+    submit(parent_id="S-1", issue_category="tamper_or_security", **sender)
+    expect(agent.get_by_text("since you opened it: the customer replied")).to_be_visible()
+    agent.get_by_role("link", name="See it as it is now").click()
+    suggestion = agent.get_by_label("Suggested theme")
+    expect(suggestion).to_contain_text("agent chose consumable_supply")
+    suggestion.get_by_role("button", name="Change to tamper_or_security").click()
+    expect(agent.locator("#queue")).to_have_text("FRAUD_RISK")
+    expect(suggestion).to_have_count(0)
+    expect(agent.locator(".timeline li")).to_contain_text(
+        [
+            "consumable_supply → tamper_or_security",
+            "The customer replied through token:shop",
+            "hardware_fault → consumable_supply",
+            "Received through token:shop",
+        ]
+    )
+
+
+def test_the_second_to_write_an_answer_sees_the_first_and_undoes_nothing(agent, lead, submit):
+    url = submit(body="Where is my invoice?", issue_category="billing_or_account")
+    for page, answer in ((lead, "Sent it\nagain."), (agent, "It is in the portal.")):
+        page.goto(url)
+        page.keyboard.press("o")
+        page.keyboard.type(answer)
+    lead.get_by_label("At risk").check()
+    lead.locator("#answer").focus()
+    for page in (lead, agent):
+        press(page, "Control+Enter")
+    expect(agent.locator(".clash")).to_contain_text("lead also changed the answer")
+    expect(agent.locator(".clash .words")).to_have_text(["Sent it again.", "It is in the portal."])
+    agent.get_by_role("button", name="Save the outcome").click()
+    expect(agent.get_by_role("status")).to_contain_text("The outcome is recorded")
+    expect(agent.get_by_label("At risk")).to_be_checked()
+    expect(agent.locator(".timeline li").first).to_contain_text("again. → It is in the portal.")

@@ -30,14 +30,14 @@ _DAY = timedelta(days=1)
 
 
 def fill(mail: Path, customers: Path, progress: Progress) -> Person:
-    """Returns the lead who is to sign in."""
+    """Store the sample mail and customers, and return the lead who is to sign in."""
     spec, now = live.current.spec, timezone.now().replace(microsecond=0)
     replace_customers(spec, customers, TableOptions(), progress, _NAME)
     messages = [item for item in Intake(spec, now).from_path(mail) if isinstance(item, Message)]
-    accept(_shifted(messages, now), StoredMessage.Lane.IMPORT, now)
+    accept(_shifted(messages, now), StoredMessage.Lane.IMPORT, now, by=_NAME)
     while process_batch(StoredMessage.Lane.IMPORT):
         pass
-    readings = _right_readings(mail)
+    readings = _labelled_facts(mail)
     past = StoredTicket.objects.filter(received__lt=now - _RECENT).order_by("received")
     with write_transaction():
         for stored in past:
@@ -50,7 +50,7 @@ def fill(mail: Path, customers: Path, progress: Progress) -> Person:
 
 
 def _shifted(messages: Sequence[Message], now: datetime) -> list[Message]:
-    """Each sender's mail keeps its order, and stays inside the window for repeats."""
+    """Move the mail up to now. A sender's mail keeps its order, inside the repeat window."""
     last = max(message.received for message in messages)
     times: dict[int, datetime] = {}
     for place, message in enumerate(messages):
@@ -69,6 +69,7 @@ def _shifted(messages: Sequence[Message], now: datetime) -> list[Message]:
 
 
 def _is_past(message: Message, place: int, messages: Sequence[Message]) -> bool:
+    """Whether a message goes in the weeks that were dealt with, and not in the last hour."""
     theirs = [other for other in messages if other.sender == message.sender]
     if len(theirs) == 1:
         return place % 4 == 2
@@ -77,8 +78,8 @@ def _is_past(message: Message, place: int, messages: Sequence[Message]) -> bool:
     return is_followed and not (is_answered or message.references)
 
 
-def _right_readings(mail: Path) -> dict[str | None, list[object]]:
-    """The samples carry these in a header that no reader sees."""
+def _labelled_facts(mail: Path) -> dict[str | None, list[object]]:
+    """Return each sample's facts by Message-ID, from a header that no reader sees."""
     with closing(mailbox.mbox(mail, create=False)) as box:
         return {
             each["Message-ID"].strip("<>"): json.loads(each["X-Sample-Reading"])
@@ -88,6 +89,7 @@ def _right_readings(mail: Path) -> dict[str | None, list[object]]:
 
 
 def _deal_with(number: int, facts: dict[str, object], now: datetime) -> None:
+    """Correct, confirm and answer a past ticket, as an agent would have."""
     spec, stored = live.current.spec, StoredTicket.objects.get(pk=number)
     if facts and (facts != stored.ticket.case.reading.facts or not stored.priority):
         stored = actions.correct(number, None, _NAME, facts)

@@ -20,6 +20,7 @@ def test_the_samples_have_live_clocks_repeats_and_a_past():
     assert {each.state for each in tickets} == {"open", "confirmed", "resolved"}
     assert all(each.due_at > timezone.now() for each in tickets if each.state == "open")
     assert any(each.ticket.repeat_count == 3 for each in tickets if each.state == "open")
+    assert tickets[0].events.earliest("pk").actor == "demo"
     statuses = set(StoredMessage.objects.values_list("status", flat=True))
     assert statuses == {"routed", "reply", "held", "duplicate"}
 

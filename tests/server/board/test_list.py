@@ -51,7 +51,7 @@ def test_watched_values_and_refusals_show_under_any_filter(mixed, signed_in, que
 
 @pytest.mark.parametrize("query", ["", "show=all", "q=offline", "plan=priority"])
 def test_paging_shows_each_ticket_once_though_times_tie(submit, signed_in, monkeypatch, query):
-    monkeypatch.setattr(queries, "PAGE", 2)
+    monkeypatch.setattr(queries, "PAGE_SIZE", 2)
     for _ in range(5):
         submit(received="2026-09-08T09:00:00Z")
     shown = list(pages(signed_in(), f"/?{query}"))
@@ -60,8 +60,8 @@ def test_paging_shows_each_ticket_once_though_times_tie(submit, signed_in, monke
 
 
 def test_a_rare_filter_stops_looking_and_offers_to_go_on(submit, signed_in, monkeypatch):
-    monkeypatch.setattr(queries, "LOOKED_AT", 2)
-    monkeypatch.setattr(queries, "_FIRST_LOOK", 1)
+    monkeypatch.setattr(queries, "MAX_SCANNED", 2)
+    monkeypatch.setattr(queries, "_FIRST_SCAN", 1)
     for plan in ("managed", "managed", "standard"):
         submit(plan=plan)
     assert list(pages(signed_in(), "/?plan=standard")) == [[], [3]]
@@ -79,7 +79,7 @@ def test_every_query_of_the_list_and_a_ticket_seeks_an_index_and_sorts_nothing(m
             client.get(f"/tickets/3?{query}")
         client.get("/held")
     for query in captured.captured_queries:
-        if re.search(r'FROM "firstread_(stored|audit|earlier)', query["sql"]):
+        if re.search(r'FROM "firstread_(stored|audit|ticketevent)', query["sql"]):
             plan = str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {query['sql']}").fetchall())
             assert not re.search("SCAN firstread|TEMP B-TREE", plan), (query["sql"], plan)
 

@@ -1,1 +1,1 @@
-"""The pages that agents work in."""
+"""The board: the pages in which agents find, confirm and correct tickets."""

@@ -1,17 +1,15 @@
-"""Which tickets an agent asked to see. It travels in the address, so it can be bookmarked."""
+"""The list's filter: which tickets an agent asked to see, and the addresses that carry it."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-from django.http import QueryDict
 from django.urls import reverse
 
 from firstread.server.board.pagination import BY_URGENCY, LATEST_RECEIVED, LATEST_STORED, Order
 from firstread.server.tickets.models import StoredTicket
-from firstread.server.tickets.search import QUERY_CHARACTERS
+from firstread.tickets.ticket import State
 
-State = StoredTicket.State
 ALL = "all"
 TABS: dict[str, str] = {
     State.OPEN: "Open",
@@ -20,7 +18,6 @@ TABS: dict[str, str] = {
     State.RESOLVED: "Resolved",
     ALL: "All",
 }
-AWAITING = StoredTicket.AWAITING
 # Each of these columns leads an index in the order of urgency.
 _INDEXED = ("queue", "theme", "priority")
 _COLUMNS = (*_INDEXED, "plan")
@@ -29,6 +26,8 @@ TESTED_COLUMNS = (*_COLUMNS, "state", "flags")
 
 @dataclass(frozen=True, slots=True)
 class Filter:
+    """Its fields are named as in the query string. An empty one does not filter."""
+
     show: str = ""
     q: str = ""
     queue: str = ""
@@ -36,13 +35,6 @@ class Filter:
     priority: str = ""
     plan: str = ""
     flag: str = ""
-
-    @classmethod
-    def of(cls, query: QueryDict) -> "Filter":
-        asked = {
-            each.name: query.get(each.name, "").strip()[:QUERY_CHARACTERS] for each in fields(cls)
-        }
-        return cls(**asked | {"show": asked["show"] if asked["show"] in TABS else ""})
 
     @property
     def tab(self) -> str:
@@ -56,23 +48,24 @@ class Filter:
     def order(self) -> Order:
         if self.q:
             return LATEST_STORED
-        return BY_URGENCY if self.tab in AWAITING else LATEST_RECEIVED
+        return BY_URGENCY if self.tab in StoredTicket.AWAITING else LATEST_RECEIVED
 
     @property
-    def seek(self) -> dict[str, str]:
-        """As much of the filter as one index answers. `admits` tests the rest."""
+    def index_lookup(self) -> dict[str, str]:
+        """As much of the filter as one index answers. `matches` tests the rest."""
         if self.tab == ALL:
             return {}
-        indexed = _INDEXED if self.tab in AWAITING else ()
+        indexed = _INDEXED if self.tab in StoredTicket.AWAITING else ()
         chosen = [(name, value) for name in indexed if (value := getattr(self, name))]
         return {"state": self.tab, **dict(chosen[:1])}
 
     @property
-    def is_all_sought(self) -> bool:
+    def is_fully_indexed(self) -> bool:
+        """Whether every row that the index or the search gives will match."""
         asked = {name for name in (*_COLUMNS, "flag") if getattr(self, name)}
-        return self.tab == ALL and not asked if self.q else asked <= self.seek.keys()
+        return self.tab == ALL and not asked if self.q else asked <= self.index_lookup.keys()
 
-    def admits(self, row: Any) -> bool:
+    def matches(self, row: Any) -> bool:
         return (
             self.tab in (ALL, row.state)
             and all(getattr(self, name) in ("", getattr(row, name)) for name in _COLUMNS)
@@ -80,6 +73,7 @@ class Filter:
         )
 
     def query(self, **changes: str) -> str:
+        """Return the query string with its "?", or "" if there is nothing to put in it."""
         text = urlencode({name: value for name, value in (asdict(self) | changes).items() if value})
         return f"?{text}" if text else ""
 
@@ -87,5 +81,5 @@ class Filter:
         return reverse("board") + self.query(**changes)
 
     def ticket_url(self, row: Any) -> str:
-        """It holds the ticket's place, so that "next" is still next once a correction moves it."""
+        """Return an address with the ticket's place, so that a correction cannot move "next"."""
         return reverse("ticket", args=[row.id]) + self.query(at=self.order.cursor_of(row))

@@ -1,4 +1,4 @@
-"""What every page's frame shows."""
+"""The menus and notices that frame every page."""
 
 from dataclasses import dataclass
 
@@ -61,6 +61,7 @@ class Menu:
 
 
 def frame(request: HttpRequest) -> dict[str, object]:
+    """Return the context of `base.html`, and show times in the desk's zone."""
     # A request that is refused early, as for its host, has no user.
     if not (hasattr(request, "user") and request.user.is_authenticated):
         return {}

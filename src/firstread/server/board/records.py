@@ -1,6 +1,7 @@
 """Choosing a ticket's customer and device from the customer list."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from itertools import islice
 
 from firstread import limits
@@ -10,16 +11,32 @@ from firstread.intake.customers.directory import Customer, Directory, Fleet
 from firstread.intake.customers.matcher import Match, Matcher
 from firstread.masking import mask
 from firstread.message import Device, Message, Record
-from firstread.server.board.typed import Field
 from firstread.tickets.ticket import Case
 from firstread.util.text import fold
 
-FIELDS = ("customer", "device", "plan", "family", "serial")
 _SUGGESTED = 8
 _DEVICES_OFFERED = 200
 
 
-def shown(record: Record) -> dict[str, str]:
+@dataclass(frozen=True)
+class Picker:
+    """What the correction form offers for the customer that is typed."""
+
+    is_unlisted: bool
+    """Something is typed, and it names nobody in the customer list."""
+    customer: Customer | None
+    devices: list[tuple[str, Device]]
+    """Each with the value of its option."""
+    devices_left_out: int
+    suggestions: list[str]
+
+    @property
+    def device_keys(self) -> list[str]:
+        return [key for key, _ in self.devices]
+
+
+def field_values(record: Record) -> dict[str, str]:
+    """Return a record as the correction form's fields hold it."""
     return {
         "customer": record.customer_id or "",
         "device": record.serial or "",
@@ -29,27 +46,26 @@ def shown(record: Record) -> dict[str, str]:
     }
 
 
-def picker(directory: Directory, fields: Mapping[str, Field]) -> dict[str, object]:
-    typed, chosen = fields["customer"].value, fields["device"].value
+def picker(directory: Directory, typed: str, keep: Collection[str] = ()) -> Picker:
+    """Look up a customer's id, serial or address. The devices in `keep` are always offered."""
     customer, fleet = _look_up(directory, typed)
     devices = [device for device in fleet.devices if not device.is_placeholder]
-    offered = sorted(
-        devices, key=lambda device: _key(device) not in (chosen, fields["device"].was)
-    )[:_DEVICES_OFFERED]
-    start = fold(typed)
-    similar = (each.id for key, each in directory.by_id.items() if start in key)
-    return {
-        "listed": customer,
-        "devices": [(_key(device), device) for device in offered],
-        "device_keys": [_key(device) for device in offered],
-        "devices_left_out": len(devices) - len(offered),
-        "suggestions": list(islice(similar, _SUGGESTED)) if start and not customer else [],
-    }
+    offered = sorted(devices, key=lambda device: _key(device) not in keep)[:_DEVICES_OFFERED]
+    part = fold(typed)
+    similar = (each.id for key, each in directory.by_id.items() if part in key)
+    return Picker(
+        is_unlisted=bool(typed and not customer),
+        customer=customer,
+        devices=[(_key(device), device) for device in offered],
+        devices_left_out=len(devices) - len(offered),
+        suggestions=list(islice(similar, _SUGGESTED)) if part and not customer else [],
+    )
 
 
 def chosen_record(
     spec: DeskSpec, directory: Directory, case: Case, form: Mapping[str, str]
 ) -> Record:
+    """Return the record that the form's values name. Raises InputError."""
     customer, fleet = _look_up(directory, form["customer"])
     if not customer:
         return _unlisted(spec, form)
@@ -70,9 +86,7 @@ def _look_up(directory: Directory, typed: str) -> tuple[Customer | None, Fleet]:
 
 
 def _unlisted(spec: DeskSpec, form: Mapping[str, str]) -> Record:
-    name, plan, family, serial = (
-        form[key].strip() for key in ("customer", "plan", "family", "serial")
-    )
+    name, plan, family, serial = (form[key] for key in ("customer", "plan", "family", "serial"))
     if name and not plan:
         raise InputError(
             f"{name[:60]!r} is not in the customer list. Check it, or choose their plan."
@@ -89,4 +103,4 @@ def _unlisted(spec: DeskSpec, form: Mapping[str, str]) -> Record:
 
 
 def _key(device: Device) -> str:
-    return device.serial or f"{device.family} {device.name}"
+    return device.serial or f"{device.family} {device.name}".strip()

@@ -59,7 +59,7 @@
     target.closest("[data-row]")?.querySelector("[data-open]").click();
   });
 
-  // Enter in the search box hands the keys back to the list.
+  // Enter in the search box gives the keys back to the list.
   document.querySelector(".filters").addEventListener("submit", () => document.activeElement.blur());
   for (const name of ["pointerdown", "pointerup", "pointercancel"]) {
     document.addEventListener(name, () => (isPressing = name === "pointerdown"));

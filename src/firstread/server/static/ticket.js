@@ -5,9 +5,9 @@
   let sent = null;
 
   function isEdited(field) {
-    const twin = field.name && field.form.elements[`was.${field.name}`];
+    const shown = field.name && field.form.elements[`was.${field.name}`];
     const value = field.type === "checkbox" && !field.checked ? "" : field.value;
-    return Boolean(twin) && value !== twin.value;
+    return Boolean(shown) && value !== shown.value;
   }
   const hasEdits = (form) => [...form.elements].some(isEdited);
 

@@ -1,4 +1,4 @@
-"""Mail that did not become a ticket, and the day's counts."""
+"""The Held page: mail that did not become a ticket, and a day's counts."""
 
 from datetime import date, datetime, time, timedelta
 from urllib.parse import urlencode
@@ -13,19 +13,20 @@ from django.views.decorators.http import require_POST, require_safe
 
 from firstread.errors import FirstreadError
 from firstread.server.accounts.permissions import EVERYONE, WORKERS, open_to, person_of
+from firstread.server.board.forms import HELD_TABS, HeldForm
 from firstread.server.board.pagination import LATEST_RECEIVED
-from firstread.server.board.queries import PAGE, count_of
+from firstread.server.board.queries import PAGE_SIZE, capped_count
 from firstread.server.desks.live import live
 from firstread.server.tickets import holding
 from firstread.server.tickets.models import StoredMessage
 
 Status = StoredMessage.Status
-_TABS: dict[str, str] = {
-    Status.HELD: "Held",
-    Status.DUPLICATE: "Duplicates",
-    Status.FAILED: "Failed",
+_COUNTED = {
+    Status.ROUTED: "Tickets",
+    Status.REPLY: "Replies",
+    **HELD_TABS,
+    Status.WAITING: "Waiting",
 }
-_COUNTED = {Status.ROUTED: "Tickets", Status.REPLY: "Replies", **_TABS, Status.WAITING: "Waiting"}
 _DAY = timedelta(days=1)
 
 
@@ -33,20 +34,23 @@ _DAY = timedelta(days=1)
 @require_safe
 def held(request: HttpRequest) -> HttpResponse:
     today = timezone.localdate(timezone=live.current.spec.zone)
-    show, day = _tab_of(request), _day_of(request) or today
-    after = LATEST_RECEIVED.place_of(request.GET.get("after"))
+    form = HeldForm(request.GET)
+    if "day" in form.errors:
+        messages.error(request, "That is not a day, so today is shown. Write one like 2026-09-08.")
+    show, day = form.tab, form.get("day") or today
+    after = LATEST_RECEIVED.place_of(form.get("after"))
     found = list(
-        LATEST_RECEIVED.walk(StoredMessage.objects.filter(status=show), after, (), PAGE + 1)
+        LATEST_RECEIVED.walk(StoredMessage.objects.filter(status=show), after, (), PAGE_SIZE + 1)
     )
-    stored = StoredMessage.objects.in_bulk([row.id for row in found[:PAGE]])
+    stored = StoredMessage.objects.in_bulk([row.id for row in found[:PAGE_SIZE]])
     rows = filter(None, (stored.get(row.id) for row in found))
     counts = _counts(day)
     context = {
         "show": show,
         "rows": [(row, row.message if row.data else None) for row in rows],
         "tabs": [
-            (name, label, count_of(StoredMessage.objects.filter(status=name)))
-            for name, label in _TABS.items()
+            (name, label, capped_count(StoredMessage.objects.filter(status=name)))
+            for name, label in HELD_TABS.items()
         ],
         "day": day,
         "today": today,
@@ -55,7 +59,7 @@ def held(request: HttpRequest) -> HttpResponse:
         "counts": counts,
         "received": sum(counts.values()),
         "is_later_page": bool(after),
-        "next_cursor": found[PAGE:] and LATEST_RECEIVED.cursor_of(found[PAGE - 1]),
+        "next_cursor": found[PAGE_SIZE:] and LATEST_RECEIVED.cursor_of(found[PAGE_SIZE - 1]),
     }
     return render(request, "board/held.html", context)
 
@@ -79,12 +83,13 @@ def restore(request: HttpRequest, number: int) -> HttpResponse:
             messages.success(request, "Restored. It is waiting to be read.")
         else:
             messages.error(request, f"It could not be routed: {row.reason}")
-    place = {"show": _tab_of(request), "after": request.GET.get("after", "")}
+    form = HeldForm(request.GET)
+    place = {"show": form.tab, "after": form.get("after")}
     return redirect(f"{reverse('held')}?{urlencode({k: v for k, v in place.items() if v})}")
 
 
 def _counts(day: date) -> dict[str, int]:
-    """In one statement, or a message that was routed between two would be counted twice."""
+    """Count a day's mail by status, in one query so that no message is counted twice."""
     zone = live.current.spec.zone
     start, end = (datetime.combine(each, time(), zone) for each in (day, day + _DAY))
     rows = StoredMessage.objects.filter(
@@ -92,19 +97,3 @@ def _counts(day: date) -> dict[str, int]:
     ).values_list("status")
     counts = dict(rows.annotate(Count("pk")))
     return {label: counts.get(status, 0) for status, label in _COUNTED.items()}
-
-
-def _tab_of(request: HttpRequest) -> str:
-    return show if (show := request.GET.get("show", "")) in _TABS else Status.HELD
-
-
-def _day_of(request: HttpRequest) -> date | None:
-    if not (written := request.GET.get("day")):
-        return None
-    try:
-        if date.min.year < (day := date.fromisoformat(written)).year < date.max.year:
-            return day
-    except ValueError:
-        pass
-    messages.error(request, "That is not a day, so today is shown. Write one like 2026-09-08.")
-    return None

@@ -1,4 +1,4 @@
-"""The desk's rules, in the same words that an LLM is given."""
+"""The Rulebook page: the desk's rules, in the same words that an LLM is given."""
 
 from collections.abc import Iterable
 
@@ -10,6 +10,7 @@ from firstread.desk.condition_words import ConditionWords
 from firstread.desk.schema import QueueRow, Rule
 from firstread.errors import spell
 from firstread.server.accounts.permissions import EVERYONE, open_to
+from firstread.server.board.forms import RulebookForm
 from firstread.server.desks.live import live
 from firstread.server.desks.models import DeskVersion
 from firstread.server.desks.versions import rulebook_of
@@ -18,8 +19,8 @@ from firstread.server.desks.versions import rulebook_of
 @open_to(EVERYONE)
 @require_safe
 def rulebook(request: HttpRequest) -> HttpResponse:
-    """With `?version=`, the rules that an older ticket was decided under."""
-    version = request.GET.get("version")
+    """Show today's rules, or with `?version=` those that an older ticket was decided under."""
+    version = RulebookForm(request.GET).get("version")
     try:
         desk = rulebook_of(version).spec if version else live.current.spec
     except DeskVersion.DoesNotExist:

@@ -1,4 +1,4 @@
-"""Pasting a ticket to see each reader route it. Nothing is stored."""
+"""The Try page: routing a pasted ticket with each reader. Nothing is stored."""
 
 from dataclasses import dataclass, replace
 
@@ -13,20 +13,21 @@ from firstread.intake.inputs import Intake
 from firstread.llm.config import llm_config
 from firstread.message import Failure, Message
 from firstread.server.accounts.permissions import EVERYONE, open_to, person_of
-from firstread.server.board.ticket_page import pieces_of
+from firstread.server.board.forms import TrialForm
+from firstread.server.board.highlights import highlight
 from firstread.server.desks.live import live
 from firstread.server.desks.served import Served
+from firstread.server.pages import validated
 from firstread.server.tickets.processing import pipeline_of
 from firstread.server.tickets.repeats import store_for_trial
 from firstread.settings import Settings
 from firstread.tickets.routing import Routing
 
-_COLUMNS = ("subject", "body", "from", "plan", "device_family")
-_CHARACTERS = 100_000
-
 
 @dataclass(frozen=True)
 class Column:
+    """One reader, and what it made of the ticket."""
+
     name: str
     label: str
     note: str
@@ -37,7 +38,7 @@ class Column:
 
     @property
     def pieces(self) -> list[tuple[str, bool]]:
-        return pieces_of(self.routing.text or "", self.routing.relied_on) if self.routing else []
+        return highlight(self.routing.text or "", self.routing.relied_on) if self.routing else []
 
     @property
     def facts(self) -> list[tuple[str, str]]:
@@ -50,11 +51,12 @@ class Column:
 def try_ticket(request: HttpRequest) -> HttpResponse:
     served, held_because = live.current, None
     columns = _columns(served, person_of(request).can_work)
-    if request.method == "POST":
-        ticked = request.POST.getlist("reader")
+    form = TrialForm(request.POST if request.method == "POST" else None)
+    if form.is_bound:
+        ticked = form["reader"].value()
         columns = [replace(c, is_ticked=c.name in ticked and not c.off_because) for c in columns]
         try:
-            message = _message(served, request)
+            message = _message(served, form)
             if not any(column.is_ticked for column in columns):
                 raise InputError("Tick a reader.")
         except InputError as error:
@@ -63,8 +65,8 @@ def try_ticket(request: HttpRequest) -> HttpResponse:
             pipeline = pipeline_of(served)
             is_known = pipeline.matcher.knows(message, pipeline.matcher.match(message))
             held_because = pipeline.gate(message, is_known)
-            columns = [_tried(served, c, message) if c.is_ticked else c for c in columns]
-    context = {"columns": columns, "typed": request.POST, "held_because": held_because}
+            columns = [_with_routing(served, c, message) if c.is_ticked else c for c in columns]
+    context = {"columns": columns, "form": form, "held_because": held_because}
     return render(request, "board/try.html", context)
 
 
@@ -78,7 +80,7 @@ def _columns(served: Served, may_spend: bool) -> list[Column]:
         llm = f"Sends the text to {config.model}, and counts towards the day's cap."
         off_because = None if may_spend else "auditors do not spend the desk's LLM calls"
     except InputError as error:
-        llm, off_because = "docs/llm.md says how to set one up.", str(error)
+        llm, off_because = "docs/operator/llm.md says how to set one up.", str(error)
     return [
         Column("local", "Local model", local, is_trained),
         Column("keywords", "Keywords", "The phrases in the desk file, and nothing else.", True),
@@ -86,19 +88,15 @@ def _columns(served: Served, may_spend: bool) -> list[Column]:
     ]
 
 
-def _message(served: Served, request: HttpRequest) -> Message:
-    row = {name: cell for name in _COLUMNS if (cell := request.POST.get(name, "").strip())}
-    if "body" not in row:
-        raise InputError("Paste a ticket's text.")
-    if len(row["body"]) > _CHARACTERS:
-        raise InputError(f"This page reads at most {_CHARACTERS:,} characters.")
-    message = Intake(served.spec, timezone.now()).from_fields(row, "pasted")
+def _message(served: Served, form: TrialForm) -> Message:
+    validated(form)
+    message = Intake(served.spec, timezone.now()).from_fields(form.row, "pasted")
     if isinstance(message, Failure):
         raise InputError(message.cause)
     return message
 
 
-def _tried(served: Served, column: Column, message: Message) -> Column:
+def _with_routing(served: Served, column: Column, message: Message) -> Column:
     try:
         pipeline = pipeline_of(served, served.readers.get(column.name))
         (read,) = replace(pipeline, gate=lambda message, is_known: None).read([message])

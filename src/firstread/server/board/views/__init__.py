@@ -1,0 +1,1 @@
+"""The views of the board, with a module for each page."""
