@@ -153,7 +153,7 @@ def test_the_second_answer_is_shown_beside_the_first_and_both_are_kept(
     act("outcome", 2, {"answer": ("Swap <b>it</b>.", "Restart it.")})
     second, first, _ = texts(signed_in().get("/tickets/1"), "<li(?=>)", "</li>")
     assert second.endswith("by agent answer Swap &lt;b&gt;it&lt;/b&gt;. → Restart it.")
-    assert first.endswith("by lead answer none → Swap &lt;b&gt;it&lt;/b&gt;.")
+    assert first.endswith("by lead answer not set → Swap &lt;b&gt;it&lt;/b&gt;.")
 
 
 def test_only_a_field_that_both_changed_differently_is_a_clash(submit, act):
@@ -220,6 +220,14 @@ def test_a_suggested_theme_is_accepted_or_turned_down(submit, act, signed_in, bu
     assert act("correct", 4, **button).status_code == 302
     ticket = stored().ticket
     assert (stored().theme, ticket.suggestion, ticket.case.reading.suspected) == (theme, None, ())
+
+
+def test_forcing_a_queue_is_not_shown_as_choosing_the_theme(submit, act, signed_in):
+    submit()
+    act("force", queue="BILLING", reason="A fee.")
+    submit(issue_category="hardware_fault", parent_id="T-1")
+    (notice,) = texts(signed_in().get("/tickets/1"), "suggestion warn", "</p>")
+    assert notice.endswith("is still connectivity. Changing the theme ends the forced queue.")
 
 
 def test_the_timeline_names_the_token_that_submitted_the_ticket(signed_in):

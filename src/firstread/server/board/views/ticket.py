@@ -187,8 +187,8 @@ def _suggestion(spec: DeskSpec, stored: StoredTicket) -> dict[str, object] | Non
         return None
 
     def choice(each: Ticket) -> tuple[object, bool]:
-        is_chosen = spec.main_fact in each.stated_facts or each.is_theme_confirmed or each.forced
-        return each.case.theme(spec), bool(is_chosen)
+        is_chosen = spec.main_fact in each.stated_facts or each.is_theme_confirmed
+        return each.case.theme(spec), is_chosen
 
     theme = reading.facts.get(spec.main_fact)
     return {
