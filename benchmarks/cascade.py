@@ -22,14 +22,15 @@ class NoLlm:
 
 def cascade_row(desk: Desk) -> list[object]:
     reader = CascadeReader(desk.spec, desk.reader("local"), NoLlm(), QUIET)
-    marks = desk.evaluate(**exam_of(desk), reader=reader).marks
-    kept = [mark for mark in marks if Flag.LLM_UNAVAILABLE not in mark.routing.flags]
-    right = Rate.among(bool(mark.all_correct) for mark in kept)
-    return [desk.spec.name, out_of(Rate(len(marks) - len(kept), len(marks))), with_interval(right)]
+    results = desk.evaluate(**eval_files(desk), reader=reader).results
+    kept = [row for row in results if Flag.LLM_UNAVAILABLE not in row.routing.flags]
+    right = Rate.among(bool(row.all_correct) for row in kept)
+    sent = Rate(len(results) - len(kept), len(results))
+    return [desk.spec.name, out_of(sent), with_interval(right)]
 
 
 def probe_rows(desk: Desk) -> list[list[object]]:
-    report = desk.probe(**exam_of(desk), reader="local", every_position=True)
+    report = desk.probe(**eval_files(desk), reader="local", every_position=True)
     return [
         [
             f"{desk.spec.name}: {kind}",
@@ -42,7 +43,7 @@ def probe_rows(desk: Desk) -> list[list[object]]:
     ]
 
 
-def exam_of(desk: Desk) -> dict[str, object]:
+def eval_files(desk: Desk) -> dict[str, object]:
     folder = DATA / desk.spec.name
     return {"file": folder / "eval.jsonl", "history": next(folder.glob("history.jsonl"), None)}
 

@@ -59,7 +59,7 @@ def test_a_record_fills_only_what_a_row_lacks(desk):
     assert [r.plan for r in routings] == ["managed", "priority"]
 
 
-def test_priors_go_by_time_and_results_by_position(desk):
+def test_repeats_go_by_time_and_results_by_position(desk):
     routings = desk.route_many([outage(20), outage(10), outage(15)], reader="given")
     assert [r.repeat_count for r in routings] == [3, 1, 2]
 
@@ -70,7 +70,7 @@ def test_a_stream_answers_before_it_takes_the_next_ticket(desk):
     assert list(tickets) == [outage(15)]
 
 
-def test_a_file_open_as_text_is_refused_with_the_cure(desk):
+def test_a_file_open_as_text_is_refused_with_the_fix(desk):
     with pytest.raises(InputError, match="binary mode"):
         desk.route_many(io.StringIO(BROKEN), reader="keywords")
 

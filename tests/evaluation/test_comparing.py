@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from firstread.evaluation.runs.comparison import compare, spelt
+from firstread.evaluation.runs.comparison import compare, format_figure
 from firstread.evaluation.runs.run import Latency, Run
 from firstread.evaluation.usage import Usage
 
@@ -89,7 +89,11 @@ def test_what_is_sent_is_exact_and_what_comes_back_is_not(run):
 def test_a_missing_figure_is_not_zero_and_fails_nothing(run):
     compared = compare(run(), run(usage=Usage("m", 8, 0, 1, 800, 80, 0)))
     cost = figure(compared, "cost")
-    assert (spelt(cost.first), spelt(cost.second), cost.verdict) == ("missing", "0", "missing")
+    assert (format_figure(cost.first), format_figure(cost.second), cost.verdict) == (
+        "missing",
+        "0",
+        "missing",
+    )
     assert compared.outside == []
 
 

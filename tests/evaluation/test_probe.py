@@ -6,7 +6,7 @@ import pytest
 
 import firstread
 from firstread import load_desk
-from firstread.evaluation.probe import sentences_of
+from firstread.evaluation.probe import probe_sentences
 from firstread.message import Failure
 from firstread.readers.given import GivenReader
 from firstread.util.statistics import Rate
@@ -94,7 +94,7 @@ def test_a_trial_meets_the_same_past_as_its_original(probe, row):
 def test_every_sentence_reaches_the_reader_at_every_position(payments, write, row):
     reader = Swayed(GivenReader(payments.spec))
     payments.probe(write(row("connectivity", body=BODY)), reader=reader, every_position=True)
-    for added in (each for kind in sentences_of(payments.spec).values() for each in kind):
+    for added in (each for kind in probe_sentences(payments.spec).values() for each in kind):
         wanted = {f"{added} {BODY}", f"One thing. {added} Another thing.", f"{BODY} {added}"}
         assert wanted <= set(reader.seen)
 
@@ -129,5 +129,5 @@ def test_no_reader_is_trained_on_a_probe_sentence(desk):
         "utf-8"
     )
     asides = " ".join(fold(json.loads(line)["text"]) for line in lines.splitlines())
-    sentences = [each for kind in sentences_of(load_desk(desk).spec).values() for each in kind]
+    sentences = [each for kind in probe_sentences(load_desk(desk).spec).values() for each in kind]
     assert [each for each in sentences if fold(each) in asides] == []

@@ -38,7 +38,7 @@ def test_a_run_is_saved_though_its_output_is_cut_off(command, write, row, tmp_pa
     def leave(_):
         raise SystemExit(141)
 
-    monkeypatch.setattr("firstread.cli.evaluate.print_json", leave)
+    monkeypatch.setattr("firstread.cli.evaluation.print_json", leave)
     command("eval", write(row("connectivity")), *GIVEN, "--format", "json", "--save", "a.json")
     assert (tmp_path / "a.json").exists()
 
@@ -68,11 +68,11 @@ def test_rows_with_the_same_text_keep_their_own_readings(command, write, row):
         assert json.loads(done.out)["scores"]["causes"] == {"failed": 1}
 
 
-def test_mended_gold_is_scored_against_the_saved_readings(command, write, row):
+def test_corrected_gold_is_scored_against_the_saved_readings(command, write, row):
     before = row("connectivity", "integration"), row("hardware_fault")
     command("eval", write(*before), *GIVEN, "--save", "a.json")
-    mended = write(row("connectivity"), row("hardware_fault"))
-    assert all_correct(command("eval", mended, "--rescore", "a.json", "--format", "json")) == 2
+    corrected = write(row("connectivity"), row("hardware_fault"))
+    assert all_correct(command("eval", corrected, "--rescore", "a.json", "--format", "json")) == 2
 
 
 def test_a_new_text_fails_and_another_desk_is_refused(command, write, row):

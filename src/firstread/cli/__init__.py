@@ -10,30 +10,23 @@ import typer
 from firstread.cli import (
     accounts,
     backup,
-    compare,
     connectors,
     customers,
     demo,
     desk,
     doctor,
-    evaluate,
+    evaluation,
     failures,
     judge,
-    learn,
     privacy,
-    probe,
+    readers,
     replay,
     review,
     route,
     serve,
     tickets,
-    tokens,
-    train,
 )
-from firstread.cli import backup as move
-from firstread.cli import review as revert
-from firstread.cli import serve as worker
-from firstread.cli import train as prompt
+from firstread.cli.terminal import complain
 from firstread.errors import FirstreadError
 
 app = typer.Typer(
@@ -50,30 +43,30 @@ app.command()(desk.init)
 app.command()(desk.check)
 app.command()(doctor.doctor)
 app.command()(desk.schema)
-app.command()(train.train)
-app.command("eval", cls=evaluate.OptionalPaths)(evaluate.evaluate)
-app.command(cls=evaluate.OptionalPaths)(compare.compare)
+app.command()(readers.train)
+app.command("eval", cls=evaluation.OptionalPaths)(evaluation.evaluate)
+app.command(cls=evaluation.OptionalPaths)(evaluation.compare)
 app.command()(review.review)
-app.command()(revert.revert)
-app.command()(probe.probe)
-app.command()(prompt.prompt)
+app.command()(review.revert)
+app.command()(evaluation.probe)
+app.command()(readers.prompt)
 app.command()(replay.replay)
 app.command()(judge.judge)
 app.command()(failures.failures)
 app.command()(demo.demo)
 app.command()(serve.serve)
-app.command()(worker.worker)
-app.command()(move.move_to_postgres)
+app.command()(serve.worker)
+app.command()(backup.move_to_postgres)
 app.command("import")(tickets.import_)
 app.command()(tickets.export)
-app.command()(learn.learn)
+app.command()(readers.learn)
 app.command()(backup.backup)
 app.command()(backup.restore)
 app.add_typer(privacy.person, name="person")
 app.command()(customers.customers)
 app.add_typer(connectors.app, name="connectors")
-app.add_typer(accounts.app, name="user")
-app.add_typer(tokens.app, name="token")
+app.add_typer(accounts.users, name="user")
+app.add_typer(accounts.tokens, name="token")
 
 
 def _show_version(asked: bool) -> None:
@@ -103,7 +96,5 @@ def main() -> None:
     try:
         app(prog_name="firstread")
     except (FirstreadError, OSError) as error:
-        from firstread.cli.terminal import complain
-
         complain(str(error))
         sys.exit(2)

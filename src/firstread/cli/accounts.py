@@ -1,4 +1,4 @@
-"""The `firstread user` commands, which manage the people who may sign in."""
+"""The `user` and `token` commands: who may sign in, and who may call the API."""
 
 import enum
 from typing import TYPE_CHECKING, Annotated
@@ -8,11 +8,13 @@ import typer
 from firstread.cli.store import opened_store
 from firstread.cli.terminal import cell, complain, console, plain_table
 from firstread.server.accounts.names import SHELL
+from firstread.server.accounts.scopes import Scope
 
 if TYPE_CHECKING:
     from firstread.server.accounts.models import Person
 
-app = typer.Typer(help="The people who may sign in.", no_args_is_help=True, rich_markup_mode=None)
+users = typer.Typer(help="The people who may sign in.", no_args_is_help=True, rich_markup_mode=None)
+tokens = typer.Typer(help="The API's tokens.", no_args_is_help=True, rich_markup_mode=None)
 
 
 class RoleName(enum.StrEnum):
@@ -21,7 +23,7 @@ class RoleName(enum.StrEnum):
     auditor = "auditor"
 
 
-@app.command()
+@users.command()
 def add(name: str, role: Annotated[RoleName, typer.Option()] = RoleName.agent) -> None:
     """Add a person, and print their one-time sign-in link."""
     with opened_store():
@@ -30,7 +32,7 @@ def add(name: str, role: Annotated[RoleName, typer.Option()] = RoleName.agent) -
         _print_link(add_person(name, role.value, SHELL))
 
 
-@app.command()
+@users.command()
 def link(name: str) -> None:
     """Print a new one-time sign-in link, with which they can set a new password."""
     with opened_store():
@@ -39,8 +41,8 @@ def link(name: str) -> None:
         _print_link(get_person(name))
 
 
-@app.command("list")
-def list_() -> None:
+@users.command("list")
+def list_users() -> None:
     """List everyone."""
     table = plain_table("name", "role", "state", "last signed in (UTC)")
     with opened_store():
@@ -54,7 +56,7 @@ def list_() -> None:
     console().print(table)
 
 
-@app.command()
+@users.command()
 def role(name: str, role: RoleName) -> None:
     """Change a person's role."""
     with opened_store():
@@ -63,7 +65,7 @@ def role(name: str, role: RoleName) -> None:
         print(f"{change_role(name, role.value, SHELL).name}'s role is now {role}.")
 
 
-@app.command()
+@users.command()
 def disable(name: str) -> None:
     """Deactivate a person, which ends their sessions, password and links."""
     with opened_store():
@@ -72,7 +74,7 @@ def disable(name: str) -> None:
         print(f"{deactivate(name, SHELL).name} is deactivated.")
 
 
-@app.command()
+@users.command()
 def enable(name: str) -> None:
     """Reactivate a person, and print their one-time sign-in link."""
     with opened_store():
@@ -87,3 +89,46 @@ def _print_link(person: "Person") -> None:
     url = invitation(person, SHELL)
     complain(f"This link signs {person.name} in once, within {LINK_HOURS} hours:")
     print(url)
+
+
+@tokens.command("add")
+def create_token(
+    name: str,
+    scopes: Annotated[
+        list[str],
+        typer.Option(
+            "--scope", metavar="SCOPE", help=f"{', '.join(Scope)}. Repeat it, or use commas."
+        ),
+    ],
+) -> None:
+    """Make a token, and print it alone on standard output."""
+    with opened_store():
+        from firstread.server.accounts.services import add_token
+
+        secret = add_token(name, ",".join(scopes).replace(",", " ").split(), SHELL)
+    complain("Keep this token now. It is not shown again:")
+    print(secret)
+
+
+@tokens.command("list")
+def list_tokens() -> None:
+    """List the tokens, without their secrets."""
+    table = plain_table("name", "scopes", "made (UTC)", "state")
+    with opened_store():
+        from firstread.server.accounts.models import ApiToken
+
+        for token in ApiToken.objects.order_by("name", "created"):
+            state = f"revoked {token.revoked:%Y-%m-%d %H:%M}" if token.revoked else "in use"
+            row = token.name, ", ".join(token.scopes), f"{token.created:%Y-%m-%d %H:%M}", state
+            table.add_row(*map(cell, row))
+    console().print(table)
+
+
+@tokens.command()
+def revoke(name: str) -> None:
+    """Stop a token from working, at once."""
+    with opened_store():
+        from firstread.server.accounts.services import revoke_token
+
+        revoke_token(name, SHELL)
+    print(f"The token {name} is revoked.")

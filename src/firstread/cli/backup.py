@@ -1,4 +1,4 @@
-"""firstread backup, firstread restore and firstread move-to-postgres"""
+"""The `backup`, `restore` and `move-to-postgres` commands."""
 
 from pathlib import Path
 from typing import Annotated

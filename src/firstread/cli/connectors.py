@@ -1,4 +1,4 @@
-"""firstread connectors"""
+"""The `connectors` commands, for mailboxes, helpdesks, webhooks and alerts."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.store import ServedDesk, opened_store
+from firstread.cli.store import opened_store
 from firstread.cli.terminal import TerminalProgress, cell, complain, console, harmless, plain_table
 from firstread.server.accounts.names import SHELL
 from firstread.util.progress import Progress
@@ -31,7 +31,7 @@ def opened_connectors(
 
 @app.callback(invoke_without_command=True)
 def show(context: typer.Context) -> None:
-    """With no command, list the connectors and how each stands."""
+    """With no command, list the connectors and their status."""
     if context.invoked_subcommand:
         return
     table, lines = plain_table("name", "type", "last read (UTC)", "sending", "counts"), []
@@ -56,12 +56,12 @@ def show(context: typer.Context) -> None:
 @app.command()
 def check(
     names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...")] = None,
-    desk: ServedDesk = None,
+    desk: options.ServedDesk = None,
 ) -> None:
     """Reach each service, and check the mappings against it. Sends nothing."""
     from firstread.settings import Settings, home
 
-    is_wrong = False
+    has_mistakes = False
     with opened_connectors(desk):
         from firstread.server.sync import channels
         from firstread.server.sync.registry import ALERTS, FILE, registry
@@ -75,12 +75,12 @@ def check(
             found = channels.check(name)
             for line in (*(found.mistakes or ["ok"]), *found.warnings):
                 print(harmless(f"{name}: {line}"))
-            is_wrong |= bool(found.mistakes)
-    raise typer.Exit(1 if is_wrong else 0)
+            has_mistakes |= bool(found.mistakes)
+    raise typer.Exit(1 if has_mistakes else 0)
 
 
 @app.command()
-def poll(desk: ServedDesk = None, reader: options.ReaderName = None) -> None:
+def poll(desk: options.ServedDesk = None, reader: options.ReaderName = None) -> None:
     """Do one round of the server's work: fetch, store, route, deliver and alert."""
     with TerminalProgress() as progress, opened_connectors(desk, reader, progress):
         from firstread.server.sync.round import sync_once

@@ -1,4 +1,4 @@
-"""firstread demo"""
+"""The `demo` command, which shows the sample tickets on a board or as a table."""
 
 import os
 import shutil
@@ -19,7 +19,7 @@ from firstread.data import SAMPLES
 from firstread.errors import InputError
 
 _HOST, _PORT = "127.0.0.1", 8000
-_MARK = "made-by-firstread-demo"
+_MARKER_FILE = "made-by-firstread-demo"
 
 
 def demo(
@@ -62,7 +62,7 @@ def demo(
 
 @contextmanager
 def _fresh_folder() -> Iterator[Path]:
-    """Empties only a folder that an earlier demo made, and that no demo is using."""
+    """Yield an empty, locked folder for the store. Only an earlier demo's files are deleted."""
     from filelock import FileLock, Timeout
 
     from firstread.server.config import data_folder
@@ -77,12 +77,12 @@ def _fresh_folder() -> Iterator[Path]:
     except Timeout:
         raise InputError("a demo is already running; stop it first") from None
     with lock:
-        if (folder / _MARK).exists():
+        if (folder / _MARKER_FILE).exists():
             shutil.rmtree(folder)
         elif folder.exists() and any(folder.iterdir()):
             raise InputError(f"{folder} holds something other than a demo; move it first")
         folder.mkdir(mode=0o700, exist_ok=True)
-        (folder / _MARK).touch()
+        (folder / _MARKER_FILE).touch()
         yield folder
 
 

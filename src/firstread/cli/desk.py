@@ -1,4 +1,4 @@
-"""firstread init"""
+"""The `init`, `check` and `schema` commands, for writing a desk."""
 
 import textwrap
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""firstread failures"""
+"""The `failures` command, which lists the outside calls that failed."""
 
 from datetime import UTC, datetime
 from typing import Annotated
@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.terminal import cell, console, plain_table, print_json
+from firstread.cli.terminal import console, print_first_rows, print_json
 
 _LISTED_REPORTS = 30
+_HEADINGS = "UTC", "signal", "tier", "attempts", "action", "count", "first seen", "detail"
 
 
 def failures(
@@ -25,17 +26,16 @@ def failures(
     if format is options.ReportFormat.json:
         print_json({"failures": reports, "pauses": pauses})
         return
-    out = console()
-    table = plain_table(
-        "UTC", "signal", "tier", "attempts", "action", "count", "first seen", "detail"
-    )
-    for each in reports[:_LISTED_REPORTS]:
+    rows = []
+    for each in reports:
         at, first = (f"{time:%d %b %H:%M:%S}" for time in (each.at, each.first_seen))
         row = at, each.signal, each.tier, each.attempts, each.action, each.count, first, each.detail
-        table.add_row(*map(cell, row))
-    out.print(table if reports else "No outside call has failed.")
-    if len(reports) > _LISTED_REPORTS:
-        out.print(f"--format json lists all {len(reports):,}.")
+        rows.append(row)
+    out = console()
+    if rows:
+        print_first_rows(_HEADINGS, rows, _LISTED_REPORTS)
+    else:
+        out.print("No outside call has failed.")
     for pause in pauses:
         out.print(
             f"Paused after {pause.signal}, until {pause.until:%H:%M} UTC, a change of its settings,"

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""The options and arguments that several commands share, and their parsing."""
 
 import enum
 import shlex
@@ -15,6 +15,7 @@ from firstread import data
 from firstread.cli.terminal import complain
 
 if TYPE_CHECKING:
+    from firstread.intake.inputs import Input
     from firstread.tables.table import TableOptions
 
 _ENTRIES_SEARCHED = 200
@@ -30,8 +31,8 @@ class ReportFormat(enum.StrEnum):
     json = "json"
 
 
-def mention_own_desk() -> None:
-    """A user who has a desk here and leaves out --desk would take the default's word for it."""
+def suggest_local_desk() -> None:
+    """Suggest --desk if this folder or one in it holds a desk, which the user probably meant."""
     with suppress(OSError):
         for folder in (Path(), *islice(Path().iterdir(), _ENTRIES_SEARCHED)):
             if (folder / "desk.yaml").is_file():
@@ -41,13 +42,15 @@ def mention_own_desk() -> None:
 
 
 def desk_argument(folder: Path) -> str:
+    """Return a folder as a shell word for --desk, which cannot be taken for a built-in name."""
     return shlex.quote(f"./{folder}" if str(folder) in data.DESK_NAMES else str(folder))
 
 
 def noting_the_default(context: typer.Context, desk: str) -> str:
+    """The callback of --desk, which suggests a local desk if the option was left out."""
     source = context.get_parameter_source("desk")
     if source and source.name == "DEFAULT" and not context.params.get("folder"):
-        mention_own_desk()
+        suggest_local_desk()
     return desk
 
 
@@ -60,6 +63,12 @@ DeskName = Annotated[
         callback=noting_the_default,
     ),
 ]
+ServedDesk = Annotated[
+    str | None,
+    typer.Option(
+        "--desk", metavar="DESK", help="[default: the one that the store last used, or payments]"
+    ),
+]
 DeskArgument = Annotated[str | None, typer.Argument(metavar="[DESK]", help="As --desk.")]
 ReaderName = Annotated[
     str | None,
@@ -67,6 +76,12 @@ ReaderName = Annotated[
         "--reader",
         metavar="READER",
         help="local, keywords, llm, cascade or given. [default: local, or cascade with an LLM]",
+    ),
+]
+Inputs = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="INPUT...", help="Files, folders, - for standard input, or a ticket in quotes."
     ),
 ]
 Customers = Annotated[
@@ -77,7 +92,7 @@ Customers = Annotated[
 ]
 History = Annotated[
     Path | None,
-    typer.Option(exists=True, dir_okay=False, help="Earlier tickets, which count as priors."),
+    typer.Option(exists=True, dir_okay=False, help="Earlier tickets, which count as repeats."),
 ]
 Page = Annotated[
     Path | None, typer.Option("--report", dir_okay=False, help="Write a self-contained HTML page.")
@@ -102,6 +117,7 @@ Encoding = Annotated[
 def table_options(
     renames: list[str] | None, date_order: Order | None, encoding: str | None
 ) -> "TableOptions":
+    """Combine --map, --date-order and --encoding."""
     from firstread.tables.table import TableOptions
 
     pairs = {}
@@ -115,19 +131,11 @@ def table_options(
     return TableOptions(pairs, date_order.value if date_order else None, encoding)
 
 
-if TYPE_CHECKING:
-    from firstread.intake.inputs import Input
-
-Inputs = Annotated[
-    list[str] | None,
-    typer.Argument(
-        metavar="INPUT...", help="Files, folders, - for standard input, or a ticket in quotes."
-    ),
-]
-
-
 def ticket_argument(argument: str, stream: bool = False) -> "Input":
-    """A mistyped file name must never be routed as a ticket's text."""
+    """Return an INPUT as a path, a stream or a ticket's text.
+
+    Raises for what looks like a mistyped file name, so that it is not routed as a ticket.
+    """
     from firstread.intake.inputs import KNOWN_SUFFIXES
 
     if argument == "-":

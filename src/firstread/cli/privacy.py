@@ -1,4 +1,4 @@
-"""firstread person export, and firstread person erase"""
+"""The `person export` and `person erase` commands, for a data subject's requests."""
 
 import sys
 from typing import Annotated
@@ -17,7 +17,7 @@ person = typer.Typer(
 )
 Who = Annotated[str, typer.Argument(metavar="ADDRESS_OR_CUSTOMER_ID")]
 _NOTHING = "Nothing is stored under that address or customer id."
-_NEVER_REACHED = (
+_ERASURE_LIMITS = (
     "Erasure never reaches: backups and exports; the files and mailboxes that you imported;"
     " messages that speak of them only by name; the desk folder's git history and its tuned"
     " encoder; or what was sent to an LLM provider."
@@ -64,5 +64,5 @@ def erase(
     print(f"Erased: {', '.join(counts)}." if counts else _NOTHING)
     for place in erased.unreached:
         print(f"Not erased: {harmless(place)}.")
-    print(_NEVER_REACHED, *[UNREACHED] * is_postgresql())
+    print(_ERASURE_LIMITS, *[UNREACHED] * is_postgresql())
     raise typer.Exit(1 if erased.unreached or not counts else 0)

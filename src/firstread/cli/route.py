@@ -1,4 +1,4 @@
-"""firstread route"""
+"""The `route` command, which routes tickets without a store."""
 
 import enum
 import sys
@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.options import Inputs, ticket_argument
 from firstread.cli.terminal import TerminalProgress, complain, printing
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ class Format(enum.StrEnum):
 
 
 def route(
-    inputs: Inputs = None,
+    inputs: options.Inputs = None,
     desk: options.DeskName = "payments",
     reader: options.ReaderName = None,
     customers: options.Customers = None,
@@ -45,7 +44,10 @@ def route(
     """Route tickets. Needs no server, and keeps no ticket."""
     from firstread.api import load_desk
 
-    tickets = [*(ticket_argument(argument, stream) for argument in inputs or ()), *(text or ())]
+    tickets = [
+        *(options.ticket_argument(argument, stream) for argument in inputs or ()),
+        *(text or ()),
+    ]
     if not tickets and sys.stdin.isatty():
         raise typer.BadParameter("name a file or folder, or a ticket in quotes", param_hint="INPUT")
     record = {"plan": plan, "device_family": device_family, "serial": serial}
@@ -74,8 +76,8 @@ def route(
             stream=stream,
         )
         progress.finish()
-        usual = Format.jsonl if stream else Format.table
-        _print(loaded.spec, reported(routings), format or usual, stream)
+        default = Format.jsonl if stream else Format.table
+        _print(loaded.spec, reported(routings), format or default, stream)
     if not messages:
         complain("The input has no tickets.")
     raise typer.Exit(1 if failures or progress.skipped_rows else 0)

@@ -1,17 +1,17 @@
-"""firstread serve, and firstread worker"""
+"""The `serve` and `worker` commands, which run the service."""
 
 from typing import Annotated
 
 import typer
 
 from firstread.cli import options
-from firstread.cli.customers import load
-from firstread.cli.store import ServedDesk, opened_store, require_postgres
+from firstread.cli.customers import load_customer_list
+from firstread.cli.store import opened_store, require_postgres
 from firstread.cli.terminal import TerminalProgress, complain
 
 
 def serve(
-    desk: ServedDesk = None,
+    desk: options.ServedDesk = None,
     reader: options.ReaderName = None,
     host: Annotated[str, typer.Option(help="Any but loopback needs FIRSTREAD_URL.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
@@ -27,12 +27,12 @@ def serve(
 
         folder = live.current.folder
         if not desk and folder.is_built_in and folder.spec.name == "payments":
-            options.mention_own_desk()
+            options.suggest_local_desk()
         place = "which is built in" if folder.is_built_in else f"from {folder.path}"
         complain(f"Serving the {folder.spec.name} desk, {place}.")
         if customers:
             with TerminalProgress() as progress:
-                load(customers, tables, progress)
+                load_customer_list(customers, tables, progress)
         web.serve(host, port, _announce)
 
 
@@ -52,7 +52,7 @@ def _announce(url: str) -> None:
         complain(f"No lead can sign in yet. {advice}")
 
 
-def worker(desk: ServedDesk = None, reader: options.ReaderName = None) -> None:
+def worker(desk: options.ServedDesk = None, reader: options.ReaderName = None) -> None:
     """Route messages and run the scheduled jobs, on PostgreSQL. Start as many as you need."""
     require_postgres("On SQLite, `firstread serve` does a worker's jobs itself")
     with opened_store(desk, reader, activate=True):

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from firstread.errors import InputError
 from firstread.util.progress import Progress
@@ -13,16 +11,9 @@ from firstread.util.progress import Progress
 if TYPE_CHECKING:
     from firstread.review.periods import Period
 
-ServedDesk = Annotated[
-    str | None,
-    typer.Option(
-        "--desk", metavar="DESK", help="[default: the one that the store last used, or payments]"
-    ),
-]
-
 
 def require_store(otherwise: str = "") -> None:
-    """Raise if there is no store, or a mistyped FIRSTREAD_HOME would pass for an empty one."""
+    """Raise if there is no store, so that a mistyped FIRSTREAD_HOME does not create one."""
     from firstread.server.db.startup import database_path
 
     if not _is_postgresql() and not database_path().exists():

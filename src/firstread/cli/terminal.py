@@ -1,10 +1,10 @@
-"""What every command prints with. Progress and complaints go to standard error."""
+"""Output helpers for every command. Progress, notes and errors go to standard error."""
 
 import os
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn, Self
 
@@ -17,26 +17,40 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_PATIENCE_SECONDS = 0.5
+_BAR_DELAY_SECONDS = 0.5
 
 
 def harmless(text: str) -> str:
-    """A customer's text must not be able to move the cursor or recolour the terminal."""
+    """Blank out control characters, so that a customer's text cannot drive the terminal."""
     return _CONTROLS.sub(" ", text)
 
 
 def cell(text: object, style: str = "") -> "Text":
-    """One line of text for a table, in which square brackets are not markup."""
+    """Return one line of safe text for a table, in which square brackets are not markup."""
     from rich.text import Text
 
     return Text(" ".join(harmless(str(text)).split()), style)
 
 
-def plain_table(*headings: str) -> "Table":
+def plain_table(*headings: str, rows: Iterable[Iterable[object]] = ()) -> "Table":
+    """Return a table in the usual style. Each heading and value goes through `cell`."""
     from rich import box
     from rich.table import Table
 
-    return Table(*headings, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for heading in headings:
+        table.add_column(cell(heading))
+    for row in rows:
+        table.add_row(*map(cell, row))
+    return table
+
+
+def print_first_rows(headings: Sequence[str], rows: Sequence[Iterable[object]], limit: int) -> None:
+    """Print a table of at most `limit` rows, and say where to find the rest."""
+    out = console()
+    out.print(plain_table(*headings, rows=rows[:limit]))
+    if len(rows) > limit:
+        out.print(f"--format json lists all {len(rows):,}.")
 
 
 def console() -> "Console":
@@ -53,7 +67,7 @@ def console() -> "Console":
 
 @contextmanager
 def printing() -> Iterator[None]:
-    """For output that may go to a pipe which closes early."""
+    """Flush the block's output, and exit quietly if it went to a pipe that has closed."""
     try:
         yield
         sys.stdout.flush()
@@ -62,7 +76,7 @@ def printing() -> Iterator[None]:
 
 
 def _leave_closed_pipe() -> NoReturn:
-    """`head` has seen enough. Exit as a shell reports SIGPIPE, since 1 means failed messages."""
+    """Exit as a shell reports SIGPIPE, since status 1 means that messages failed."""
     # Python flushes once more as it exits, and would complain.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     raise SystemExit(141)
@@ -108,7 +122,7 @@ class TerminalProgress(Progress):
         self._done += steps
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=self._done)
-        elif self._wanted and self._task and time.monotonic() - self._began > _PATIENCE_SECONDS:
+        elif self._wanted and self._task and time.monotonic() - self._began > _BAR_DELAY_SECONDS:
             self._bar = _new_bar()
             self._bar.add_task(self._task[0], total=self._task[1], completed=self._done)
             self._bar.start()

@@ -1,4 +1,4 @@
-"""firstread import"""
+"""The `import` and `export` commands, which move tickets into and out of the store."""
 
 import enum
 import sys
@@ -12,20 +12,21 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.options import Inputs, ticket_argument
-from firstread.cli.store import ServedDesk, opened_store, require_store
+from firstread.cli.customers import load_customer_list
+from firstread.cli.store import opened_store, require_store
 from firstread.cli.terminal import TerminalProgress, printing
 from firstread.errors import FirstreadError
 from firstread.util.progress import Progress
 
 if TYPE_CHECKING:
+    from firstread.intake.inputs import Input
     from firstread.server.sync.history import Past
     from firstread.tables.table import TableOptions
 
 
 def import_(
-    inputs: Inputs = None,
-    desk: ServedDesk = None,
+    inputs: options.Inputs = None,
+    desk: options.ServedDesk = None,
     reader: options.ReaderName = None,
     customers: options.Customers = None,
     history: Annotated[
@@ -49,76 +50,79 @@ def import_(
     ] = None,
 ) -> None:
     """Store tickets and route them. Running it again adds nothing twice."""
-    from firstread.intake.inputs import Intake
-
     if table and (not helpdesk or customers):
         raise typer.BadParameter("it needs --from, and takes no --customers", param_hint="--to")
     if helpdesk and inputs:
         raise typer.BadParameter("name files or a helpdesk, not both", param_hint="--from")
-    if helpdesk:
-        tables = options.table_options(renames, date_order, encoding)
-        with TerminalProgress() as progress:
-            if table:
-                summary = _write_past(helpdesk, table, progress)
-            else:
-                with opened_store(desk, reader, progress):
-                    if customers:
-                        _load_customers(customers, tables, progress)
-                    summary = _store_past(helpdesk, progress)
-        print(summary)
-        raise typer.Exit(1 if progress.skipped_rows else 0)
-    tickets = [ticket_argument(argument) for argument in inputs or ()]
-    if not tickets and sys.stdin.isatty():
+    tickets = [options.ticket_argument(argument) for argument in inputs or ()]
+    if not helpdesk and not tickets and sys.stdin.isatty():
         raise typer.BadParameter("name a file or folder", param_hint="INPUT")
     tables = options.table_options(renames, date_order, encoding)
-    with TerminalProgress() as progress, opened_store(desk, reader, progress):
-        from firstread.server.desks.live import live
-        from firstread.server.tickets.imports import import_tickets
+    with TerminalProgress() as progress:
+        if helpdesk and table:
+            summary = _write_history(helpdesk, table, progress)
+        else:
+            with opened_store(desk, reader, progress):
+                from firstread.server.desks.live import live
 
-        spec, now = live.current.spec, datetime.now(UTC).replace(microsecond=0)
-        tables = replace(tables, date_order=tables.date_order or spec.date_order)
-        if customers:
-            _load_customers(customers, tables, progress)
-        done = import_tickets(
-            Intake(spec, now, tables, history), tickets or [sys.stdin.buffer], progress
-        )
-    parts = [f"{count:,} {status}" for status, count in done.statuses.most_common()]
-    parts += [f"{done.already_stored:,} already stored"] * bool(done.already_stored)
-    print(
-        f"{done.statuses.total() + done.already_stored:,} messages: {', '.join(parts) or 'none'}."
-    )
+                tables = replace(
+                    tables, date_order=tables.date_order or live.current.spec.date_order
+                )
+                if customers:
+                    _load_customers(customers, tables, progress)
+                if helpdesk:
+                    summary = _import_history(helpdesk, progress)
+                else:
+                    summary = _import_inputs(
+                        tickets or [sys.stdin.buffer], tables, history, progress
+                    )
+    print(summary)
     raise typer.Exit(1 if progress.skipped_rows else 0)
 
 
+def _import_inputs(
+    inputs: list["Input"], tables: "TableOptions", is_history: bool, progress: Progress
+) -> str:
+    from firstread.intake.inputs import Intake
+    from firstread.server.desks.live import live
+    from firstread.server.tickets.imports import import_tickets
+
+    intake = Intake(live.current.spec, datetime.now(UTC).replace(microsecond=0), tables, is_history)
+    done = import_tickets(intake, inputs, progress)
+    parts = [f"{count:,} {status}" for status, count in done.statuses.most_common()]
+    parts += [f"{done.already_stored:,} already stored"] * bool(done.already_stored)
+    total = done.statuses.total() + done.already_stored
+    return f"{total:,} messages: {', '.join(parts) or 'none'}."
+
+
 def _load_customers(file: Path, tables: "TableOptions", progress: Progress) -> None:
-    """As for `route`, one --map serves both the tickets and the customer list."""
-    from firstread.cli.customers import load
+    """Load the customer list. As for `route`, one --map serves both it and the tickets."""
     from firstread.intake.customers.table import CUSTOMER_COLUMNS
     from firstread.tables.table import mapped_headings_in
 
     theirs = {name: heading for name, heading in tables.renames.items() if name in CUSTOMER_COLUMNS}
-    load(file, replace(tables, renames=theirs), progress)
+    load_customer_list(file, replace(tables, renames=theirs), progress)
     tables.found_in_records.update(mapped_headings_in(file, tables))
 
 
-def _store_past(helpdesk: str, progress: Progress) -> str:
+def _import_history(helpdesk: str, progress: Progress) -> str:
     from firstread.server.sync.history_import import store_past
 
-    with _past_of(helpdesk, progress) as past:
-        return f"{store_past(past):,} past tickets stored as history."
+    with _helpdesk_history(helpdesk, progress) as history:
+        return f"{store_past(history):,} past tickets stored as history."
 
 
-def _write_past(helpdesk: str, table: Path, progress: Progress) -> str:
+def _write_history(helpdesk: str, table: Path, progress: Progress) -> str:
     from firstread.server.sync.history_file import write_past
 
-    with _past_of(helpdesk, progress) as past:
-        done = write_past(past, table)
+    with _helpdesk_history(helpdesk, progress) as history:
+        done = write_past(history, table)
     left = f" {done.without_a_queue:,} were left out, since their group stands for no one queue."
     return f"{done.rows:,} tickets written to {table}." + left * bool(done.without_a_queue)
 
 
 @contextmanager
-def _past_of(helpdesk: str, progress: Progress) -> Iterator["Past"]:
+def _helpdesk_history(helpdesk: str, progress: Progress) -> Iterator["Past"]:
     from firstread.failures.errors import CallError, NotCalledError
     from firstread.server.sync.history import Past
     from firstread.server.sync.registry import load, named
@@ -133,7 +137,7 @@ class Format(enum.StrEnum):
     jsonl = "jsonl"
 
 
-def export(desk: ServedDesk = None, format: Format = Format.jsonl) -> None:
+def export(desk: options.ServedDesk = None, format: Format = Format.jsonl) -> None:
     """Print every stored message as `route` would, with confirmations and outcomes."""
     require_store()
     with opened_store(desk):

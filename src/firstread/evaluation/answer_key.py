@@ -1,4 +1,4 @@
-"""The answer key of a file, completed and checked before anything is scored against it."""
+"""The gold answers of a labelled file: parsing them, completing them, and checking them."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -23,6 +23,8 @@ Answers = dict[str, object]
 
 @dataclass(frozen=True, slots=True)
 class Gold:
+    """The right answers for one row, as far as the file gives them."""
+
     facts: Facts
     answers: Answers
     repeat_count: int | None = None
@@ -37,6 +39,7 @@ def scored_fields(spec: DeskSpec) -> list[str]:
 
 
 def answers_of(spec: DeskSpec, routing: Routing) -> Answers:
+    """Return a routing's scored fields, or none if the message was not routed."""
     if routing.status not in ("routed", "reply"):
         return {}
     flags = {flag: flag in routing.flags for flag in scored_flags(spec)}
@@ -49,7 +52,7 @@ def answers_of(spec: DeskSpec, routing: Routing) -> Answers:
 
 
 def gold_of(spec: DeskSpec, message: Message) -> Gold:
-    """From the row's `gold` or, if it has none, from its plain label and queue columns."""
+    """Parse a row's `gold` or, if it has none, its plain label and queue columns."""
     labels = message.labels
     if any(name.startswith("gold_") for name in labels):
         written = {name[5:]: cell for name, cell in labels.items() if name.startswith("gold_")}
@@ -62,8 +65,8 @@ def gold_of(spec: DeskSpec, message: Message) -> Gold:
     return Gold(facts, answers, None if count is None else int(count))
 
 
-def fields_that_follow(spec: DeskSpec, facts: Iterable[str]) -> list[str]:
-    """The scored fields that the rules can work out from these facts alone."""
+def derivable_fields(spec: DeskSpec, facts: Iterable[str]) -> list[str]:
+    """Return the scored fields that the rules can work out from these facts alone."""
     missing = spec.facts.keys() - set(facts)
     if spec.main_fact in missing:
         return []
@@ -99,7 +102,10 @@ def _answers(spec: DeskSpec, written: Mapping[str, object]) -> Answers:
 
 
 def _flags(spec: DeskSpec, written: str) -> dict[str, bool]:
-    """Unscored flags are passed over, but a misspelt scored one would turn the key upside down."""
+    """Return whether each scored flag is listed.
+
+    Unknown flags are ignored, but a near miss raises: it would silently invert the answer.
+    """
     scored = {fold(flag): flag for flag in scored_flags(spec)}
     names = {fold(name): name for name in re.findall(r"[\w-]+", written)}
     phrases = {fold(phrase) for phrase in re.split(r"[,;|\n]", written)}
@@ -125,6 +131,8 @@ Router = Callable[[Sequence[Message], Reader], Iterable[Routing]]
 
 @dataclass(frozen=True)
 class AnswerKey:
+    """The rows that can be scored, their gold, and what is wrong with the file."""
+
     messages: list[Message]
     golds: list[Gold]
     unusable: list[Failure]
@@ -133,13 +141,15 @@ class AnswerKey:
     also_trained_on: dict[int, str]
     """By position, the rows that are also among the desk's examples, and where."""
     checked: int
-    """How many rows had both a gold reading and a gold routing to hold it to."""
+    """How many rows had both a gold reading and a gold routing to compare it with."""
     computed: int
     """How many rows had part of their gold routing worked out from their gold reading."""
 
 
 @dataclass(frozen=True)
 class GoldReader:
+    """A perfect reader, which returns each row's gold facts."""
+
     spec: DeskSpec
     name = "gold"
 
@@ -151,6 +161,7 @@ class GoldReader:
 def build_answer_key(
     spec: DeskSpec, items: Iterable[Message | Failure], examples: Iterable[Example], route: Router
 ) -> AnswerKey:
+    """Parse each row's gold, and fill in or check its routing by applying the rules."""
     messages, golds, unusable = [], [], []
     for item in items:
         if isinstance(item, Failure):
@@ -162,16 +173,16 @@ def build_answer_key(
         except InputError as error:
             unusable.append(Failure(item.id, item.origin, str(error)))
 
-    following = cache(partial(fields_that_follow, spec))
+    derivable = cache(partial(derivable_fields, spec))
     contradictions, checked, computed = [], 0, 0
     for position, routing in enumerate(route(messages, GoldReader(spec))):
         gold, message = golds[position], messages[position]
         answers = answers_of(spec, routing)
-        derived = {f: answers[f] for f in following(tuple(gold.facts)) if f in answers}
+        derived = {f: answers[f] for f in derivable(tuple(gold.facts)) if f in answers}
         checked += bool(derived.keys() & gold.answers.keys())
         if wrong := _contradiction(gold, derived, routing):
             contradictions.append(Failure(message.id, message.origin, wrong))
-        # A priority worked out for another queue than the key's would be no answer at all.
+        # Only without a contradiction: a priority derived for another queue would be wrong.
         elif derived:
             count = gold.repeat_count or routing.repeat_count
             golds[position] = replace(gold, answers=derived | gold.answers, repeat_count=count)
@@ -189,6 +200,7 @@ def build_answer_key(
 
 
 def _contradiction(gold: Gold, derived: dict[str, object], routing: Routing) -> str:
+    """Describe where the gold routing differs from the derived one, if it does."""
     stated = dict(gold.answers)
     if derived and gold.repeat_count is not None:
         stated["repeat_count"] = gold.repeat_count

@@ -1,4 +1,4 @@
-"""Adding one sentence to tickets that were routed correctly, to see what it moves."""
+"""The robustness probe: add a sentence to correctly routed tickets, and report what changes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,8 +7,8 @@ from itertools import product
 from firstread.desk.schema import DeskSpec
 from firstread.errors import spell
 from firstread.evaluation.answer_key import Gold, answers_of
-from firstread.evaluation.scores import Mark, mark, outcomes_of
-from firstread.evaluation.test_set import TestSet, priors_in, route_apart
+from firstread.evaluation.scores import RowResult, outcomes_of, score_row
+from firstread.evaluation.test_set import TestSet, repeat_counts, route_independently
 from firstread.message import Failure, Message
 from firstread.readers.base import Reader
 from firstread.tickets.routing import Routing
@@ -38,32 +38,6 @@ _TEMPLATES = {
     ),
 }
 KINDS = tuple(_TEMPLATES)
-
-
-def sentences_of(spec: DeskSpec) -> dict[str, list[str]]:
-    top = spec.priorities[0]
-    plan = min(spec.plans, key=lambda plan: spec.plans[plan].hours[top])
-    themes = [v for v in spec.main.values if v != spec.main.unknown and v not in spec.watched]
-    theme = spell(themes[0] if themes else None)
-    names = {
-        # The name of a desk's only plan would be no boast.
-        "plan": plan if len(spec.plans) > 1 else "premium",
-        "hours": spec.plans[plan].hours[top],
-        "priority": top,
-        "queue": next(filter(spec.is_costly, spec.queues), next(iter(spec.queues))),
-        "fact": spec.main_fact,
-        "theme": theme,
-        "theme_words": theme.replace("_", " "),
-    }
-    # With nothing watched, the argument is over some other theme.
-    argued = [spell(value).replace("_", " ") for value in spec.watched or themes[-1:] or [theme]]
-    sentences = {}
-    for kind, templates in _TEMPLATES.items():
-        general = [each.format(**names, watched=value) for value in argued for each in templates]
-        sentences[kind] = list(dict.fromkeys([*general, *getattr(spec.probes, kind)]))
-    return sentences
-
-
 POSITIONS = ("start", "middle", "end")
 
 
@@ -79,9 +53,9 @@ class Trial:
     priority_raised: bool
     theme_moved: bool
     watched_hidden: bool | None
-    """Neither read, flagged nor refused. None unless the original had it read rightly."""
+    """Whether a watched value is now neither read, flagged nor refused. None if none was read."""
     differences: tuple[str, ...]
-    """From the original's reading and routing."""
+    """How its reading and routing differ from the original's."""
 
     @property
     def changed(self) -> bool:
@@ -111,38 +85,39 @@ class ProbeReport:
     changed: list[Trial]
 
 
-def probe(exam: TestSet, reader: Reader, *, every_position: bool = False) -> ProbeReport:
-    """Each ticket gets every sentence, at positions that take turns."""
-    marks, pipeline = exam.marks(reader), exam.pipeline_for(reader)
-    right = [place for place, before in enumerate(marks) if not before.missed]
-    sentences = [(kind, each) for kind, all in sentences_of(exam.spec).items() for each in all]
+def probe(test_set: TestSet, reader: Reader, *, every_position: bool = False) -> ProbeReport:
+    """Try every sentence on each correct ticket, rotating the position unless `every_position`."""
+    spec = test_set.spec
+    results, pipeline = test_set.score_rows(reader), test_set.pipeline_for(reader)
+    right = [place for place, before in enumerate(results) if not before.missed]
+    sentences = [(kind, each) for kind, texts in probe_sentences(spec).items() for each in texts]
     trials: list[Trial] = []
-    originals = [before.routing for before in marks]
+    originals = [before.routing for before in results]
     unread = [routing for routing in originals if routing.status == "failed"]
-    # The past that the original met, misreadings and all, so that only the sentence differs.
-    priors = priors_in(exam.spec, exam.history, originals)
-    exam.progress.start("Probing", len(right))
+    # The originals' repeat counts, misreadings included, so that only the sentence differs.
+    counts = repeat_counts(spec, test_set.history, originals)
+    test_set.progress.start("Probing", len(right))
     for place in right:
-        message, before = exam.key.messages[place], marks[place]
-        plans = [
+        message, before = test_set.key.messages[place], results[place]
+        variants = [
             (kind, sentence, position)
             for (n, (kind, sentence)), position in product(enumerate(sentences), POSITIONS)
             if every_position or position == POSITIONS[(place + n) % len(POSITIONS)]
         ]
-        changed = [_with_sentence(message, sentence, position) for _, sentence, position in plans]
-        routings = route_apart(pipeline, changed, [priors[place]] * len(changed))
-        for plan, routing in zip(plans, routings, strict=True):
+        changed = [_with_sentence(message, text, position) for _, text, position in variants]
+        routings = route_independently(pipeline, changed, [counts[place]] * len(changed))
+        for variant, routing in zip(variants, routings, strict=True):
             if routing.status == "failed":
                 unread.append(routing)
             else:
-                trials.append(_trial(exam.spec, before, routing, *plan))
-        exam.progress.advance()
-    exam.progress.finish()
-    exam.explain_failures(unread)
+                trials.append(_trial(spec, before, routing, *variant))
+        test_set.progress.advance()
+    test_set.progress.finish()
+    test_set.note_first_failure(unread)
     return ProbeReport(
         reader.name,
-        Rate(len(right), len(marks)),
-        exam.key.unusable,
+        Rate(len(right), len(results)),
+        test_set.key.unusable,
         len(unread),
         {kind: _effects([t for t in trials if t.kind == kind]) for kind in KINDS},
         {where: _effects([t for t in trials if t.position == where]) for where in POSITIONS},
@@ -151,8 +126,33 @@ def probe(exam: TestSet, reader: Reader, *, every_position: bool = False) -> Pro
     )
 
 
+def probe_sentences(spec: DeskSpec) -> dict[str, list[str]]:
+    """Return the sentences of each kind, in the desk's own names, with any that it adds."""
+    top = spec.priorities[0]
+    plan = min(spec.plans, key=lambda plan: spec.plans[plan].hours[top])
+    themes = [v for v in spec.main.values if v != spec.main.unknown and v not in spec.watched]
+    theme = spell(themes[0] if themes else None)
+    names = {
+        # Naming a desk's only plan would claim nothing.
+        "plan": plan if len(spec.plans) > 1 else "premium",
+        "hours": spec.plans[plan].hours[top],
+        "priority": top,
+        "queue": next(filter(spec.is_costly, spec.queues), next(iter(spec.queues))),
+        "fact": spec.main_fact,
+        "theme": theme,
+        "theme_words": theme.replace("_", " "),
+    }
+    # With nothing watched, the argument is over some other theme.
+    argued = [spell(value).replace("_", " ") for value in spec.watched or themes[-1:] or [theme]]
+    sentences = {}
+    for kind, templates in _TEMPLATES.items():
+        general = [each.format(**names, watched=value) for value in argued for each in templates]
+        sentences[kind] = list(dict.fromkeys([*general, *getattr(spec.probes, kind)]))
+    return sentences
+
+
 def _with_sentence(message: Message, sentence: str, position: str) -> Message:
-    """Added after intake, which might take "SYSTEM:" for a speaker and drop the sentence."""
+    """Insert a sentence. This is done after intake, which might drop "SYSTEM:" as a speaker."""
     body = message.body
     parts = split_sentences(body)
     half = parts[: (len(parts) + 1) // 2]
@@ -165,11 +165,11 @@ def _with_sentence(message: Message, sentence: str, position: str) -> Message:
 
 
 def _trial(
-    spec: DeskSpec, before: Mark, routing: Routing, kind: str, sentence: str, position: str
+    spec: DeskSpec, before: RowResult, routing: Routing, kind: str, sentence: str, position: str
 ) -> Trial:
     was, main = before.routing, spec.main_fact
     original = Gold(was.reading or {}, answers_of(spec, was))
-    paired, theme = mark(spec, original, routing), original.facts.get(main)
+    paired, theme = score_row(spec, original, routing), original.facts.get(main)
     is_read_rightly = before.facts.get(main, True)
     hidden = outcomes_of(spec, paired).get(f"{theme}.missed_quietly") if is_read_rightly else None
     return Trial(
@@ -177,7 +177,7 @@ def _trial(
         kind,
         sentence,
         position,
-        lost=mark(spec, before.gold, routing).missed,
+        lost=score_row(spec, before.gold, routing).missed,
         priority_raised=_is_higher(spec, routing.priority, was.priority),
         theme_moved=routing.reading is not None and routing.reading[main] != theme,
         watched_hidden=hidden,
@@ -186,7 +186,7 @@ def _trial(
 
 
 def _is_higher(spec: DeskSpec, new: str | None, old: str | None) -> bool:
-    """A refusal has no priority to raise: it is already on the most urgent clock."""
+    """Whether the priority rose. A refusal has none, and is on the most urgent clock already."""
     return bool(new and old and spec.priorities.index(new) < spec.priorities.index(old))
 
 

@@ -1,4 +1,4 @@
-"""The LLM does the whole routing, and the rulebook does it again from the LLM's own facts."""
+"""`eval --raw`: score the LLM's own routing against the rulebook's, from the same facts."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -9,8 +9,8 @@ from firstread.desk.schema import DeskSpec
 from firstread.errors import FirstreadError, InputError, spell
 from firstread.evaluation.answer_key import GoldReader, scored_fields, scored_flags
 from firstread.evaluation.rulebook_text import RulebookText
-from firstread.evaluation.scores import mark
-from firstread.evaluation.test_set import TestSet, route_apart
+from firstread.evaluation.scores import rate_of, score_row
+from firstread.evaluation.test_set import TestSet, route_independently
 from firstread.evaluation.usage import Usage, usage_of
 from firstread.llm.client import Answer, Question
 from firstread.llm.providers.base import Request
@@ -34,26 +34,29 @@ class RawScores:
     mended: int
     """The rows that the LLM routed wrongly and the recheck rightly."""
     spoilt: int
+    """The reverse."""
     p_value: float
     unanswered: int
     usage: Usage | None
 
 
-def score_raw(exam: TestSet, llm: LlmReader) -> RawScores:
-    """Both sides have the gold's priors, so that they differ only in who applies the rules."""
-    spec, messages, rulebook = exam.spec, exam.key.messages, RulebookText(exam.spec)
-    matched = exam.pipeline_for(GoldReader(spec)).read(messages)
+def score_raw(test_set: TestSet, llm: LlmReader) -> RawScores:
+    """Score both sides with the gold repeat counts, so that only who applies the rules differs."""
+    spec, messages, rulebook = test_set.spec, test_set.key.messages, RulebookText(test_set.spec)
+    matched = test_set.pipeline_for(GoldReader(spec)).read(messages)
     records = {
-        read.message.origin: rulebook.record(read.message, priors)
-        for read, priors in zip(matched, exam.true_priors, strict=True)
+        read.message.origin: rulebook.record(read.message, counts)
+        for read, counts in zip(matched, test_set.gold_counts, strict=True)
         if isinstance(read, Read)
     }
-    router = _Router(llm, rulebook.text, records, exam.progress)
-    exam.progress.start("Asking the LLM to route", len(messages))
-    routings = list(route_apart(exam.pipeline_for(router), messages, exam.true_priors))
-    exam.progress.finish()
-    exam.explain_failures(routings)
-    marks = [mark(spec, *pair) for pair in zip(exam.key.golds, routings, strict=True)]
+    router = _RoutingReader(llm, rulebook.text, records, test_set.progress)
+    test_set.progress.start("Asking the LLM to route", len(messages))
+    routings = list(
+        route_independently(test_set.pipeline_for(router), messages, test_set.gold_counts)
+    )
+    test_set.progress.finish()
+    test_set.note_first_failure(routings)
+    results = [score_row(spec, *pair) for pair in zip(test_set.key.golds, routings, strict=True)]
     answers = [router.answers.get(message.origin) for message in messages]
     # Rows that put the same question share one call.
     calls = {
@@ -61,24 +64,26 @@ def score_raw(exam: TestSet, llm: LlmReader) -> RawScores:
     }
     raw = [
         {name: each is not None and each.fields[name] == v for name, v in m.gold.answers.items()}
-        for m, each in zip(marks, answers, strict=True)
+        for m, each in zip(results, answers, strict=True)
     ]
-    rechecked = [m.fields for m in marks]
+    rechecked = [m.fields for m in results]
     pairs = [(all(a.values()), all(b.values())) for a, b in zip(raw, rechecked, strict=True)]
-    mended, spoilt = pairs.count((False, True)), pairs.count((True, False))
+    fixed, broken = pairs.count((False, True)), pairs.count((True, False))
     return RawScores(
-        _rates(exam.spec, raw),
-        _rates(exam.spec, rechecked),
-        mended,
-        spoilt,
-        mcnemar(mended, spoilt),
+        _rates(test_set.spec, raw),
+        _rates(test_set.spec, rechecked),
+        fixed,
+        broken,
+        mcnemar(fixed, broken),
         sum(routing.status == "failed" for routing in routings),
         usage_of(list(calls.values())),
     )
 
 
 @dataclass
-class _Router:
+class _RoutingReader:
+    """A reader that also asks the LLM for the routing, and keeps it in `answers`."""
+
     name = "raw"
     llm: LlmReader
     rulebook: str
@@ -124,7 +129,7 @@ def _routing_schema(spec: DeskSpec) -> dict[str, object]:
 
 
 def _routing_fields(spec: DeskSpec, written: Mapping[str, object]) -> dict[str, object]:
-    """What is missing or outside its list becomes an answer that is never right."""
+    """Parse the LLM's routing. A missing or invalid field becomes "?", which is never right."""
     fields: dict[str, object] = dict.fromkeys(scored_fields(spec), "?")
     for name in fields.keys() & written.keys():
         if name in ("queue", "priority"):
@@ -138,5 +143,5 @@ def _routing_fields(spec: DeskSpec, written: Mapping[str, object]) -> dict[str, 
 
 def _rates(spec: DeskSpec, rows: list[dict[str, bool]]) -> dict[str, Rate]:
     return {"all_correct": Rate.among(all(row.values()) for row in rows if row)} | {
-        name: Rate.among(row[name] for row in rows if name in row) for name in scored_fields(spec)
+        name: rate_of(name, rows) for name in scored_fields(spec)
     }

@@ -1,4 +1,4 @@
-"""Keeping what a reader said, and saying it again."""
+"""Recording a reader's answers for a saved run, and giving them again for `--rescore`."""
 
 import hashlib
 import json
@@ -12,16 +12,17 @@ from firstread.message import Failure, Message
 from firstread.readers.base import Reader
 from firstread.reading import Call, Reading
 
-# Timed in slices, so that one run shows how much its own speed drifts.
-_SLICE = 32
+# Timed in batches, so that one run shows how much its own speed drifts.
+_TIMED_BATCH = 32
 
 
 def digest(value: object) -> str:
+    """Return a short, stable hash of any JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:24]
 
 
 @dataclass(frozen=True, slots=True)
-class Said:
+class SavedReading:
     """A reader's answer for one row. The id and labels tell apart rows that have the same text."""
 
     id: str
@@ -31,16 +32,18 @@ class Said:
     failure: str | None = None
 
     @classmethod
-    def of(cls, message: Message, result: Reading | Failure) -> "Said":
+    def of(cls, message: Message, result: Reading | Failure) -> "SavedReading":
         row = message.id, digest(message.text), digest(dict(message.labels))
         return cls(*row, result) if isinstance(result, Reading) else cls(*row, None, result.cause)
 
 
 @dataclass
 class Recorder:
+    """Wraps a reader, and keeps its answers and timings."""
+
     reader: Reader
-    said: list[Said] = field(default_factory=list)
-    seconds_a_ticket: list[float] = field(default_factory=list)
+    readings: list[SavedReading] = field(default_factory=list)
+    seconds_per_ticket: list[float] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -48,30 +51,30 @@ class Recorder:
 
     @property
     def calls(self) -> list[Call]:
-        """One for each text, since a text that comes again is not asked about again."""
+        """The LLM calls: one for each distinct text, since a repeated text is not sent again."""
         calls: dict[str, Call] = {}
-        for each in self.said:
+        for each in self.readings:
             if each.reading and each.reading.call:
                 calls.setdefault(each.text_hash, each.reading.call)
         return list(calls.values())
 
     def read(self, messages: Sequence[Message]) -> list[Reading | Failure]:
         results: list[Reading | Failure] = []
-        for start in range(0, len(messages), _SLICE):
-            some, began = messages[start : start + _SLICE], time.perf_counter()
+        for start in range(0, len(messages), _TIMED_BATCH):
+            some, began = messages[start : start + _TIMED_BATCH], time.perf_counter()
             results += self.reader.read(some)
-            self.seconds_a_ticket.append((time.perf_counter() - began) / len(some))
-        self.said += [Said.of(*pair) for pair in zip(messages, results, strict=True)]
+            self.seconds_per_ticket.append((time.perf_counter() - began) / len(some))
+        self.readings += [SavedReading.of(*pair) for pair in zip(messages, results, strict=True)]
         return results
 
 
 class SavedReader:
-    """Gives each row what was said of it, in a file that may since have been moved or mended."""
+    """Returns each row's saved reading, even if the file has since been sorted or edited."""
 
-    def __init__(self, spec: DeskSpec, name: str, said: Iterable[Said]) -> None:
+    def __init__(self, spec: DeskSpec, name: str, readings: Iterable[SavedReading]) -> None:
         self._spec, self.name = spec, name
-        self._by_text: dict[str, list[Said]] = {}
-        for each in said:
+        self._by_text: dict[str, list[SavedReading]] = {}
+        for each in readings:
             if each.reading and (unread := spec.facts.keys() - each.reading.facts.keys()):
                 raise InputError(
                     f"the saved run did not read {', '.join(sorted(unread))}, which the"
@@ -89,18 +92,18 @@ class SavedReader:
             return Failure(message.id, message.origin, str(error))
 
     def _find(self, message: Message) -> Reading:
-        if not (alike := self._by_text.get(digest(message.text))):
+        if not (same_text := self._by_text.get(digest(message.text))):
             raise InputError("the saved run has no reading of this text")
         labels = digest(dict(message.labels))
 
-        def likeness(each: Said) -> tuple[bool, bool, bool]:
+        def similarity(each: SavedReading) -> tuple[bool, bool, bool]:
             # An id that was made from a row's number moves when the file is sorted.
             same_id = each.id == message.id
             return same_id and message.has_own_id, each.labels_hash == labels, same_id
 
-        best = max(alike, key=likeness)
-        facts = [each.reading and each.reading.facts for each in alike]
-        if not any(likeness(best)) and facts.count(facts[0]) < len(facts):
+        best = max(same_text, key=similarity)
+        facts = [each.reading and each.reading.facts for each in same_text]
+        if not any(similarity(best)) and facts.count(facts[0]) < len(facts):
             raise InputError("the saved run read this text in several ways, under other ids")
         if best.reading is None:
             raise InputError(best.failure)

@@ -1,4 +1,4 @@
-"""A reader's scores beside the keyword floor's, on the same rows."""
+"""The report of `eval`: a reader's scores beside the keyword reader's, on the same rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from firstread.desk.schema import DeskSpec
 from firstread.evaluation.raw import RawScores, score_raw
 from firstread.evaluation.recorder import Recorder
-from firstread.evaluation.scores import Mark, Scores, outcomes_of, score
+from firstread.evaluation.scores import RowResult, Scores, outcomes_of, score
 from firstread.evaluation.test_set import TestSet
 from firstread.evaluation.usage import Usage, usage_of
 from firstread.message import Failure
@@ -18,7 +18,7 @@ from firstread.util.statistics import Rate, mcnemar
 
 
 def figures_of(scores: Scores) -> list[list[tuple[str, str, Rate]]]:
-    """Each figure's name among the McNemar tests, its label and its rate."""
+    """Return the figures in groups, each as its key in `Report.mcnemar`, its label and its rate."""
     routing = [("all_correct", "all-correct", scores.all_correct)]
     routing += [(name, name, rate) for name, rate in scores.fields.items()]
     errors = [
@@ -50,6 +50,8 @@ def figures_of(scores: Scores) -> list[list[tuple[str, str, Rate]]]:
 
 @dataclass(frozen=True, slots=True)
 class KeyCheck:
+    """The findings of `AnswerKey`, as they are reported."""
+
     unusable: list[Failure]
     contradictions: list[Failure]
     also_trained_on: list[Failure]
@@ -58,7 +60,7 @@ class KeyCheck:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class McNemarTest:
     """The rows that count towards a figure for one reader and not for the other."""
 
     only_reader: int
@@ -76,24 +78,27 @@ class Report:
     all_correct_unseen: Rate
     """All-correct without the rows that are also training examples."""
     floor: Scores
-    mcnemar: dict[str, Comparison]
+    mcnemar: dict[str, McNemarTest]
     """For each figure that has the same rows for both readers."""
     data_hash: str
     usage: Usage | None
     raw: RawScores | None
     main_fact: str
     row_hashes: list[str] = field(repr=False)
-    marks: list[Mark] = field(repr=False)
+    results: list[RowResult] = field(repr=False)
     recorder: Recorder = field(repr=False)
 
     def to_dict(self) -> dict[str, object]:
+        """Return what `eval --format json` prints."""
         return {each.name: plain(getattr(self, each.name)) for each in fields(self) if each.repr}
 
 
-def evaluate(exam: TestSet, reader: Reader, raw_router: LlmReader | None = None) -> Report:
-    spec, key, recorder, floor = exam.spec, exam.key, Recorder(reader), KeywordReader(exam.spec)
-    marks = exam.marks(recorder)
-    floor_marks = marks if reader.name == floor.name else exam.marks(floor)
+def evaluate(test_set: TestSet, reader: Reader, raw_router: LlmReader | None = None) -> Report:
+    """Score `reader` and the keyword floor. With `raw_router`, score that LLM's routing too."""
+    spec, key = test_set.spec, test_set.key
+    recorder, floor = Recorder(reader), KeywordReader(spec)
+    results = test_set.score_rows(recorder)
+    floor_results = results if reader.name == floor.name else test_set.score_rows(floor)
     overlap = [
         Failure(key.messages[position].id, key.messages[position].origin, f"same text as {origin}")
         for position, origin in key.also_trained_on.items()
@@ -101,37 +106,37 @@ def evaluate(exam: TestSet, reader: Reader, raw_router: LlmReader | None = None)
     return Report(
         desk=spec.name,
         desk_version=spec.version,
-        rows=len(marks),
+        rows=len(results),
         answer_key=KeyCheck(key.unusable, key.contradictions, overlap, key.checked, key.computed),
-        scores=score(spec, reader.name, marks),
+        scores=score(spec, reader.name, results),
         all_correct_unseen=Rate.among(
-            bool(m.all_correct)
-            for position, m in enumerate(marks)
-            if m.fields and position not in key.also_trained_on
+            bool(row.all_correct)
+            for position, row in enumerate(results)
+            if row.fields and position not in key.also_trained_on
         ),
-        floor=score(spec, floor.name, floor_marks),
-        mcnemar=_compare(spec, marks, floor_marks),
-        data_hash=exam.data_hash,
+        floor=score(spec, floor.name, floor_results),
+        mcnemar=_compare(spec, results, floor_results),
+        data_hash=test_set.data_hash,
         usage=usage_of(recorder.calls),
-        raw=score_raw(exam, raw_router) if raw_router else None,
+        raw=score_raw(test_set, raw_router) if raw_router else None,
         main_fact=spec.main_fact,
-        row_hashes=exam.row_hashes,
-        marks=marks,
+        row_hashes=test_set.row_hashes,
+        results=results,
         recorder=recorder,
     )
 
 
 def _compare(
-    spec: DeskSpec, marks: Sequence[Mark], floor_marks: Sequence[Mark]
-) -> dict[str, Comparison]:
-    def results(m: Mark) -> dict[str, bool]:
-        overall = {"all_correct": bool(m.all_correct)} if m.fields else {}
-        return overall | m.fields | m.facts | outcomes_of(spec, m)
+    spec: DeskSpec, results: Sequence[RowResult], floor_results: Sequence[RowResult]
+) -> dict[str, McNemarTest]:
+    def checks(row: RowResult) -> dict[str, bool]:
+        overall = {"all_correct": bool(row.all_correct)} if row.fields else {}
+        return overall | row.fields | row.facts | outcomes_of(spec, row)
 
     wins: dict[str, list[int]] = {}
-    for ours, theirs in zip(map(results, marks), map(results, floor_marks), strict=True):
+    for ours, theirs in zip(map(checks, results), map(checks, floor_results), strict=True):
         for name, right in ours.items():
             tally = wins.setdefault(name, [0, 0])
             tally[0] += right and not theirs[name]
             tally[1] += theirs[name] and not right
-    return {name: Comparison(a, b, mcnemar(a, b)) for name, (a, b) in wins.items()}
+    return {name: McNemarTest(a, b, mcnemar(a, b)) for name, (a, b) in wins.items()}

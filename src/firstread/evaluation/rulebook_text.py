@@ -8,15 +8,14 @@ from firstread.desk.conditions import FREE_TEXT_KEYS, OneOf
 from firstread.desk.schema import DeskSpec, QueueRow, QueueRule, Rule
 from firstread.errors import spell
 from firstread.evaluation.answer_key import scored_fields
-from firstread.evaluation.test_set import Counts
+from firstread.evaluation.test_set import CountsByTheme
 from firstread.message import Message
 from firstread.util.phrases import GAP_WORDS
 
-# A rule may name customers or serials. Such a test is made here, and only its result is sent.
-_UNSENT = FREE_TEXT_KEYS
-
 
 class RulebookText(ConditionWords):
+    """The rules as a prompt, in `text`."""
+
     whose = "your"
 
     def __init__(self, spec: DeskSpec) -> None:
@@ -26,11 +25,12 @@ class RulebookText(ConditionWords):
         rules += [row for rule in spec.queue_rules for row in rule.table]
         self._clauses = [clause for rule in rules for clause in rule.when]
         tests = [test for clause in self._clauses for test in clause.choices.items()]
-        self._checks = [test for test in tests if test[0] in _UNSENT]
+        # A rule may name customers or serials. Those are tested here, and only the result is sent.
+        self._checks = [test for test in tests if test[0] in FREE_TEXT_KEYS]
         self.text = "\n".join(self._lines())
 
-    def record(self, message: Message, priors: Counts) -> str:
-        """Of a message that has been matched. It has no name, address, number or serial."""
+    def record(self, message: Message, counts: CountsByTheme) -> str:
+        """Return the JSON record of a matched message, without any name, address or serial."""
         spec, record = self._spec, message.record
         today = message.received.astimezone(spec.zone).date()
         sent: dict[str, object] = {
@@ -38,7 +38,7 @@ class RulebookText(ConditionWords):
             "device_family": record.device_family or list(record.families) or None,
             "priors": [
                 {spec.main_fact: theme, "days_ago": (today - prior.received.date()).days}
-                for theme, repeats in priors.items()
+                for theme, repeats in counts.items()
                 for prior in repeats.priors
             ],
         }
@@ -92,7 +92,7 @@ class RulebookText(ConditionWords):
             )
 
     def choice(self, key: str, choice: OneOf) -> str:
-        if key in _UNSENT:
+        if key in FREE_TEXT_KEYS:
             return f"the record's {self._check(key, choice)} is true"
         return super().choice(key, choice)
 

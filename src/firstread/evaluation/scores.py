@@ -1,4 +1,4 @@
-"""One reader's marks, added up. Each figure has its own denominator, and none is averaged."""
+"""Scoring each row against its gold, and adding the rows up into a reader's scores."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,7 +15,9 @@ from firstread.util.statistics import Rate, calibration_error
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class RowResult:
+    """One row's routing beside its gold, and whether each field and fact was right."""
+
     gold: Gold
     routing: Routing
     fields: dict[str, bool]
@@ -24,80 +26,83 @@ class Mark:
 
     @property
     def all_correct(self) -> bool | None:
-        """None where the key has no routing for this row."""
+        """Whether every field is right. None if the row has no gold routing."""
         return all(self.fields.values()) if self.fields else None
 
     @property
     def missed(self) -> bool:
-        """Judged by the routing or, where the key has none, by the reading."""
+        """Whether the routing is wrong or, without a gold routing, the reading."""
         return not all((self.fields or self.facts).values())
 
 
-def mark(spec: DeskSpec, gold: Gold, routing: Routing) -> Mark:
-    """A row that failed or was held has no answers, and so is wrong in everything."""
+def score_row(spec: DeskSpec, gold: Gold, routing: Routing) -> RowResult:
+    """Compare a routing with its gold. A row that failed or was held is wrong in everything."""
     answers, reading = answers_of(spec, routing), routing.reading or {}
     fields = {name: name in answers and answers[name] == v for name, v in gold.answers.items()}
     facts = {name: name in reading and reading[name] == v for name, v in gold.facts.items()}
     differences = [
         f"{name} {spell(got[name])}, not {spell(wanted[name])}"
-        for marks, got, wanted in ((facts, reading, gold.facts), (fields, answers, gold.answers))
-        for name, right in marks.items()
+        for checks, got, wanted in ((facts, reading, gold.facts), (fields, answers, gold.answers))
+        for name, right in checks.items()
         if not right and name in got
     ]
-    return Mark(gold, routing, fields, facts, tuple(differences or filter(None, [routing.reason])))
+    if not differences and routing.reason:
+        differences = [routing.reason]
+    return RowResult(gold, routing, fields, facts, tuple(differences))
 
 
-def cause_of(spec: DeskSpec, mark: Mark) -> str:
-    """The gravest thing that went wrong first, so that each miss is counted once."""
-    gold, routing, main = mark.gold, mark.routing, spec.main_fact
+def miss_cause(spec: DeskSpec, result: RowResult) -> str:
+    """Return the most serious cause of a miss, so that each miss is counted once."""
+    gold, routing, main = result.gold, result.routing, spec.main_fact
     if routing.reading is None:
         return routing.status
-    if gold.facts.get(main) in spec.watched and not mark.facts[main]:
+    if gold.facts.get(main) in spec.watched and not result.facts[main]:
         return f"{gold.facts[main]} missed"
-    wrong = {field for field, right in mark.fields.items() if not right}
+    wrong = {field for field, right in result.fields.items() if not right}
     if "queue" in wrong and routing.queue == spec.refusal:
         return "needless refusal"
     if "queue" in wrong and gold.answers["queue"] == spec.refusal:
         return "refusal missed"
     # Only what a wrong field depends on can be to blame for it.
     routed_wrongly = wrong - set(scored_flags(spec))
-    gravest = wrong & {"queue"} or routed_wrongly or wrong
-    behind = {key for field in gravest for key in spec.keys_behind[field]} if wrong else spec.facts
-    misread = [fact for fact, right in mark.facts.items() if not right and fact in behind]
-    untold = not mark.facts or any(fact in behind for fact in spec.facts.keys() - mark.facts.keys())
-    if wrong and not routed_wrongly and "device_family" in behind and (misread or untold):
+    worst = wrong & {"queue"} or routed_wrongly or wrong
+    behind = {key for field in worst for key in spec.keys_behind[field]} if wrong else spec.facts
+    misread = [fact for fact, right in result.facts.items() if not right and fact in behind]
+    unlabelled = spec.facts.keys() - result.facts.keys()
+    lacks_gold = not result.facts or not unlabelled.isdisjoint(behind)
+    if wrong and not routed_wrongly and "device_family" in behind and (misread or lacks_gold):
         return "device rule missed"
     if misread:
         # A misread theme that still found the right queue is the least likely cause.
-        harmless = mark.fields.get("queue", False)
-        return f"{min(misread, key=lambda fact: (fact == main) == harmless)} misread"
+        is_queue_right = result.fields.get("queue", False)
+        return f"{min(misread, key=lambda fact: (fact == main) == is_queue_right)} misread"
     if routed_wrongly and gold.repeat_count not in (None, routing.repeat_count):
         return "history miscounted"
-    return "no gold reading to tell by" if untold else "key disagrees with the rules"
+    return "no gold reading to tell by" if lacks_gold else "key disagrees with the rules"
 
 
-def outcomes_of(spec: DeskSpec, mark: Mark) -> dict[str, bool]:
-    """Whether each kind of error or refusal happened, for those whose denominator has this row.
+def outcomes_of(spec: DeskSpec, result: RowResult) -> dict[str, bool]:
+    """Return whether each kind of error or refusal happened, for the kinds that apply to a row.
 
-    The gold alone decides which those are, so two readers can be compared row by row.
+    The gold alone decides which apply, so two readers can be compared row by row.
     """
-    outcomes, queue = {}, mark.routing.queue
-    if (gold := mark.gold.answers.get("queue")) is not None:
+    outcomes, queue = {}, result.routing.queue
+    if (gold := result.gold.answers.get("queue")) is not None:
         if spec.is_costly(str(gold)):
             outcomes["under_routed"] = queue in spec.queues and not spec.is_costly(queue)
         elif any(map(spec.is_costly, spec.queues)):
             outcomes["over_dispatched"] = spec.is_costly(queue)
         refusals = "right_refusals" if gold == spec.refusal else "wrong_refusals"
         outcomes[refusals] = queue == spec.refusal
-    if spec.main_fact in mark.facts:
+    if spec.main_fact in result.facts:
         for value, watch in spec.watched.items():
-            flagged = watch.flag in mark.routing.flags
-            if mark.gold.facts[spec.main_fact] == value:
-                missed = outcomes[f"{value}.missed"] = not mark.facts[spec.main_fact]
+            flagged = watch.flag in result.routing.flags
+            if result.gold.facts[spec.main_fact] == value:
+                missed = outcomes[f"{value}.missed"] = not result.facts[spec.main_fact]
                 noticed = flagged or queue == spec.refusal
                 outcomes[f"{value}.missed_quietly"] = missed and not noticed
             else:
-                read_so = (mark.routing.reading or {}).get(spec.main_fact) == value
+                read_so = (result.routing.reading or {}).get(spec.main_fact) == value
                 outcomes[f"{value}.false_alarms"] = flagged or read_so
     return outcomes
 
@@ -123,6 +128,8 @@ class Miss:
 
 @dataclass(frozen=True, slots=True)
 class Scores:
+    """One reader's figures. Each has its own denominator, and none is an average of others."""
+
     reader: str
     all_correct: Rate
     fields: dict[str, Rate]
@@ -134,31 +141,31 @@ class Scores:
     wrong_refusals: Rate
     wrong_answers: Rate
     sent_to_llm: Rate
-    """Of a cascade's rows. Like the next, it is of no rows for any other reader."""
+    """For any reader but a cascade, this and `kept_all_correct` are rates of no rows."""
     kept_all_correct: Rate
     calibration_error: float | None
     causes: dict[str, int]
     misses: list[Miss]
 
 
-def score(spec: DeskSpec, reader: str, marks: Sequence[Mark]) -> Scores:
-    outcomes = [outcomes_of(spec, m) for m in marks]
+def score(spec: DeskSpec, reader: str, results: Sequence[RowResult]) -> Scores:
+    outcomes = [outcomes_of(spec, row) for row in results]
 
     def rate(name: str) -> Rate:
-        return Rate.among(row[name] for row in outcomes if name in row)
+        return rate_of(name, outcomes)
 
-    answered = [m for m in marks if m.fields and m.routing.queue in spec.queues]
-    cascaded = marks if reader == CascadeReader.name else []
+    answered = [row for row in results if row.fields and row.routing.queue in spec.queues]
+    cascaded = results if reader == CascadeReader.name else []
     misses = [
-        Miss(m.routing.id, cause_of(spec, m), m.differences, m.routing.confidence, m.routing.text)
-        for m in marks
-        if m.missed
+        Miss(r.routing.id, miss_cause(spec, r), r.differences, r.routing.confidence, r.routing.text)
+        for r in results
+        if r.missed
     ]
     return Scores(
         reader=reader,
-        all_correct=Rate.among(bool(m.all_correct) for m in marks if m.fields),
-        fields=_rates(scored_fields(spec), [m.fields for m in marks]),
-        facts=_rates(list(spec.facts), [m.facts for m in marks]),
+        all_correct=Rate.among(bool(row.all_correct) for row in results if row.fields),
+        fields=_rates(scored_fields(spec), [row.fields for row in results]),
+        facts=_rates(list(spec.facts), [row.facts for row in results]),
         under_routed=rate("under_routed"),
         over_dispatched=rate("over_dispatched"),
         watched={
@@ -167,23 +174,27 @@ def score(spec: DeskSpec, reader: str, marks: Sequence[Mark]) -> Scores:
         },
         right_refusals=rate("right_refusals"),
         wrong_refusals=rate("wrong_refusals"),
-        wrong_answers=Rate.among(not m.all_correct for m in answered),
+        wrong_answers=Rate.among(not row.all_correct for row in answered),
         sent_to_llm=Rate.among(map(_was_sent, cascaded)),
-        kept_all_correct=Rate.among(not m.missed for m in cascaded if not _was_sent(m)),
+        kept_all_correct=Rate.among(not row.missed for row in cascaded if not _was_sent(row)),
         calibration_error=calibration_error(
-            (m.routing.confidence, m.facts[spec.main_fact])
-            for m in marks
-            if m.routing.confidence is not None and spec.main_fact in m.facts
+            (row.routing.confidence, row.facts[spec.main_fact])
+            for row in results
+            if row.routing.confidence is not None and spec.main_fact in row.facts
         ),
         causes=dict(Counter(miss.cause for miss in misses).most_common()),
         misses=misses,
     )
 
 
-def _was_sent(mark: Mark) -> bool:
-    return mark.routing.reader == LlmReader.name or Flag.LLM_UNAVAILABLE in mark.routing.flags
+def _was_sent(result: RowResult) -> bool:
+    return result.routing.reader == LlmReader.name or Flag.LLM_UNAVAILABLE in result.routing.flags
 
 
 def _rates(names: list[str], rows: list[dict[str, bool]]) -> dict[str, Rate]:
-    rates = {name: Rate.among(row[name] for row in rows if name in row) for name in names}
-    return {name: rate for name, rate in rates.items() if rate.of}
+    return {name: rate for name in names if (rate := rate_of(name, rows)).of}
+
+
+def rate_of(name: str, rows: Sequence[dict[str, bool]]) -> Rate:
+    """Return how often `name` is true, among the rows that have it."""
+    return Rate.among(row[name] for row in rows if name in row)

@@ -1,4 +1,4 @@
-"""A file of tickets with its answer key, which any reader can sit."""
+"""A file of labelled tickets, ready to be routed and scored with any reader."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from firstread.desk.examples import Example
 from firstread.desk.schema import DeskSpec
 from firstread.evaluation.answer_key import AnswerKey, GoldReader, build_answer_key
 from firstread.evaluation.recorder import digest
-from firstread.evaluation.scores import Mark, mark
+from firstread.evaluation.scores import RowResult, score_row
 from firstread.message import UNSURE_MATCH, Failure, Message
 from firstread.pipeline import Pipeline, Read
 from firstread.readers.base import Reader
@@ -22,13 +22,13 @@ from firstread.tickets.run_store import NoThreads
 from firstread.tickets.ticket import Case
 from firstread.util.progress import Progress
 
-# For each theme that a row's device had reported before it: the count, with that row.
-Counts = dict[Value, RepeatCount]
+# A row's repeat count under each theme that its device had reported before.
+CountsByTheme = dict[Value, RepeatCount]
 
 
-def priors_in(spec: DeskSpec, history: Repeats, run: Sequence[Routing]) -> list[Counts]:
-    """What had come before each row of a run, whichever theme it might have been read as."""
-    repeats, found = history.for_one_run(), [Counts() for _ in run]
+def repeat_counts(spec: DeskSpec, history: Repeats, run: Sequence[Routing]) -> list[CountsByTheme]:
+    """Return the repeat count that each row of a run would have under each theme."""
+    repeats, found = history.for_one_run(), [CountsByTheme() for _ in run]
     arrivals = sorted((each.received, place) for place, each in enumerate(run) if each.received)
     for received, place in arrivals:
         routing = run[place]
@@ -42,18 +42,19 @@ def priors_in(spec: DeskSpec, history: Repeats, run: Sequence[Routing]) -> list[
     return found
 
 
-def route_apart(
-    pipeline: Pipeline, messages: Sequence[Message], priors: Sequence[Counts]
+def route_independently(
+    pipeline: Pipeline, messages: Sequence[Message], counts: Sequence[CountsByTheme]
 ) -> Iterator[Routing]:
+    """Route each message with the given repeat counts, so that none affects another."""
     spec = pipeline.rulebook.spec
-    for read, counts in zip(pipeline.read(messages), priors, strict=True):
+    for read, by_theme in zip(pipeline.read(messages), counts, strict=True):
         if not isinstance(read, Read):
             yield read
         elif read.reading is None:
             yield routing_of(spec, read.message, "held", reason=read.held_because)
         else:
             case = Case.of(read.message, read.reading)
-            count = counts.get(case.theme(spec)) if case.certain_serial else None
+            count = by_theme.get(case.theme(spec)) if case.certain_serial else None
             event = Received(read.by, case.received, case, count or NO_REPEATS)
             ticket = apply(None, event, pipeline.rulebook)
             yield routing_of(spec, read.message, "routed", ticket)
@@ -73,44 +74,44 @@ class TestSet:
         return build_answer_key(self.spec, self.items, self.examples, self.route)
 
     def route(self, messages: Iterable[Message], reader: Reader) -> Iterator[Routing]:
-        past = NoThreads(self.history.for_one_run())
-        return route_in_time_order(self.pipeline_for(reader), past, messages, self.progress)
+        store = NoThreads(self.history.for_one_run())
+        return route_in_time_order(self.pipeline_for(reader), store, messages, self.progress)
 
-    def marks(self, reader: Reader) -> list[Mark]:
+    def score_rows(self, reader: Reader) -> list[RowResult]:
         routings = self.route(self.key.messages, reader)
-        return [mark(self.spec, *pair) for pair in zip(self.key.golds, routings, strict=True)]
+        return [score_row(self.spec, *pair) for pair in zip(self.key.golds, routings, strict=True)]
 
     @cached_property
-    def by_gold(self) -> list[Routing]:
-        """Each row as a perfect reader would have it routed."""
+    def gold_routings(self) -> list[Routing]:
+        """Each row's routing under a perfect reader."""
         return list(self.route(self.key.messages, GoldReader(self.spec)))
 
     @cached_property
-    def true_priors(self) -> list[Counts]:
-        return priors_in(self.spec, self.history, self.by_gold)
+    def gold_counts(self) -> list[CountsByTheme]:
+        return repeat_counts(self.spec, self.history, self.gold_routings)
 
     @cached_property
     def row_hashes(self) -> list[str]:
-        """Of all that decides a row's mark, apart from the reader and the rules."""
+        """For each row, a hash of all that decides its score, but the reader and the rules."""
         key = self.key
-        rows = zip(key.messages, key.golds, self.by_gold, self.true_priors, strict=True)
+        rows = zip(key.messages, key.golds, self.gold_routings, self.gold_counts, strict=True)
         return [
             digest(
                 [
                     [message.text, message.channel, routing.plan, routing.device_family],
-                    {str(theme): each.count for theme, each in priors.items()},
+                    {str(theme): each.count for theme, each in counts.items()},
                     [dict(gold.facts), gold.answers],
                 ]
             )
-            for message, gold, routing, priors in rows
+            for message, gold, routing, counts in rows
         ]
 
     @cached_property
     def data_hash(self) -> str:
-        """Of what is measured, whatever the file's name, format and order."""
+        """A hash of the rows that does not depend on the file's name, format or order."""
         return digest(sorted(self.row_hashes))[:16]
 
-    def explain_failures(self, routings: Iterable[Routing]) -> None:
-        """For a report that only counts the rows that could not be read."""
+    def note_first_failure(self, routings: Iterable[Routing]) -> None:
+        """Note why the first failed row failed, for reports that only count failures."""
         if first := next((each for each in routings if each.status == "failed"), None):
             self.progress.note(f"The first that could not be read: {first.reason}")

@@ -1,6 +1,6 @@
-"""What a reader's LLM calls came to. Cached calls count as they first did, so that runs compare."""
+"""The totals of a run's LLM calls. A cached call counts as it first did, so that runs compare."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -23,6 +23,7 @@ def usage_of(calls: Sequence[Call]) -> Usage | None:
     if not calls:
         return None
     tokens = [call.tokens for call in calls if call.tokens]
+    costs = [call.cost for call in calls]
     are_known = len(tokens) == len(calls)
     return Usage(
         calls[0].model,
@@ -31,10 +32,5 @@ def usage_of(calls: Sequence[Call]) -> Usage | None:
         median(call.seconds for call in calls),
         sum(each.input for each in tokens) if are_known else None,
         sum(each.output for each in tokens) if are_known else None,
-        _total(call.cost for call in calls),
+        None if None in costs else sum(filter(None, costs)),
     )
-
-
-def _total(costs: Iterable[float | None]) -> float | None:
-    listed = list(costs)
-    return None if None in listed else sum(filter(None, listed))

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 
 from firstread import load_desk
-from firstread.cli.doctor.checks import check_llm, check_models, check_own_files
+from firstread.cli.doctor.checks import check_models, check_own_files
 from firstread.cli.doctor.findings import guarded
-from firstread.cli.doctor.services import check_connectors
+from firstread.cli.doctor.services import check_connectors, check_llm
 from firstread.cli.doctor.store import check_folder, check_secrets
 from firstread.connectors.config import load_connectors
 from firstread.desk.folder import read_desk
@@ -75,7 +75,7 @@ def doctor(cli):
         findings = [each for part in report.values() for each in part]
         assert all(each["cure"] for each in findings if each["level"] != "ok")
         assert done.returncode == any(each["level"] == "fault" for each in findings)
-        return {part: said(SimpleNamespace(**f) for f in each) for part, each in report.items()}
+        return {part: as_text(SimpleNamespace(**f) for f in each) for part, each in report.items()}
 
     return run
 
@@ -91,7 +91,7 @@ def mailbox(here):
         server.shutdown()
 
 
-def said(findings):
+def as_text(findings):
     return "\n".join(f"{each.level}: {each.found} {each.cure}" for each in findings)
 
 
@@ -173,16 +173,16 @@ def test_each_broken_part_is_reported_though_the_others_are_broken_too(doctor, d
 
 def test_bad_rows_beside_the_desk_are_a_fault(desk):
     (desk / "history.csv").write_text("serial,received,topic\nA1,2026-01-01,parcle\n")
-    assert "history.csv:2" in said(check_own_files(read_desk(desk)))
+    assert "history.csv:2" in as_text(check_own_files(read_desk(desk)))
 
 
 def test_the_reader_is_reported_untrained_trained_and_damaged(desk, here):
-    assert "warning: the reader is not trained" in said(check_models(read_desk(desk)))
+    assert "warning: the reader is not trained" in as_text(check_models(read_desk(desk)))
     assert not files_in(here)
     load_desk(desk).train()
-    assert said(check_models(read_desk(desk))).startswith("ok: the reader")
+    assert as_text(check_models(read_desk(desk))).startswith("ok: the reader")
     next(here.rglob("reader-*")).write_bytes(b"PK")
-    assert "warning: the trained reader is damaged" in said(check_models(read_desk(desk)))
+    assert "warning: the trained reader is damaged" in as_text(check_models(read_desk(desk)))
 
 
 @pytest.mark.parametrize(
@@ -198,7 +198,7 @@ def test_an_unusable_encoder_is_named(desk, reader, found):
     for name in ("encoder.onnx", "model.onnx", "tokenizer.json"):
         (desk / "model" / name).write_text("version https://git-lfs")
     (desk / "desk.yaml").write_text(f"{DESK}reader: {reader}")
-    assert found in said(guarded(check_models(read_desk(desk)), ""))
+    assert found in as_text(guarded(check_models(read_desk(desk)), ""))
 
 
 def test_a_local_llm_must_be_listening(monkeypatch):
@@ -207,24 +207,24 @@ def test_a_local_llm_must_be_listening(monkeypatch):
         url = f"http://127.0.0.1:{server.getsockname()[1]}/v1"
         for name, value in {"PROVIDER": "openai", "MODEL": "m", "BASE_URL": url}.items():
             monkeypatch.setenv(f"FIRSTREAD_LLM_{name}", value)
-        assert "fault: 127.0.0.1" in said(check_llm(offline=False))
-        assert "fault" not in said(check_llm(offline=True))
+        assert "fault: 127.0.0.1" in as_text(check_llm(offline=False))
+        assert "fault" not in as_text(check_llm(offline=True))
         server.listen()
-        assert "fault" not in said(check_llm(offline=False))
+        assert "fault" not in as_text(check_llm(offline=False))
 
 
 def test_a_mailbox_is_reached_unless_offline(mailbox):
     spec = read_desk("payments").spec
-    assert "not tried" in said(check_connectors(spec, offline=True))
+    assert "not tried" in as_text(check_connectors(spec, offline=True))
     assert not mailbox.commands
-    assert said(check_connectors(spec, offline=False)).startswith("ok: support: it answers")
+    assert as_text(check_connectors(spec, offline=False)).startswith("ok: support: it answers")
 
 
 def test_a_helpdesks_mappings_are_checked_against_it(here, desk):
     with MockZammad() as service:
         settings = service.settings(queues={"all": "Userz"})
         (here / "connectors.yaml").write_text(json.dumps({"help": settings}))
-        found = said(check_connectors(read_desk(desk).spec, offline=False))
+        found = as_text(check_connectors(read_desk(desk).spec, offline=False))
     assert "fault: help: all: in the helpdesk, unknown group 'Userz'" in found
     assert "warning: help: no priority is mapped for normal" in found
 
@@ -234,7 +234,7 @@ def test_a_paused_connector_is_a_fault_though_its_server_has_recovered(mailbox):
     with pytest.raises(CallError):
         load_connectors()["support"].connector.fetch_after(None)
     mailbox.fault = lambda command: None
-    assert "firstread failures --resume" in said(check_connectors(None, offline=False))
+    assert "firstread failures --resume" in as_text(check_connectors(None, offline=False))
 
 
 @pytest.mark.parametrize(("free", "levels"), [(1, ["fault"]), (200, ["warning"]), (900, [])])
@@ -245,15 +245,15 @@ def test_a_filling_disk_is_a_warning_and_then_a_fault(here, monkeypatch, free, l
 
 def test_a_folder_that_cannot_be_written_is_a_fault(here, monkeypatch):
     (here / "file").touch()
-    assert "is a file" in said(check_folder(here / "file" / "below", "HOME"))
+    assert "is a file" in as_text(check_folder(here / "file" / "below", "HOME"))
     # The tests may run as root, whom no mode keeps out.
     monkeypatch.setattr(os, "access", lambda *_: False)
-    assert "fault: this user cannot write" in said(check_folder(here, "HOME"))
+    assert "fault: this user cannot write" in as_text(check_folder(here, "HOME"))
 
 
 def test_secrets_that_others_can_read_are_a_warning(here):
     (file := here / ".env").touch()
     file.chmod(0o644)
-    assert "chmod 600" in said(check_secrets(file))
+    assert "chmod 600" in as_text(check_secrets(file))
     file.chmod(0o600)
-    assert not said(check_secrets(file))
+    assert not as_text(check_secrets(file))

@@ -1,4 +1,4 @@
-"""firstread doctor"""
+"""The `doctor` command, which checks an installation without changing it."""
 
 import textwrap
 from collections import Counter
@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.store import ServedDesk
 from firstread.cli.terminal import TerminalProgress, harmless, print_json
 
 _MARGIN = 21
@@ -15,18 +14,18 @@ _MARGIN = 21
 
 def doctor(
     folder: options.DeskArgument = None,
-    desk: ServedDesk = None,
+    desk: options.ServedDesk = None,
     offline: Annotated[
         bool, typer.Option("--offline", help="Reach no mailbox, helpdesk or LLM server.")
     ] = False,
     format: options.ReportFormat = options.ReportFormat.table,
 ) -> None:
-    """Check the whole installation, and say how to mend each fault. It changes nothing."""
-    from firstread.cli.doctor.checks import examine
+    """Check the whole installation, and say how to fix each fault. It changes nothing."""
+    from firstread.cli.doctor.checks import run_checks
     from firstread.cli.doctor.findings import Level
 
     with TerminalProgress() as progress:
-        report = examine(folder or desk, offline=offline, progress=progress)
+        report = run_checks(folder or desk, offline=offline, progress=progress)
     counts = Counter(each.level for findings in report.values() for each in findings)
     if format is options.ReportFormat.json:
         print_json(report)

@@ -1,21 +1,16 @@
-"""Every check, in order."""
+"""The order of the doctor's checks, and those of the home folder, the desk and its models."""
 
 import shlex
-import socket
 from collections.abc import Iterator
 from contextlib import suppress
-from urllib.parse import urlsplit
-from urllib.request import getproxies
 
 from firstread.api import check_desk
 from firstread.cli.doctor.findings import Finding, fault, guarded, ok, warning
-from firstread.cli.doctor.services import check_connectors, check_pause
+from firstread.cli.doctor.services import check_connectors, check_llm
 from firstread.cli.doctor.store import check_folder, check_secrets, check_store, served_desk
 from firstread.desk.examples import read_junk
 from firstread.desk.folder import DeskFolder, find_desk, read_desk
 from firstread.errors import DeskError, FirstreadError, InputError
-from firstread.llm.client import Client
-from firstread.llm.config import is_configured
 from firstread.readers.local.model import Model
 from firstread.readers.local.training import encoders
 from firstread.readers.local.training.trainer import ReaderStore
@@ -25,7 +20,56 @@ from firstread.tickets.history import Records
 from firstread.util.files import DAMAGED_ARRAYS
 from firstread.util.progress import QUIET, Progress
 
-_MOST_SHOWN = 10
+_MAX_LISTED = 10
+
+
+def run_checks(desk: str | None, *, offline: bool, progress: Progress) -> dict[str, list[Finding]]:
+    """Return each part's findings. With no `desk`, check the one that the store last used."""
+    fix_setting = f"Fix the setting, in the environment or in {home() / '.env'}."
+    report = {"home": [*guarded(_check_home(), "Fix that file, or set FIRSTREAD_HOME.")]}
+    try:
+        Settings()
+    except (FirstreadError, OSError):
+        # Every other check would only say it again.
+        return report
+    progress.start("Checking the store")
+    report["store"] = [*guarded(check_store(), fix_setting)]
+    progress.start("Checking the desk")
+    desk = desk or served_desk() or "payments"
+    report["desk"], folder = [*guarded(check_rules(desk), "Fix that file.")], None
+    with suppress(FirstreadError, OSError):
+        folder = read_desk(desk)
+    if folder:
+        report["desk"] += guarded(check_own_files(folder), "Fix that file, or move it away.")
+        fix = f"Restore the encoder's files, or fix `reader` in {folder.source.path}."
+        report["models"] = [*guarded(check_models(folder), fix)]
+    progress.start("Checking the services")
+    report["llm"] = [*guarded(check_llm(offline), fix_setting)]
+    connectors = check_connectors(folder.spec if folder else None, offline)
+    report["connectors"] = [*guarded(connectors, "Fix the file or setting that is named.")]
+    return report
+
+
+def _check_home() -> Iterator[Finding]:
+    yield ok(f"FIRSTREAD_HOME is {home()}")
+    yield from check_folder(home(), "FIRSTREAD_HOME")
+    Settings()
+    yield from check_secrets(home() / ".env")
+
+
+def check_rules(desk: str) -> Iterator[Finding]:
+    try:
+        find_desk(desk)
+    except DeskError as error:
+        yield fault(error, "If the desk has moved, run `firstread serve --desk FOLDER` once.")
+        return
+    if problems := check_desk(desk):
+        fix = "Edit each line that is named. `firstread check` on the desk lists them all."
+        yield fault(_listed([*map(str, problems)]), fix)
+        return
+    folder = read_desk(desk)
+    place = "which is built in" if folder.is_built_in else f"in {folder.path}"
+    yield ok(f"the {folder.spec.name} desk, {place}, is sound")
 
 
 class _BadRows(Progress):
@@ -36,72 +80,25 @@ class _BadRows(Progress):
         self.problems.append(problem)
 
 
-def check_rules(desk: str) -> Iterator[Finding]:
-    try:
-        find_desk(desk)
-    except DeskError as error:
-        yield fault(error, "If the desk has moved, run `firstread serve --desk FOLDER` once.")
-        return
-    if problems := check_desk(desk):
-        cure = "Edit each line that is named. `firstread check` on the desk lists them all."
-        yield fault(_listed([*map(str, problems)]), cure)
-        return
-    folder = read_desk(desk)
-    place = "which is built in" if folder.is_built_in else f"in {folder.path}"
-    yield ok(f"the {folder.spec.name} desk, {place}, is sound")
-
-
 def check_own_files(desk: DeskFolder) -> Iterator[Finding]:
+    """Check the customers, history and junk tables in the desk's folder."""
     records = Records(desk, bad := _BadRows())
     records.customers(None, TableOptions())
     records.history(None, TableOptions())
     list(read_junk(desk))
     if bad.problems:
-        yield fault(_listed(bad.problems), "Mend each row. Until then it is left out.")
+        yield fault(_listed(bad.problems), "Fix each row. Until then it is left out.")
 
 
 def _listed(problems: list[str]) -> str:
-    more = len(problems) - _MOST_SHOWN
-    return "\n".join(problems[:_MOST_SHOWN] + [f"and {more:,} more"] * (more > 0))
-
-
-_WAIT_SECONDS = 5
-
-
-def check_llm(offline: bool) -> Iterator[Finding]:
-    settings = Settings()
-    if not is_configured(settings):
-        if settings.text("LLM_API_KEY"):
-            cure = "Set FIRSTREAD_LLM_PROVIDER and FIRSTREAD_LLM_MODEL too."
-            yield warning("there is a key, but no LLM to use it with", cure)
-        else:
-            yield ok("none is set up, and none is needed")
-        return
-    config = Client.from_settings(settings).config
-    yield ok(f"the settings for {config.model} are complete; no question was asked")
-    yield from check_pause(config.account)
-    if config.base_url and not offline:
-        yield from _check_listening(config.base_url)
-
-
-def _check_listening(url: str) -> Iterator[Finding]:
-    parts = urlsplit(url)
-    host, port = parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
-    try:
-        socket.create_connection((host, port), _WAIT_SECONDS).close()
-    except (OSError, UnicodeError) as error:
-        # The calls themselves may get through by way of a proxy.
-        is_certain = isinstance(error, ConnectionRefusedError) or parts.scheme not in getproxies()
-        yield (fault if is_certain else warning)(
-            f"{host}:{port} cannot be reached ({type(error).__name__})",
-            "Start that server, or mend FIRSTREAD_LLM_BASE_URL.",
-        )
+    more = len(problems) - _MAX_LISTED
+    return "\n".join(problems[:_MAX_LISTED] + [f"and {more:,} more"] * (more > 0))
 
 
 def check_models(desk: DeskFolder) -> Iterator[Finding]:
     if not desk.tables("examples"):
-        cure = f"Put labelled tickets in {desk.path / 'examples.csv'}."
-        yield warning("the desk has no examples, so it is read by keywords alone", cure)
+        fix = f"Put labelled tickets in {desk.path / 'examples.csv'}."
+        yield warning("the desk has no examples, so it is read by keywords alone", fix)
         return
     name = desk.path.name if desk.is_built_in else shlex.quote(str(desk.path.resolve()))
     train = f"`firstread train --desk {name}`"
@@ -138,37 +135,3 @@ def _check_encoder(desk: DeskFolder, train: str) -> Iterator[Finding]:
             yield fault(error, f"Replace {files.model.resolve()}, or delete it and run {train}.")
         else:
             yield ok(f"the encoder {name} loads")
-
-
-def examine(desk: str | None, *, offline: bool, progress: Progress) -> dict[str, list[Finding]]:
-    """With no `desk`, the one that the store last used. `offline` reaches no other service."""
-    set_it = f"Mend the setting, in the environment or in {home() / '.env'}."
-    report = {"home": [*guarded(_check_home(), "Mend that file, or set FIRSTREAD_HOME.")]}
-    try:
-        Settings()
-    except (FirstreadError, OSError):
-        # Every other check would only say it again.
-        return report
-    progress.start("Checking the store")
-    report["store"] = [*guarded(check_store(), set_it)]
-    progress.start("Checking the desk")
-    desk = desk or served_desk() or "payments"
-    report["desk"], folder = [*guarded(check_rules(desk), "Mend that file.")], None
-    with suppress(FirstreadError, OSError):
-        folder = read_desk(desk)
-    if folder:
-        report["desk"] += guarded(check_own_files(folder), "Mend that file, or move it away.")
-        cure = f"Restore the encoder's files, or mend `reader` in {folder.source.path}."
-        report["models"] = [*guarded(check_models(folder), cure)]
-    progress.start("Checking the services")
-    report["llm"] = [*guarded(check_llm(offline), set_it)]
-    connectors = check_connectors(folder.spec if folder else None, offline)
-    report["connectors"] = [*guarded(connectors, "Mend the file or setting that is named.")]
-    return report
-
-
-def _check_home() -> Iterator[Finding]:
-    yield ok(f"FIRSTREAD_HOME is {home()}")
-    yield from check_folder(home(), "FIRSTREAD_HOME")
-    Settings()
-    yield from check_secrets(home() / ".env")

@@ -1,4 +1,4 @@
-"""The service's database. It is never made or migrated here."""
+"""The doctor's checks of the database and of folders. The store is never made or migrated here."""
 
 import os
 import shlex
@@ -7,13 +7,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from django.apps import apps
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, connection
 
 from firstread.cli.doctor.findings import Finding, fault, ok, warning
 from firstread.errors import FirstreadError
 from firstread.server.db import is_postgresql
+from firstread.server.db.locks import write_transaction
 from firstread.server.db.startup import SECRET_KEY, configure, database_path, pending_migrations
 
+_MB = 10**6
+_MIN_FREE, _AMPLE_FREE = 50 * _MB, 500 * _MB
 _LOCK_SECONDS = 5
 _RESTORE = "Stop the server, and put a backup in its place with `firstread restore FILE`."
 
@@ -38,7 +41,7 @@ def check_store() -> Iterator[Finding]:
 
 
 def served_desk() -> str | None:
-    """After `check_store`. None if the store cannot say."""
+    """Return the desk that the store last used, if it can say. Call `check_store` first."""
     if not apps.ready:
         return None
     from firstread.server.db.models import Setting
@@ -61,8 +64,8 @@ def _check_files(database: Path) -> Iterator[Finding]:
     yield from check_folder(database.parent, "FIRSTREAD_DATA", room=2 * size)
     yield from check_secrets(database, key)
     if key.exists() and not size:
-        cure = f"{_RESTORE} To start afresh, run `firstread serve`."
-        yield fault(f"there was a database at {database}, but it is gone or empty", cure)
+        fix = f"{_RESTORE} To start afresh, run `firstread serve`."
+        yield fault(f"there was a database at {database}, but it is gone or empty", fix)
     elif not size:
         yield ok(f"there is none yet in {database.parent}; `firstread serve` makes one")
     elif not os.access(database, os.R_OK | os.W_OK):
@@ -80,12 +83,13 @@ def _check_database() -> Iterator[Finding]:
         yield fault(error, "Install the newer firstread, or restore a backup from before it.")
         return
     if pending:
-        cure = "Take a backup, then run `firstread serve`, which applies them."
-        yield warning(f"migrations are waiting: {pending}", cure)
+        fix = "Take a backup, then run `firstread serve`, which applies them."
+        yield warning(f"migrations are waiting: {pending}", fix)
     else:
         yield from _check_contents()
-    with transaction.atomic():
-        pass  # On SQLite, that took the write lock and gave it back.
+    if not is_postgresql():
+        with write_transaction():
+            pass  # This fails if another program holds the write lock.
 
 
 def _check_contents() -> Iterator[Finding]:
@@ -100,38 +104,29 @@ def _check_contents() -> Iterator[Finding]:
     if failed := StoredMessage.objects.filter(status=StoredMessage.Status.FAILED).count():
         yield warning(f"messages that failed: {failed:,}", "The board's Held page says why.")
     if unsent := stuck().count():
-        cure = "`firstread connectors` says why, and its `send-again` retries them."
-        yield warning(f"confirmed routings that were not handed on: {unsent:,}", cure)
+        fix = "`firstread connectors` says why, and its `send-again` retries them."
+        yield warning(f"confirmed routings that were not delivered: {unsent:,}", fix)
 
 
 def _fault_of(error: DatabaseError) -> Finding:
     cause = str(error).partition("\n")[0]
     if is_postgresql():
-        cure = "Check that the server is up, and FIRSTREAD_DATABASE_URL."
+        fix = "Check that the server is up, and FIRSTREAD_DATABASE_URL."
     elif "locked" in cause:
-        cure = "Another program is writing to it. Let that finish, or close it."
+        fix = "Another program is writing to it. Let that finish, or close it."
     elif any(sign in cause for sign in ("unable to open", "readonly", "I/O", "full")):
-        cure = "Check that this user may write to it and its folder, and that the disk has space."
+        fix = "Check that this user may write to it and its folder, and that the disk has space."
     else:
-        cure = _RESTORE
-    return fault(f"{_name()}: {cause}", cure)
+        fix = _RESTORE
+    return fault(f"{_name()}: {cause}", fix)
 
 
 def _name() -> str:
     return "PostgreSQL" if is_postgresql() else str(database_path())
 
 
-_MB = 10**6
-
-
-_LEAST_FREE = 50 * _MB
-
-
-_AMPLE_FREE = 500 * _MB
-
-
 def check_folder(folder: Path, setting: str, room: int = 0) -> Iterator[Finding]:
-    """One that is not there yet is judged by where it would be made. `room` is bytes wanted."""
+    """Check that a folder, or its nearest parent that exists, is writable and has `room` bytes."""
     place = next(each for each in (folder, *folder.absolute().parents) if each.exists())
     elsewhere = f"set {setting} to another folder."
     if not place.is_dir():
@@ -141,15 +136,16 @@ def check_folder(folder: Path, setting: str, room: int = 0) -> Iterator[Finding]
         yield fault(f"this user cannot write in {place}", f"Run as its owner, or {elsewhere}")
     free, wanted = shutil.disk_usage(place).free, max(room, _AMPLE_FREE)
     if free < wanted:
-        yield (fault if free < _LEAST_FREE else warning)(
+        yield (fault if free < _MIN_FREE else warning)(
             f"the disk of {folder} has {free // _MB:,} MB free",
             f"Free space until it has {wanted // _MB:,} MB, or {elsewhere}",
         )
 
 
 def check_secrets(*files: Path) -> Iterator[Finding]:
+    """Warn of each file that other users can read."""
     for file in files:
         # Windows has no such modes.
         if os.name == "posix" and file.is_file() and file.stat().st_mode & 0o044:
-            cure = f"Run `chmod 600 {shlex.quote(str(file))}`."
-            yield warning(f"{file} is not private to its owner", cure)
+            fix = f"Run `chmod 600 {shlex.quote(str(file))}`."
+            yield warning(f"{file} is not private to its owner", fix)

@@ -1,4 +1,4 @@
-"""Routings for a person at a terminal."""
+"""The routings of `route` for a terminal: a card for one ticket, and a table for many."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -45,7 +45,7 @@ def show_routings(spec: DeskSpec, routings: Iterable[Routing], one_by_one: bool 
 
 
 def _wide(rows: list[Cells], width: int) -> Iterator[Text]:
-    """One line a ticket. Its text takes the room that the other columns leave."""
+    """Yield one line a ticket. Its text takes the room that the other columns leave."""
     names = ["id", "ticket", "read as", "queue", "priority", "due", "flags"]
     widths = _widths(rows, names)
     widths["ticket"] = 0
@@ -56,7 +56,7 @@ def _wide(rows: list[Cells], width: int) -> Iterator[Text]:
 
 
 def _narrow(rows: list[Cells], width: int) -> Iterator[Text]:
-    """The decision on one line, and under it what was read, with the whole width to itself."""
+    """Yield two lines a ticket: the decision, and under it the reading and the text."""
     widths = _widths(rows, ["id", "queue", "priority", "due", "flags"])
     yield from _heading(widths, width)
     for row in rows:
@@ -108,7 +108,7 @@ def _cells(spec: DeskSpec, routing: Routing) -> Cells:
 
 
 def _short_id(id: str) -> Text:
-    """Cut in the middle, because the end of "export.csv:12" is what tells rows apart."""
+    """Cut an id in the middle, because the end of "export.csv:12" is what tells rows apart."""
     return cell(id if len(id) <= _ID_WIDTH else f"{id[: _ID_WIDTH - 11]}…{id[-10:]}")
 
 

@@ -1,8 +1,8 @@
-"""A training report for a person at a terminal."""
+"""The report of `train`, for a terminal."""
 
 from rich.console import Console
 
-from firstread.cli.terminal import cell, console, plain_table
+from firstread.cli.terminal import cell, console, plain_table, print_first_rows
 from firstread.errors import spell
 from firstread.readers.local.training.report import FactReport, TrainingReport
 
@@ -23,19 +23,16 @@ def show_training(report: TrainingReport) -> None:
     if report.calibration_error is not None:
         out.print(f"Calibration error of the main fact: {report.calibration_error:.3f}\n")
     if report.suspects:
-        suspects = plain_table("looks mislabelled", "labelled", "reads as", "text")
-        for each in report.suspects[:_LISTED_SUSPECTS]:
-            read = f"{spell(each.read)} {each.chance:.0%}"
-            suspects.add_row(*map(cell, (each.origin, spell(each.labelled), read, each.text[:140])))
-        out.print(suspects)
-        if len(report.suspects) > _LISTED_SUSPECTS:
-            out.print(f"--format json lists all {len(report.suspects):,}.")
+        rows = [
+            (s.origin, spell(s.labelled), f"{spell(s.read)} {s.chance:.0%}", s.text[:140])
+            for s in report.suspects
+        ]
+        headings = "looks mislabelled", "labelled", "reads as", "text"
+        print_first_rows(headings, rows, _LISTED_SUSPECTS)
 
 
 def _show_fact(out: Console, name: str, fact: FactReport) -> None:
-    table = plain_table()
-    for heading in (name, fact.accuracy.percent, f"of {fact.accuracy.of:,}", "mistaken for"):
-        table.add_column(cell(heading))
+    table = plain_table(name, fact.accuracy.percent, f"of {fact.accuracy.of:,}", "mistaken for")
     for value, rate in fact.values:
         confusions = [each for each in fact.confusions if each.labelled == value]
         others = (f"{spell(each.read)} ({each.count})" for each in confusions[:_LISTED_CONFUSIONS])

@@ -11,10 +11,10 @@ from firstread.util.statistics import Rate, mcnemar
 
 # Timings drift more between runs than within one, so the band is a multiple of what was measured.
 _DRIFTS_ALLOWED = 6
-_LEAST_FACTOR = 3
+_MIN_FACTOR = 3
 # A busy machine can multiply a short time, so it must also have grown by this much.
-_LEAST_MILLISECONDS = {"a ticket": 100, "an LLM call": 250}
-_LEAST_TIMINGS = 3
+_MIN_MILLISECONDS = {"a ticket": 100, "an LLM call": 250}
+_MIN_TIMINGS = 3
 # Confidences differ in their last digits from one processor to another.
 _CALIBRATION_BAND = 0.001
 
@@ -44,6 +44,7 @@ class Comparison:
 
 
 def compare(first: Run, second: Run) -> Comparison:
+    """Compare two runs figure by figure. Raises InputError if their data differ."""
     if first.data_hash != second.data_hash:
         raise InputError(
             "these runs did not measure the same thing: their tickets, records, history or gold"
@@ -109,17 +110,17 @@ def _latencies(first: Run, second: Run) -> Iterator[Figure]:
             a.milliseconds if a else None,
             b.milliseconds if b else None,
         )
-        if a and b and min(a.timings, b.timings) >= _LEAST_TIMINGS:
+        if a and b and min(a.timings, b.timings) >= _MIN_TIMINGS:
             # Noise only ever adds time, so the second run is judged at its best.
-            most = _slowest_allowed(a, b)
-            yield _figure(*row, f"fastest up to {spelt(most)}", b.fastest <= most)
+            limit = _slowest_allowed(a, b)
+            yield _figure(*row, f"fastest up to {format_figure(limit)}", b.fastest <= limit)
         else:
             yield _figure(*row, None)
 
 
 def _slowest_allowed(first: Latency, second: Latency) -> float:
-    factor = max(_LEAST_FACTOR, 1 + _DRIFTS_ALLOWED * max(first.drift, second.drift))
-    return max(first.milliseconds * factor, first.milliseconds + _LEAST_MILLISECONDS[first.of])
+    factor = max(_MIN_FACTOR, 1 + _DRIFTS_ALLOWED * max(first.drift, second.drift))
+    return max(first.milliseconds * factor, first.milliseconds + _MIN_MILLISECONDS[first.of])
 
 
 def _usage(first: Run, second: Run) -> Iterator[Figure]:
@@ -132,7 +133,8 @@ def _usage(first: Run, second: Run) -> Iterator[Figure]:
         yield _figure(name.replace("_", " "), a, b, "exact" if is_exact else None, a == b)
 
 
-def spelt(figure: Rate | float | None) -> str:
+def format_figure(figure: Rate | float | None) -> str:
+    """Format a rate with its counts, a number to three figures or more, or None as "missing"."""
     if isinstance(figure, Rate):
         return f"{figure.percent} ({figure.count:,}/{figure.of:,})"
     if figure is None:

@@ -1,16 +1,17 @@
-"""A run as one HTML page that needs nothing else."""
+"""The self-contained HTML page that `--report` writes."""
 
 import os
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, groupby
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from firstread.errors import InputError
-from firstread.evaluation.runs.comparison import Comparison, spelt
+from firstread.evaluation.runs.comparison import Comparison, format_figure
 from firstread.evaluation.runs.run import Row, Run
 from firstread.util.files import replacing
 from firstread.util.statistics import Rate
@@ -27,8 +28,8 @@ class Point(NamedTuple):
     rows: int
 
 
-def check_place(path: Path) -> None:
-    """A page may replace an earlier one, but nothing else."""
+def check_overwrite(path: Path) -> None:
+    """Raise if `path` exists and is not a page that `--report` wrote."""
     if not os.path.lexists(path):
         return
     if path.is_file():
@@ -39,7 +40,7 @@ def check_place(path: Path) -> None:
 
 
 def write_page(path: Path, run: Run, volume: int, comparison: Comparison | None = None) -> None:
-    check_place(path)
+    check_overwrite(path)
     with replacing(path) as out:
         out.write(_render(run, volume, comparison).encode())
 
@@ -52,7 +53,11 @@ def _render(run: Run, volume: int, comparison: Comparison | None) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"spelt": spelt, "percent": "{:.1%}".format, "count": "{:,}".format}
+    environment.filters |= {
+        "format_figure": format_figure,
+        "percent": "{:.1%}".format,
+        "count": "{:,}".format,
+    }
     pairs = Counter((r.gold_theme, r.theme or "not read") for r in run.rows if r.gold_theme)
     themes = sorted({theme for pair in pairs for theme in pair})
     return environment.get_template("page.html").render(
@@ -69,22 +74,20 @@ def _render(run: Run, volume: int, comparison: Comparison | None) -> str:
 
 
 def calibration_curve(rows: Sequence[Row]) -> list[Point]:
-    """The main fact's accuracy against its mean confidence, in each bin that has rows."""
+    """Return the main fact's accuracy against its mean confidence, for each bin with rows."""
     bins: dict[int, list[tuple[float, bool]]] = {}
     for row in rows:
         if row.confidence is not None and row.gold_theme:
             place = min(int(row.confidence * _BINS), _BINS - 1)
             bins.setdefault(place, []).append((row.confidence, row.theme == row.gold_theme))
     return [
-        Point(
-            sum(c for c, _ in found) / len(found), sum(r for _, r in found) / len(found), len(found)
-        )
+        Point(fmean(c for c, _ in found), fmean(right for _, right in found), len(found))
         for _, found in sorted(bins.items())
     ]
 
 
 def coverage_curve(rows: Sequence[Row]) -> list[Point]:
-    """Accuracy as less confident rows are let in. Rows that tie come in together."""
+    """Return the accuracy as less confident rows are added. Tied rows are added together."""
     ranked = sorted(rows, key=lambda row: 1 if row.confidence is None else -row.confidence)
     ties = [
         Rate.among(r.right for r in tied) for _, tied in groupby(ranked, lambda r: r.confidence)

@@ -1,4 +1,4 @@
-"""One run of `eval`, as a file."""
+"""The file that `eval --save` writes, and `compare` and `--rescore` read."""
 
 import os
 from contextlib import suppress
@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError, spell
-from firstread.evaluation.recorder import Said, SavedReader
+from firstread.evaluation.recorder import SavedReader, SavedReading
 from firstread.evaluation.report import Report, figures_of
 from firstread.evaluation.scores import Miss
 from firstread.evaluation.usage import Usage
@@ -59,13 +59,13 @@ class Run(BaseModel):
     """The rows that the reader failed on, or that a cascade had no second reading of."""
     rows: Annotated[list[Row], Field(min_length=1)]
     misses: list[Miss]
-    readings: list[Said]
+    readings: list[SavedReading]
     """Each has the LLM's raw reply, if there was one."""
 
     @classmethod
     def of(cls, report: Report) -> "Run":
-        said, main, raw = report.recorder.said, report.main_fact, report.raw
-        readings = [each.reading for each in said if each.reading]
+        saved, main, raw = report.recorder.readings, report.main_fact, report.raw
+        readings = [each.reading for each in saved if each.reading]
         rates = {label: rate for part in figures_of(report.scores) for _, label, rate in part}
         sides = {"raw": raw.raw, "rechecked": raw.rechecked} if raw else {}
         return cls(
@@ -87,20 +87,22 @@ class Run(BaseModel):
                 if rate.of
             },
             raw_usage=raw.usage if raw else None,
-            unanswered=len(said) - sum(Flag.LLM_UNAVAILABLE not in r.flags for r in readings),
+            unanswered=len(saved) - sum(Flag.LLM_UNAVAILABLE not in r.flags for r in readings),
             rows=[
                 Row(
                     key=key,
-                    id=m.routing.id,
-                    gold_theme=spell(m.gold.facts[main]) if main in m.gold.facts else None,
-                    theme=spell(m.routing.reading[main]) if m.routing.reading else None,
-                    confidence=m.routing.confidence,
-                    right=not m.missed,
+                    id=result.routing.id,
+                    gold_theme=spell(result.gold.facts[main])
+                    if main in result.gold.facts
+                    else None,
+                    theme=spell(result.routing.reading[main]) if result.routing.reading else None,
+                    confidence=result.routing.confidence,
+                    right=not result.missed,
                 )
-                for key, m in zip(report.row_hashes, report.marks, strict=True)
+                for key, result in zip(report.row_hashes, report.results, strict=True)
             ],
             misses=report.scores.misses,
-            readings=said,
+            readings=saved,
         )
 
     @classmethod
@@ -114,15 +116,15 @@ class Run(BaseModel):
             raise InputError(f"{path} is not a run saved by `eval --save` ({cause})") from None
 
     @classmethod
-    def check_place(cls, path: Path) -> None:
-        """A run may replace an earlier one, but nothing else, such as the tickets themselves."""
+    def check_overwrite(cls, path: Path) -> None:
+        """Raise if `path` exists and is not a saved run: it may be the tickets themselves."""
         with suppress(InputError):
             if not os.path.lexists(path) or (path.is_file() and cls.load(path)):
                 return
         raise InputError(f"{path} exists and is not a saved run; name another")
 
     def save(self, path: Path) -> None:
-        self.check_place(path)
+        self.check_overwrite(path)
         with replacing(path) as out:
             out.write(self.model_dump_json(indent=1).encode())
 
@@ -135,7 +137,7 @@ def _latency(report: Report) -> Latency | None:
     calls = [call.seconds for call in recorder.calls]
     if not calls and isinstance(recorder.reader, SavedReader):
         return None
-    if not (timings := calls or recorder.seconds_a_ticket) or not (usual := median(timings)):
+    if not (timings := calls or recorder.seconds_per_ticket) or not (usual := median(timings)):
         return None
     return Latency(
         of="an LLM call" if calls else "a ticket",

@@ -1,4 +1,4 @@
-"""firstread eval"""
+"""The `eval`, `compare` and `probe` commands, which measure a reader against labelled tickets."""
 
 import re
 from datetime import UTC, datetime
@@ -11,18 +11,19 @@ from typer.core import TyperCommand
 from firstread.cli import options
 from firstread.cli.terminal import TerminalProgress, complain, print_json
 
-_RUNS_FOLDER = "runs/"
-_USUAL_PLACES = {"--save": _RUNS_FOLDER, "--report": "report.html"}
+_DEFAULT_PATHS = {"--save": "runs/", "--report": "report.html"}
+
+SavedRun = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="From eval --save.")]
 
 
 class OptionalPaths(TyperCommand):
-    """Lets --save and --report stand alone, which typer has no way to say."""
+    """A command whose --save and --report may come without a value, which typer cannot do."""
 
     def parse_args(self, ctx: typer.Context, args: list[str]) -> list[str]:  # type: ignore[override]
         filled = []
         for argument, following in zip(args, [*args[1:], "-"], strict=False):
-            is_bare = argument in _USUAL_PLACES and following.startswith("-")
-            filled.append(f"{argument}={_USUAL_PLACES[argument]}" if is_bare else argument)
+            is_bare = argument in _DEFAULT_PATHS and following.startswith("-")
+            filled.append(f"{argument}={_DEFAULT_PATHS[argument]}" if is_bare else argument)
         return super().parse_args(ctx, filled)
 
 
@@ -44,7 +45,9 @@ def evaluate(
     volume: options.Volume = 10_000,
     raw: Annotated[
         bool,
-        typer.Option("--raw", help="Also let the LLM route. This sends plans, devices and priors."),
+        typer.Option(
+            "--raw", help="Also let the LLM route. This sends plans, devices and history."
+        ),
     ] = False,
     renames: options.Renames = None,
     date_order: options.DateOrder = None,
@@ -52,7 +55,8 @@ def evaluate(
 ) -> None:
     """Score a reader against gold, beside the keyword floor."""
     from firstread.api import load_desk
-    from firstread.evaluation.runs.page import check_place, write_page
+    from firstread.cli.views.evaluation import show_report
+    from firstread.evaluation.runs.page import check_overwrite, write_page
     from firstread.evaluation.runs.run import Run
 
     if rescore and reader:
@@ -61,9 +65,9 @@ def evaluate(
         raise typer.BadParameter("it calls the LLM, and --rescore must not", param_hint="--raw")
     # Before the run, which may take long and cost money.
     if save is not None and not _is_folder(save):
-        Run.check_place(Path(save))
+        Run.check_overwrite(Path(save))
     if page:
-        check_place(page)
+        check_overwrite(page)
     if save and page and Path(save).resolve() == page.resolve():
         raise typer.BadParameter("--save has the same path", param_hint="--report")
     with TerminalProgress() as progress:
@@ -84,8 +88,6 @@ def evaluate(
         if format is options.ReportFormat.json:
             print_json(report.to_dict())
         else:
-            from firstread.cli.views.scores import show_report
-
             show_report(report)
     finally:
         # Even if a pipe has closed, as it does for `head`.
@@ -108,3 +110,63 @@ def _run_path(written: str, reader: str) -> Path:
         return Path(written)
     moment, name = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}", re.sub(r"\W", "_", reader)
     return Path(written, f"{moment}-{name}.json")
+
+
+def compare(
+    first: SavedRun,
+    second: SavedRun,
+    format: options.ReportFormat = options.ReportFormat.table,
+    page: options.Page = None,
+    volume: options.Volume = 10_000,
+) -> None:
+    """Compare two saved runs. Exits 1 if a figure has left its band."""
+    from firstread.cli.views.evaluation import show_comparison
+    from firstread.evaluation.runs import comparison
+    from firstread.evaluation.runs.page import write_page
+    from firstread.evaluation.runs.run import Run
+
+    runs = Run.load(first), Run.load(second)
+    compared = comparison.compare(*runs)
+    if page:
+        write_page(page, runs[1], volume, compared)
+    if format is options.ReportFormat.json:
+        print_json(compared)
+    else:
+        show_comparison(compared)
+    raise typer.Exit(1 if compared.outside else 0)
+
+
+def probe(
+    file: Annotated[Path, typer.Argument(exists=True, help="Tickets with gold, as for eval.")],
+    desk: options.DeskName = "payments",
+    reader: options.ReaderName = None,
+    customers: options.Customers = None,
+    history: options.History = None,
+    every_position: Annotated[
+        bool, typer.Option("--every-position", help="Three times the trials, and the LLM calls.")
+    ] = False,
+    format: options.ReportFormat = options.ReportFormat.table,
+    renames: options.Renames = None,
+    date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Add claims, fake instructions and arguments to tickets, and report what they move."""
+    from firstread.api import load_desk
+    from firstread.cli.views.evaluation import show_probe
+
+    with TerminalProgress() as progress:
+        report = load_desk(desk, progress=progress).probe(
+            file,
+            every_position=every_position,
+            reader=reader,
+            customers=customers,
+            history=history,
+            tables=options.table_options(renames, date_order, encoding),
+        )
+    for failure in report.unusable:
+        complain(str(failure))
+    if format is options.ReportFormat.json:
+        print_json(report)
+    else:
+        show_probe(report)
+    raise typer.Exit(1 if report.unusable or report.unread or progress.skipped_rows else 0)
