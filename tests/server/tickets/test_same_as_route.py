@@ -14,7 +14,6 @@ from firstread.util.progress import Progress
 
 ROOT = Path(__file__).parents[3]
 SAMPLES = ROOT / "src/firstread/data/samples"
-PAYMENTS = ROOT / "benchmarks/data/payments"
 THEMES = ["connectivity"] * 4 + ["hardware_fault", "unclear", "tamper_or_security"]
 OWN_WORDS = ("id", "status", "reason", "parent_id", "sender", "received", "text", "full_text")
 
@@ -80,11 +79,21 @@ def test_mail_is_exported_as_route_prints_it(mail, command, monkeypatch, unfilte
 
 
 @pytest.mark.parametrize("history_first", [True, False])
-def test_the_benchmark_and_its_history_in_either_order(history_first, imported, exported):
-    steps = [(PAYMENTS / "history.jsonl", True), (PAYMENTS / "eval.jsonl", False)]
-    for path, history in steps if history_first else reversed(steps):
-        imported(path, history=history)
-    assert_same(exported(), routed(PAYMENTS / "eval.jsonl", history=PAYMENTS / "history.jsonl"))
+def test_varied_tickets_and_their_history_in_either_order(history_first, table, imported, exported):
+    rng, spec = random.Random(0), live.current.spec
+    minutes = rng.sample(range(60 * 1440), 240)
+    rows = [
+        row
+        | {name: rng.choice(fact.domain) for name, fact in spec.facts.items()}
+        | {"plan": rng.choice([*spec.plans]), "device_family": rng.choice([*spec.devices])}
+        for row in tickets(rng, 240, minutes.__getitem__)
+    ]
+    history, new = table("history.jsonl", rows[200:]), table("tickets.jsonl", rows[:200])
+    for path in (history, new) if history_first else (new, history):
+        imported(path, history=path == history)
+    lines = exported()
+    assert {line["queue"] for line in lines} == {*spec.queues, spec.refusal}
+    assert_same(lines, routed(new, history=history))
 
 
 @pytest.mark.parametrize("seed", range(4))
