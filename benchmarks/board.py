@@ -1,7 +1,7 @@
 """Times the board on a small store and a large one: python benchmarks/board.py [--large 500000]
 
 Each store is the payments benchmark, really routed, then copied in SQL with new ids, customers,
-devices, times and words. Each has a process of its own, and the two take turns.
+devices, times and words, events included. Each has a process of its own, and the two take turns.
 """
 
 import argparse
@@ -22,17 +22,19 @@ from common import DATA, fresh_home, print_table
 from firstread.util.progress import Progress
 
 WARM_UP = 3
+TICKETS, MESSAGES = "firstread_storedticket", "firstread_storedmessage"
+EVENTS = "firstread_ticketevent"
+TABLES = TICKETS, MESSAGES, EVENTS
 RARE, COMMON = "invoice{}", "the"
 # Of every 100 tickets, 6 are open, 14 confirmed and 80 resolved.
 STATE = "iif(n % 97 < 6, 'open', iif(n % 97 < 20, 'confirmed', 'resolved'))"
-WHEN_DONE = f"iif({STATE} = 'open', {{}}, {{}})"
 REF, CUSTOMER, SERIAL = "'B-' || n", "'CM-' || (n * 7 % 40009)", "'sn' || (n * 7 % 120011)"
 SENDER = "'shop' || (n * 7 % 40009) || '@example.invalid'"
 # Each ticket gains a word that only it has.
 EXTRA = "' invoice' || n"
 _FOR_FILLING = (
     *("journal_mode = OFF", "synchronous = OFF", "secure_delete = OFF"),
-    *("foreign_keys = OFF", "cache_size = -1000000", "temp_store = MEMORY"),
+    *("foreign_keys = OFF", "cache_size = -1000000"),
 )
 
 
@@ -48,75 +50,140 @@ def indexed_afterwards(cursor: Any) -> Iterator[None]:
         cursor.execute(sql)
 
 
+def make_seeds(cursor: Any) -> int:
+    """Route the eval file, and keep its rows in each state as seeds. Return how many tickets."""
+    from firstread.intake.inputs import Intake
+    from firstread.server.db.locks import write_transaction
+    from firstread.server.desks.live import live
+    from firstread.server.tickets.events import append
+    from firstread.server.tickets.imports import import_tickets
+    from firstread.server.tickets.models import StoredTicket
+    from firstread.tickets.events import Confirmed, OutcomeRecorded
+
+    now = datetime.now(UTC)
+    live.open("payments", "given", Progress())
+    import_tickets(Intake(live.current.spec, now), [DATA / "payments" / "eval.jsonl"], Progress())
+    stages = {
+        "confirmed": Confirmed("agent", now),
+        "resolved": OutcomeRecorded("agent", now, {"resolved": True}),
+    }
+    with write_transaction():
+        for table in TABLES:
+            cursor.execute(f"CREATE TEMP TABLE seed_{table} AS SELECT *, 'open' stage FROM {table}")
+        for state, event in stages.items():
+            for stored in StoredTicket.objects.all():
+                append(stored, event)
+            for table in TABLES:
+                cursor.execute(f"INSERT INTO seed_{table} SELECT *, '{state}' FROM {table}")
+        # The routed tickets themselves stay open.
+        for table in (EVENTS, TICKETS):
+            names = ", ".join(f'"{name}"' for name in columns_of(cursor, table))
+            cursor.execute(f"DELETE FROM {table}")
+            cursor.execute(
+                f"INSERT INTO {table} SELECT {names} FROM seed_{table} WHERE stage = 'open'"
+            )
+    return StoredTicket.objects.count()
+
+
+def columns_of(cursor: Any, table: str) -> list[str]:
+    return [row[1] for row in cursor.execute(f"PRAGMA table_info({table})").fetchall()]
+
+
+def changed_columns(size: int) -> dict[str, dict[str, str]]:
+    """For each table, the SQL of the columns in which copy number `n` differs from its seed."""
+    # Evenly over two years, whatever the size.
+    when = f"datetime('now', (({size} - n) * -63072000.0 / {size}) || ' seconds')"
+
+    def iso(moment: str) -> str:
+        return f"strftime('%Y-%m-%dT%H:%M:%SZ', {moment})"
+
+    def due(column: str) -> str:
+        """As long after the copy's arrival as the seed's was after its own."""
+        old, arrival = (f"julianday({column} ->> '$.{key}')" for key in ("due_at", "case.received"))
+        return f"datetime(julianday({when}) + {old} - {arrival})"
+
+    # json_replace leaves out a path that the seed lacks, as an event lacks the customer's words.
+    def with_case(column: str) -> str:
+        return (
+            f"json_replace({column}, '$.at', {iso(when)}, '$.case.id', {REF},"
+            f" '$.case.received', {iso(when)}, '$.case.sender', {SENDER},"
+            f" '$.case.record.serial', {SERIAL}, '$.case.record.customer_id', {CUSTOMER},"
+            f" '$.case.text', ({column} ->> '$.case.text') || {EXTRA})"
+        )
+
+    def ticket(column: str) -> str:
+        due_at = iso(due(column))
+        return (
+            f"json_replace({with_case(column)}, '$.due_at', {due_at},"
+            f" '$.confirmation.at', {iso(when)},"
+            f" '$.resolved_at', iif({column} ->> '$.resolved_at' IS NULL, NULL, {due_at}))"
+        )
+
+    shared = {"id": "n", "ref": REF, "received": when, "sender": SENDER, "customer_id": CUSTOMER}
+    return {
+        TICKETS: {
+            **shared,
+            "due_at": due("standing"),
+            "device": SERIAL,
+            "words": f"{REF} || ' ' || {SENDER} || ' ' || {CUSTOMER} || ' ' || {SERIAL} || ' '"
+            f" || (standing ->> '$.case.text') || {EXTRA}",
+            "standing": ticket("standing"),
+            "confirmed_at": f"iif(stage = 'open', NULL, {when})",
+            "resolved_at": f"iif(stage = 'resolved', {due('standing')}, NULL)",
+        },
+        MESSAGES: {
+            **shared,
+            "key": REF,
+            "ticket_id": "n",
+            "data": f"json_set(data, '$.id', {REF}, '$.received', {iso(when)},"
+            f" '$.sender', {SENDER}, '$.body', (data ->> '$.body') || {EXTRA})",
+        },
+        EVENTS: {
+            "id": "NULL",
+            "ticket_id": "n",
+            "message_id": "iif(message_id, n, NULL)",
+            "at": when,
+            "data": with_case("data"),
+            "snapshot": ticket("snapshot"),
+        },
+    }
+
+
 def build(size: int) -> None:
     from django.db import connection, transaction
 
-    from firstread.intake.inputs import Intake
     from firstread.server.accounts.models import AuditEntry
-    from firstread.server.desks.live import live
-    from firstread.server.tickets.imports import import_tickets
-    from firstread.server.tickets.models import StoredMessage, StoredTicket
+    from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketEvent
 
-    live.open("payments", "given", Progress())
-    intake = Intake(live.current.spec, datetime.now(UTC))
-    import_tickets(intake, [DATA / "payments" / "eval.jsonl"], Progress())
-    seeds = StoredTicket.objects.count()
-    # Evenly over two years, whatever the size.
-    when = f"datetime('now', (({size} - n) * -63072000.0 / {size}) || ' seconds')"
-    due = f"datetime(julianday({when}) + julianday(due_at) - julianday(received))"
-    iso, iso_due = (f"strftime('%Y-%m-%dT%H:%M:%SZ', {moment})" for moment in (when, due))
-    shared = {"id": "n", "ref": REF, "received": when, "sender": SENDER, "customer_id": CUSTOMER}
-    tickets = shared | {
-        "state": STATE,
-        "due_at": due,
-        "device": SERIAL,
-        "words": f"{REF} || ' ' || {SENDER} || ' ' || {CUSTOMER} || ' ' || {SERIAL} || ' '"
-        f" || json_extract(standing, '$.case.text') || {EXTRA}",
-        "standing": f"json_set(standing, '$.case.id', {REF}, '$.case.received', {iso},"
-        f" '$.due_at', {iso_due}, '$.case.record.serial', {SERIAL},"
-        f" '$.case.record.customer_id', {CUSTOMER},"
-        f" '$.case.text', json_extract(standing, '$.case.text') || {EXTRA})",
-        "confirmed_how": WHEN_DONE.format("''", "'single'"),
-        "confirmed_by": WHEN_DONE.format("''", "'agent'"),
-        "confirmed_at": WHEN_DONE.format("NULL", when),
-        "resolved_at": f"iif({STATE} = 'resolved', {due}, NULL)",
-    }
-    messages = shared | {
-        "id": f"n + {StoredMessage.objects.count()}",
-        "key": REF,
-        "ticket_id": "n",
-        "data": f"json_set(data, '$.id', {REF}, '$.received', {iso}, '$.sender', {SENDER},"
-        f" '$.body', json_extract(data, '$.body') || {EXTRA})",
-    }
-    numbers = f"WITH RECURSIVE copies(n) AS (SELECT {seeds + 1} UNION ALL"
-    numbers += f" SELECT n + 1 FROM copies WHERE n < {size})"
     with connection.cursor() as cursor:
+        # Before the seeds, since changing it drops the temporary tables.
+        cursor.execute("PRAGMA temp_store = MEMORY")
+        seeds = make_seeds(cursor)
+        numbers = f"WITH RECURSIVE copies(n) AS (SELECT {seeds + 1} UNION ALL"
+        numbers += f" SELECT n + 1 FROM copies WHERE n < {size})"
         for setting in _FOR_FILLING:
             cursor.execute(f"PRAGMA {setting}")
         with transaction.atomic(), indexed_afterwards(cursor):
-            for model, changed, seed in (
-                (StoredTicket, tickets, "id"),
-                (StoredMessage, messages, "status = 'routed' AND ticket_id"),
-            ):
-                table, columns = model._meta.db_table, [f.column for f in model._meta.fields]
+            for table, changed in changed_columns(size).items():
+                key, columns = "id" if table == TICKETS else "ticket_id", columns_of(cursor, table)
                 cells = ", ".join(changed.get(name, f'"{name}"') for name in columns)
-                cursor.execute(f"CREATE TEMP TABLE seed AS SELECT * FROM {table}")
-                cursor.execute(f"CREATE INDEX temp.by_seed ON seed ({seed.split()[-1]})")
-                names = ", ".join(f'"{name}"' for name in columns)
+                # With the id, so that a ticket's events are copied in their order.
+                cursor.execute(f"CREATE INDEX temp.by_seed ON seed_{table} (stage, {key}, id)")
                 cursor.execute(
-                    f"{numbers} INSERT INTO {table} ({names})"
-                    f" SELECT {cells} FROM copies CROSS JOIN seed ON {seed} = n % {seeds} + 1"
+                    f"{numbers} INSERT INTO {table} SELECT {cells} FROM copies"
+                    f" CROSS JOIN seed_{table} ON stage = {STATE} AND {key} = n % {seeds} + 1"
                 )
-                cursor.execute("DROP TABLE seed")
+                cursor.execute(f"DROP TABLE seed_{table}")
             cursor.execute(
                 f"INSERT INTO {AuditEntry._meta.db_table}"
                 " (at, actor, action, ticket_number, detail)"
                 " SELECT confirmed_at, confirmed_by, 'confirmed', id, '{}'"
-                f" FROM {StoredTicket._meta.db_table} WHERE state != 'open'"
+                f" FROM {TICKETS} WHERE state != 'open'"
             )
     # So that the timings have the service's own settings, and an empty log.
     connection.close()
     assert StoredTicket.objects.count() == StoredMessage.objects.count() == size
+    assert TicketEvent.objects.filter(kind="received").count() == size
 
 
 def requests(size: int, rounds: int) -> dict[str, list[tuple[str, dict[str, Any] | None]]]:

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from tempfile import mkdtemp
 
-import features_inputs as make
+import inputs as make
 from common import fresh_home, print_table
-from features_inputs import MONTH, Row, save
+from inputs import MONTH, Row, save
 from processes import Cost, run_firstread, run_python
 
 from firstread import load_desk
@@ -92,7 +92,7 @@ FEATURES: dict[str, tuple[int, Feature]] = {
     "output, table": (2_000, routing("t.jsonl", *KEYWORDS)),
     "masking": (2_000, routing("t.jsonl", *KEYWORDS, *JSONL, rows=make.with_cards)),
     "matching, by devices": (20_000, beside("--customers", make.devices, make.strangers)),
-    "history, by priors": (100_000, beside("--history", make.history, make.tickets)),
+    "history, by rows": (100_000, beside("--history", make.history, make.tickets)),
     "train, by examples": (300, training),
     "eval": (FEW, scoring),
     "replay": (5_000, on_a_ledger("replay")),

@@ -2,7 +2,7 @@
 
 FOLDER holds Banking77 (Casanueva et al. 2020) as train.csv, train_10.csv and test.csv. The desk
 starts from train_10.csv. The other rows of train.csv, shuffled, stand for confirmed tickets, and
-go through the contest that the service uses. test.csv decides nothing.
+go through the service's champion and challenger test. test.csv decides nothing.
 """
 
 import argparse
@@ -59,9 +59,9 @@ def measure(folder: Path, scratch: Path) -> Iterator[list[object]]:
         result = compete(spec, own, sides, reader, train)
         if not result.objection:
             reader, seen = result.reader, {each.number for each in sides.learnt}
-        contest = f"{result.old.themes_right} and {result.new.themes_right} of {len(sides.held)}"
+        scores = f"{result.old.themes_right} and {result.new.themes_right} of {len(sides.held)}"
         outcome = "rejected" if result.objection else "adopted"
-        yield [f"{count:,}", f"{len(seen):,}", contest, outcome, accuracy(reader)]
+        yield [f"{count:,}", f"{len(seen):,}", scores, outcome, accuracy(reader)]
 
 
 if __name__ == "__main__":

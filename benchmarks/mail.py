@@ -1,6 +1,6 @@
 """Score the mail reader on public mail: python benchmarks/mail.py PATH
 
-PATH holds the folders sisimai, mikel, talon and github. docs/mail.md says where they come from.
+PATH holds the folders sisimai, mikel, talon and github. docs/benchmarks.md has their sources.
 """
 
 import argparse

@@ -16,7 +16,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SETFIT_STEPS = 800
 SETFIT_PAIR_TOKENS = 96
 
-# For each text, each fact's value and its chance.
+# For each text, each fact's value and its probability.
 Answers = list[dict[str, tuple[Value, float]]]
 
 
@@ -66,10 +66,10 @@ def train_fasttext(spec: DeskSpec, examples: Sequence[Example]) -> Peer:
     def answer(texts: list[str]) -> Answers:
         answers: Answers = [{} for _ in texts]
         for name, model in models.items():
-            labels, chances = model.predict([line(text) for text in texts])
-            for row, (label,), (chance,) in zip(answers, labels, chances, strict=True):
+            labels, probabilities = model.predict([line(text) for text in texts])
+            for row, (label,), (probability,) in zip(answers, labels, probabilities, strict=True):
                 value = spec.facts[name].domain[int(label.removeprefix("__label__"))]
-                row[name] = value, float(chance)
+                row[name] = value, float(probability)
         return answers
 
     return Peer("fastText", spec, answer)
@@ -104,7 +104,7 @@ def train_setfit(spec: DeskSpec, examples: Sequence[Example]) -> Peer:
     values = [spec.main.domain[place] for place in model.model_head.classes_]
 
     def answer(texts: list[str]) -> Answers:
-        chances = model.predict_proba(texts, as_numpy=True)
-        return [{spec.main_fact: (values[row.argmax()], float(row.max()))} for row in chances]
+        probabilities = model.predict_proba(texts, as_numpy=True)
+        return [{spec.main_fact: (values[row.argmax()], float(row.max()))} for row in probabilities]
 
     return Peer("SetFit", spec, answer)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import re
 import subprocess
 import sys
@@ -11,38 +10,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 import httpx
-import psutil
-from common import DATA, eval_rows
-from features_inputs import Row, save
+from inputs import Row, save
 from processes import run_firstread
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.connectors.zendesk.mock_zendesk import MockZendesk
 
 FIRSTREAD = sys.executable, "-m", "firstread"
-
-
-def tickets(prefix: str) -> Iterator[Row]:
-    """Without end, and no two alike. About one in ten is on a device that has come before."""
-    rng, rows = random.Random(prefix), eval_rows("payments")
-    asides = (DATA / "small_talk.txt").read_text("utf-8").splitlines()
-    for n in count(1):
-        row, device = rng.choice(rows), rng.randint(1, n) if rng.random() < 0.1 else n
-        yield {
-            "id": f"{prefix}-{n}",
-            "subject": row["subject"],
-            "body": f"{row['body']} {rng.choice(asides)}\nOur reference is {prefix}{n}.",
-            "from": f"{prefix}{device}@example.invalid",
-            "customer_id": f"CM-{prefix}{device}",
-            "serial": f"SN-{prefix}{device}",
-            "plan": row.get("plan"),
-            "device_family": row.get("device_family"),
-        }
 
 
 class Caller:
@@ -98,7 +76,7 @@ class Agent:
 
 @dataclass(frozen=True)
 class Service:
-    process: psutil.Process
+    pid: int
     port: int
     token: str
     agent: Agent
@@ -107,14 +85,14 @@ class Service:
         return Caller(self.port, self.token)
 
 
-def peak_megabytes(process: psutil.Process) -> float:
-    """Linux only."""
-    status = Path(f"/proc/{process.pid}/status").read_text()
+def peak_megabytes(pid: int) -> float:
+    """Return a process's peak memory. Linux only."""
+    status = Path(f"/proc/{pid}/status").read_text()
     return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def trained() -> None:
-    """The reader and the spam filter, so that nothing that is timed has to train them."""
+def train_models() -> None:
+    """Train the reader and the spam filter, so that nothing that is timed has to."""
     stranger = {"from": "dee@example.invalid", "body": "The printer jams."}
     run_firstread("route", save([stranger], Path(os.environ["FIRSTREAD_HOME"] + ".jsonl")))
 
@@ -125,7 +103,7 @@ def use_store(folder: Path) -> None:
 
 @contextmanager
 def serving() -> Iterator[Service]:
-    """Fails if the server logs an error."""
+    """Run a server on the store in use, and fail if it logs an error."""
     log = Path(os.environ["FIRSTREAD_DATA"]).with_suffix(".log")
     command = [*FIRSTREAD, "serve", "--port", "0"]
     with (
@@ -137,7 +115,7 @@ def serving() -> Iterator[Service]:
             link = next(line for line in server.stdout if line.startswith("http")).strip()
             add = [*FIRSTREAD, "token", "add", "bench", "--scope", "route,submit,read,metrics"]
             token = subprocess.check_output(add, text=True, stderr=errors).strip()
-            yield Service(psutil.Process(server.pid), httpx.URL(link).port or 0, token, Agent(link))
+            yield Service(server.pid, httpx.URL(link).port or 0, token, Agent(link))
         finally:
             server.terminate()
     assert " ERROR " not in (logged := log.read_text()), logged

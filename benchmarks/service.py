@@ -15,17 +15,15 @@ from itertools import islice
 from pathlib import Path
 
 from common import eval_rows, fresh_home, print_table
-from features_inputs import save
+from inputs import Row, live_tickets, save
 from served import (
     FIRSTREAD,
     Caller,
-    Row,
     Service,
     connected_helpdesk,
     peak_megabytes,
     serving,
-    tickets,
-    trained,
+    train_models,
     use_store,
 )
 
@@ -55,7 +53,7 @@ def calls(scratch: Path) -> None:
     with serving() as service:
         caller = service.caller()
         for name, length in (("usual", 1), ("ten times as long", 10)):
-            source, library, http = tickets(f"C{length}x"), [], []
+            source, library, http = live_tickets(f"C{length}x"), [], []
             for row in islice(source, WARM_UP + CALLS // length):
                 row["body"] += "".join(f"\n{more['body']}" for more in islice(source, length - 1))
                 fields = {key: cell for key, cell in row.items() if key != "body"}
@@ -101,7 +99,7 @@ def one_burst(service: Service, sends: Sequence[Callable[[Caller], object]]) -> 
         "routed": f"{statuses['routed']:,} in {ended - began:.1f} s",
         "acknowledgement, ms": spread([wait for each in waits for wait in each]),
         **{f"{n}, ms": spread(pages[n]) if n in pages else "" for n in ("list", "confirm")},
-        "peak MB": f"{peak_megabytes(service.process):.0f}",
+        "peak MB": f"{peak_megabytes(service.pid):.0f}",
     }
 
 
@@ -109,7 +107,7 @@ def burst(scratch: Path) -> None:
     """Meanwhile an agent works on the board."""
     results = {}
     for size in BURSTS:
-        rows = list(islice(tickets(f"B{size}x"), size))
+        rows = list(islice(live_tickets(f"B{size}x"), size))
         use_store(scratch / f"submissions-{size}")
         with serving() as service:
             sends = [partial(Caller.api, path="/tickets", row=row) for row in rows]
@@ -125,7 +123,7 @@ def burst(scratch: Path) -> None:
 
 def urgent_tickets() -> Iterator[Row]:
     gold = [row for row in eval_rows("payments") if row["gold"]["priority"] == "P1"]
-    for n, row in enumerate(tickets("U")):
+    for n, row in enumerate(live_tickets("U")):
         yield row | {"subject": "", "body": f"{gold[n % len(gold)]['body']}\nRef U{n}"}
 
 
@@ -139,7 +137,7 @@ def until_routed(caller: Caller, row: Row) -> None:
 
 def backfill(scratch: Path) -> None:
     """From sending an urgent ticket to its being routed, while `import` runs beside the server."""
-    file = save(islice(tickets("F"), BACKFILL), scratch / "backfill.jsonl")
+    file = save(islice(live_tickets("F"), BACKFILL), scratch / "backfill.jsonl")
     use_store(scratch / "backfill")
     with serving() as service:
         caller, urgent = service.caller(), urgent_tickets()
@@ -170,6 +168,6 @@ def backfill(scratch: Path) -> None:
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (calls, burst, backfill)}
     with fresh_home() as scratch:
-        trained()
+        train_models()
         for chosen in sys.argv[1:] or parts:
             parts[chosen](scratch)

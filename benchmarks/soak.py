@@ -10,7 +10,8 @@ import time
 
 import psutil
 from common import fresh_home, print_table
-from served import Service, connected_helpdesk, serving, tickets, trained, use_store
+from inputs import live_tickets
+from served import Service, connected_helpdesk, serving, train_models, use_store
 
 AGENT_EVERY = 5
 PARTS = 4
@@ -33,7 +34,7 @@ def look_around(service: Service) -> None:
 
 
 def main(seconds: int) -> None:
-    rows, samples = tickets("S"), []
+    rows, samples = live_tickets("S"), []
     with connected_helpdesk() as helpdesk, serving() as service:
         began = time.monotonic()
         for second in range(seconds):
@@ -45,7 +46,7 @@ def main(seconds: int) -> None:
             if second % AGENT_EVERY == 0:
                 look_around(service)
             time.sleep(max(0, began + second + 1 - time.monotonic()))
-            samples.append(gauges(service.process))
+            samples.append(gauges(psutil.Process(service.pid)))
         minutes = (time.monotonic() - began) / 60
         last = service.caller().api("/messages?order=newest&limit=1")["items"][0]["message"]
     print(f"{minutes:.1f} minutes, {last:,} messages stored of {2 * seconds:,} sent\n")
@@ -65,6 +66,6 @@ if __name__ == "__main__":
     length = round(parser.parse_args().minutes * 60)
     with fresh_home() as scratch:
         # Elsewhere, or the memory that training frees would hide a leak.
-        trained()
+        train_models()
         use_store(scratch / "soak")
         main(length)

@@ -4,13 +4,12 @@ The tickets are the payments eval file's, which the reader has not been trained 
 times, with its own reference and serial, so that no two texts are the same.
 """
 
-import json
-import random
 import statistics
 import time
 from pathlib import Path
 
-from common import eval_rows, fresh_home, print_table
+from common import fresh_home, print_table
+from inputs import save, whole_rows
 from peers import MINILM
 from processes import run_firstread
 
@@ -20,23 +19,12 @@ TICKETS = 2_000
 ROUNDS = 3
 
 
-def distinct_tickets(count: int) -> list[dict[str, object]]:
-    rows = eval_rows("payments")
-    numbers = random.Random(0).sample(range(100_000, 1_000_000), count)
-    return [
-        row | {"id": f"T-{n}", "serial": f"SN-{n}", "body": f"{row['body']}\nRef {n}"}
-        for place, n in enumerate(numbers)
-        for row in [rows[place % len(rows)]]
-    ]
-
-
 def main(scratch: Path) -> None:
     from sentence_transformers import SentenceTransformer
 
-    tickets = distinct_tickets(TICKETS)
+    tickets = list(whole_rows(TICKETS))
     texts = [join_text(str(row["subject"]), str(row["body"])) for row in tickets]
-    path = scratch / "tickets.jsonl"
-    path.write_text("".join(json.dumps(row) + "\n" for row in tickets), "utf-8")
+    path = save(tickets, scratch / "tickets.jsonl")
     first = run_firstread("route", path, "--format", "jsonl")
     encoder = SentenceTransformer(MINILM, device="cpu")
     encoder.encode(texts[:64])

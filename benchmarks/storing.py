@@ -6,29 +6,21 @@ each time for other dates, which take in every ticket.
 
 import argparse
 import statistics
-from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from itertools import islice
 from pathlib import Path
 
 from common import fresh_home, print_table
-from features_inputs import history, save
+from inputs import RECENT, history, recent_tickets, save
 from processes import Cost, run_firstread
-from served import Row, peak_megabytes, serving, tickets, trained, use_store
+from served import peak_megabytes, serving, train_models, use_store
 
 REPORTS = ("themes", "queues", "priorities", "clocks", "corrections", "repeats")
 ROUNDS = 5
-SPAN = timedelta(days=28)
-
-
-def a_month_of(size: int, now: datetime) -> Iterator[Row]:
-    for n, row in enumerate(islice(tickets(f"M{size}x"), size)):
-        yield row | {"received": (now - SPAN * (1 - n / size)).isoformat(timespec="seconds")}
 
 
 def costs_at(size: int, scratch: Path) -> dict[str, Cost]:
     now = datetime.now(UTC)
-    file = save(a_month_of(size, now), scratch / f"{size}.jsonl")
+    file = save(recent_tickets(size, now), scratch / f"{size}.jsonl")
     use_store(scratch / f"past-{size}")
     past = run_firstread("import", "--history", save(history(size), scratch / f"{size}.csv"))
     use_store(scratch / f"store-{size}")
@@ -40,10 +32,10 @@ def costs_at(size: int, scratch: Path) -> dict[str, Cost]:
     }
     with serving() as service:
         for turn in range(ROUNDS):
-            first = (now - SPAN - timedelta(days=1 + turn)).date()
+            first = (now - RECENT - timedelta(days=1 + turn)).date()
             for name in REPORTS:
                 service.agent.page(name, f"/reports?show={name}&from={first}")
-        peak = peak_megabytes(service.process)
+        peak = peak_megabytes(service.pid)
     times = service.agent.seconds
     return costs | {f"report, {n}": Cost(statistics.median(times[n]), peak) for n in REPORTS}
 
@@ -75,5 +67,5 @@ if __name__ == "__main__":
     parser.add_argument("--size", type=int, default=2_500)
     usual = parser.parse_args().size
     with fresh_home() as scratch:
-        trained()
+        train_models()
         main(usual, scratch)

@@ -1,6 +1,11 @@
-"""Inputs of any size for features.py. No two tickets have the same text."""
+"""The benchmarks' inputs, of any size and in any format.
+
+Tickets are made from the payments eval file, which no reader was trained on, and no two have the
+same text. The figures in docs/benchmarks.md were measured on these exact bytes.
+"""
 
 import csv
+import itertools
 import json
 import random
 from collections.abc import Iterable, Iterator
@@ -9,10 +14,11 @@ from email.message import EmailMessage
 from pathlib import Path
 from typing import Any
 
-from common import eval_rows
+from common import DATA, eval_rows
 
 Row = dict[str, Any]
 MONTH = "2026-09"
+RECENT = timedelta(days=28)
 _START = datetime(2026, 9, 1, tzinfo=UTC)
 _TEST_CARD = "4111 1111 1111 1111"
 
@@ -21,21 +27,68 @@ def _when(n: int, count: int) -> str:
     return (_START + timedelta(days=29) * n / count).isoformat(timespec="seconds")
 
 
+def _ticket(row: Row, ending: str, fields: Row, columns: Iterable[str]) -> Row:
+    """Make a ticket from a row of the eval file, with `ending` after its body to make it unique."""
+    ticket = row | fields | {"body": row["body"] + ending}
+    return {name: ticket.get(name) for name in columns}
+
+
 def tickets(count: int, *, gold: bool = False) -> Iterator[Row]:
-    """The eval file's texts, which no reader was trained on, each with its own reference."""
-    rows = eval_rows("payments")
-    for n in range(count):
-        row = rows[n % len(rows)]
-        yield {
+    """Yield a month of tickets, each from its own sender and device."""
+    columns = "id", "from", "received", "subject", "body", "plan", "device_family", "serial"
+    for n, row in zip(range(count), itertools.cycle(eval_rows("payments"))):
+        fields = {
             "id": f"T-{n}",
             "from": f"owner{n}@shop{n}.example",
             "received": _when(n, count),
-            "subject": row["subject"],
-            "body": f"{row['body']}\nRef {100_000 + n}",
-            "plan": row["plan"],
-            "device_family": row["device_family"],
             "serial": f"SN-{100_000 + n}",
-        } | ({"gold": {"reading": row["gold"]["reading"]}} if gold else {})
+        }
+        ticket = _ticket(row, f"\nRef {100_000 + n}", fields, columns)
+        yield ticket | ({"gold": {"reading": row["gold"]["reading"]}} if gold else {})
+
+
+def whole_rows(count: int) -> Iterator[Row]:
+    """Yield tickets that keep every column of the eval file, each with a random serial."""
+    numbers = random.Random(0).sample(range(100_000, 1_000_000), count)
+    for n, row in zip(numbers, itertools.cycle(eval_rows("payments"))):
+        yield _ticket(row, f"\nRef {n}", {"id": f"T-{n}", "serial": f"SN-{n}"}, columns=row)
+
+
+def live_tickets(prefix: str) -> Iterator[Row]:
+    """Yield undated tickets without end. About one in ten is on a device that has come before."""
+    rng, rows = random.Random(prefix), eval_rows("payments")
+    asides = (DATA / "small_talk.txt").read_text("utf-8").splitlines()
+    columns = "id", "subject", "body", "from", "customer_id", "serial", "plan", "device_family"
+    for n in itertools.count(1):
+        row, device = rng.choice(rows), rng.randint(1, n) if rng.random() < 0.1 else n
+        fields = {
+            "id": f"{prefix}-{n}",
+            "from": f"{prefix}{device}@example.invalid",
+            "customer_id": f"CM-{prefix}{device}",
+            "serial": f"SN-{prefix}{device}",
+        }
+        ending = f" {rng.choice(asides)}\nOur reference is {prefix}{n}."
+        yield _ticket(row, ending, fields, columns)
+
+
+def recent_tickets(count: int, now: datetime) -> Iterator[Row]:
+    """Yield live tickets that are spread evenly over the RECENT days before `now`."""
+    for n, row in enumerate(itertools.islice(live_tickets(f"M{count}x"), count)):
+        yield row | {"received": (now - RECENT * (1 - n / count)).isoformat(timespec="seconds")}
+
+
+def threads_and_repeats(count: int, now: datetime) -> Iterator[Row]:
+    """Yield recent messages in fives: a ticket, two replies to it, a repeat of it, and another."""
+    for n, row in enumerate(recent_tickets(count, now)):
+        own = {"id": row["id"], "received": row["received"]}
+        if n % 5 == 0:
+            yield (first := row)
+        elif n % 5 in (1, 2):
+            yield first | own | {"parent_id": first["id"], "body": f"Any news on this? Ref {n}"}
+        elif n % 5 == 3:
+            yield first | own | {"subject": "", "body": f"{first['body']}\nIt is back. Ref {n}"}
+        else:
+            yield row
 
 
 def strangers(count: int) -> Iterator[Row]:
@@ -95,7 +148,7 @@ def with_outcomes(lines: Iterable[Row]) -> Iterator[Row]:
 
 
 def save(rows: Iterable[Row], path: Path) -> Path:
-    """In the format of its suffix. A path with none is a folder of mail."""
+    """Write rows in the format of the path's suffix. A path with none is a folder of mail."""
     writers = {".jsonl": _jsonl, ".json": _json, ".csv": _csv, ".xlsx": _xlsx, ".mbox": _mbox}
     writers.get(path.suffix, _folder)(iter(rows), path)
     return path
