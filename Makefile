@@ -1,5 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# A file's tests stay in one worker, since they share its fixtures. A worker that has died was
+# stuck past its timeout, so the run ends there. WORKERS=0 runs everything in one process.
+WORKERS ?= auto
+PYTEST := $(BIN)/pytest -n $(WORKERS) --maxprocesses 8 --dist loadfile --max-worker-restart 0
 
 # The tests start firstread many times, and compiling it each time would triple each start.
 unexport PYTHONDONTWRITEBYTECODE
@@ -10,14 +14,12 @@ demo: .venv/.product
 	@$(BIN)/firstread demo
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(PYTEST)
 
-# Against real servers, which the tests start and stop on loopback, and mocks of the others.
-# The two runs share the cores.
+# Against real servers, which the tests start and stop on loopback. The files of tests/services
+# are few and slow, so they go first, and the server's tests fill in around them.
 test-services: .venv/.dev servers
-	TEST_ON_POSTGRES=1 $(BIN)/pytest tests/server & \
-	$(BIN)/pytest tests/services tests/connectors/zendesk tests/connectors/zammad; status=$$?; \
-	wait $$! && exit $$status
+	TEST_ON_POSTGRES=1 $(PYTEST) --no-loadscope-reorder tests/services tests/server
 
 servers:
 	for script in tests/services/install-*.sh; do bash "$$script" || exit; done

@@ -1,19 +1,37 @@
+import faulthandler
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from hypothesis import settings
 
 from firstread import data
+from firstread.desk.folder import read_desk
+from firstread.readers.local.training.cache import DeskCache
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+_STDERR = pytest.StashKey[int]()
+
+
+def pytest_configure(config):
+    # Now, while it is not being captured.
+    config.stash[_STDERR] = os.dup(sys.__stderr__.fileno())
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item):
+    """Limit the teardown too. Both of pytest's timers are cancelled when a test fails."""
+    seconds = float(item.config.getini("faulthandler_timeout"))
+    faulthandler.dump_traceback_later(seconds, exit=True, file=item.config.stash[_STDERR])
+
 
 @pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory):
-    """One home for the whole run, so that each desk is trained once, and none of the user's."""
+    """One home for each worker, so that a desk is trained once, and the user's is untouched."""
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("FIRSTREAD_")]:
             patch.delenv(name)
@@ -21,6 +39,36 @@ def home(tmp_path_factory):
         patch.setenv("COLUMNS", "160")
         patch.setenv("FIRSTREAD_HOME", str(folder := tmp_path_factory.mktemp("home")))
         yield folder
+
+
+@pytest.fixture(scope="session")
+def model_folders(home, tmp_path_factory):
+    """Each built-in desk's model cache, paired with a folder that all parallel workers share."""
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        return []
+    shared = tmp_path_factory.getbasetemp().parent / "trained"
+    return [(DeskCache(read_desk(name)).folder, shared / name) for name in data.DESK_NAMES]
+
+
+@pytest.fixture(autouse=True)
+def share_models(model_folders):
+    """Saves a worker from training a built-in desk's model that another has trained.
+
+    Homes stay apart, since tests search them for text and keep state there. Linking is safe: a
+    model's file is named for its inputs, and is replaced whole, never changed in place.
+    """
+    for own, shared in model_folders:
+        _link_models(shared, own)
+    yield
+    for own, shared in model_folders:
+        _link_models(own, shared)
+
+
+def _link_models(source, target):
+    for model in source.glob("*.npz"):
+        target.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            (target / model.name).hardlink_to(model)
 
 
 @pytest.fixture(scope="session")
