@@ -88,6 +88,8 @@ def test_the_timeline_has_what_was_done_before(upgraded):
     assert titles(66) == ["received", "corrected", "confirmed", "the customer replied"]
     assert titles(68) == ["received", "queue forced", "corrected"]
     assert titles(69) == ["received", "the customer replied", "routed again after a reply"]
+    answered = StoredTicket.objects.get(pk=74)
+    assert answered.outcome["answer"] in [each.after for each in timeline(answered)[0].changes]
     assert titles(79) == ["received", "marked as spam", "restored"]
     assert titles(85) == ["received", "joined an incident", "dispatch held", "confirmed in bulk"]
 

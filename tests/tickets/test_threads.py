@@ -162,3 +162,8 @@ def test_a_reply_never_delays_a_ticket_or_lowers_its_priority(thread):
     ranks = [(*DESK.spec.priorities, None).index(each.priority) for each in routings]
     for values in (ranks, [each.due_at for each in routings]):
         assert values == sorted(values, reverse=True)
+
+
+def test_a_reply_that_names_only_the_device_keeps_the_customer():
+    _, reply = route(row(0, customer_id="C1", serial=None), row(1, parent_id="T0", serial="S9"))
+    assert (reply.customer_id, reply.serial) == ("C1", "S9")

@@ -29,7 +29,7 @@ class Occurrence(NamedTuple):
 
 @dataclass(frozen=True)
 class Prior:
-    """An earlier ticket, as the `priors` of a routing list it."""
+    """An earlier ticket on the same device and theme."""
 
     received: datetime
     id: str | None = None

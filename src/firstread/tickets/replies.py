@@ -140,12 +140,16 @@ def _with_device(case: Case, reply: Case) -> Case:
     is_candidate = not record.families or reply.record.device_family in record.families
     if record.serial or not (reply.certain_serial and is_candidate):
         return case
-    if record.matched_by != MATCHED_BY_A_PERSON:
-        return replace(case, record=reply.record, flags=case.flags - _AMBIGUOUS)
-    if reply.record.customer_id != record.customer_id:
+    theirs, flags = reply.record, case.flags - _AMBIGUOUS
+    is_chosen = record.matched_by == MATCHED_BY_A_PERSON
+    if not is_chosen and (theirs.customer_id or not record.customer_id):
+        return replace(case, record=theirs, flags=flags)
+    if theirs.customer_id not in (None, record.customer_id):
         return case
-    serial, families = reply.record.serial, reply.record.families
-    return replace(case, record=replace(record, serial=serial, families=families, candidates=()))
+    # The customer stays, since a person chose them or the reply names none.
+    families = theirs.families or record.families
+    record = replace(record, serial=theirs.serial, families=families, candidates=())
+    return replace(case, record=record, flags=flags)
 
 
 def _with_case(spec: DeskSpec, ticket: Ticket, case: Case, counts: Sequence[RepeatCount]) -> Ticket:

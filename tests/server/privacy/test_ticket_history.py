@@ -99,7 +99,7 @@ def test_a_ticket_that_was_corrected_away_from_them_is_listed(who, submit):
 
 def test_a_ticket_that_they_opened_goes_though_it_has_lost_their_id(submit, left):
     stored = submit(body=WORDS, customer_id="CM-77", serial=None, **THEM).ticket
-    assert submit(parent_id=stored.ref, customer_id=None, **THEM).ticket == stored
+    correct(stored.pk, None, "ana", record=Record(plan="standard"))
     assert StoredTicket.objects.get().customer_id == ""
     erase("CM-77", "ana")
     assert (StoredTicket.objects.count(), left(*TRACES)) == (0, [])

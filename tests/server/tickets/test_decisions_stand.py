@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from firstread.errors import InputError
 from firstread.message import Record
 from firstread.server.desks.customers import replace_customers
 from firstread.server.desks.live import live
@@ -44,6 +45,8 @@ def test_a_watched_value_in_a_reply_is_put_to_a_person_at_once(paper_order, subm
     assert now.ticket.suggestion.facts == {"issue_category": "tamper_or_security"}
     assert (now.state, now.priority, now.urgency) == ("open", "P1", now.Urgency.WATCHED)
     assert now.due_at == reply.received + timedelta(hours=2)
+    with pytest.raises(InputError, match="A reply reads as tamper_or_security"):
+        confirm(now.pk, None, "ben")
     accepted = correct(now.pk, None, "ben", now.ticket.suggestion.facts)
     assert (accepted.queue, accepted.due_at) == ("FRAUD_RISK", now.due_at)
     assert accepted.ticket.suggestion is None
@@ -162,6 +165,10 @@ def test_a_conflict_names_the_reply_and_not_the_last_person(submit):
     submit(body="Please cancel this", parent_id=seen.ref, **PAPER)
     with pytest.raises(ConflictError, match="had it open: the customer replied"):
         confirm(seen.pk, seen.revision, "ben")
+    for agent in ("bo", "cy", "di"):
+        record_outcome(seen.pk, None, agent, Outcome(exchanges=1))
+    with pytest.raises(ConflictError, match=r"open: the customer replied; .* cy; and 1 more"):
+        confirm(seen.pk, seen.revision, "ben")
 
 
 def test_a_long_thread_is_kept_whole(submit, exported):
@@ -171,7 +178,7 @@ def test_a_long_thread_is_kept_whole(submit, exported):
         stored = submit(body=text, parent_id=stored.ref).ticket
     whole = "\n\n".join(text.strip() for text in texts)
     assert exported()[0]["thread"] == replay(stored).case.thread == whole
-    assert next(stored_tickets()).case.thread == whole
+    assert next(stored_tickets()).ticket.case.thread == whole
 
 
 def test_a_quiet_thread_closes_unless_someone_has_dealt_with_it(submit):

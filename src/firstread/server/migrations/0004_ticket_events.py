@@ -147,6 +147,12 @@ def _history(
                 continue
             confirmation = how and {"how": how, "by": entry.actor, "at": at.isoformat()}
             history.append(_Event(kind, at, entry.actor, result | {"confirmation": confirmation}))
+    # Only the last values of these were kept, and they hold from the last event that set them.
+    outcome = {"outcome": stored.outcome, "resolved_at": _time(stored.resolved_at)}
+    response = {"first_response_at": _time(stored.first_response_at)}
+    for kind, values in (("outcome recorded", outcome), ("responded", response)):
+        last = max((place for place, event in enumerate(history) if event.kind == kind), default=0)
+        history[last:] = [event._replace(result=event.result | values) for event in history[last:]]
     return history
 
 

@@ -15,6 +15,7 @@ from firstread.desk.schema import DeskSpec
 from firstread.errors import FirstreadError, InputError, unknown
 from firstread.masking import mask
 from firstread.message import Record
+from firstread.reading import Value
 from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.desks.served import Served
@@ -71,6 +72,11 @@ def confirm(
             raise LeadOnlyError
         if not stored.priority:
             raise InputError("A refusal has no queue to confirm. Correct it, or force a queue.")
+        if suggested := _watched_suggestion(stored):
+            raise InputError(
+                f"A reply reads as {suggested}. Change the theme to that, or correct it to"
+                f" {stored.theme} to keep it, before confirming."
+            )
         append(stored, events.Confirmed(by, at or timezone.now(), How(how)))
     return stored
 
@@ -146,6 +152,11 @@ def force(
         if was_counted != stored.counts_as_repeat:
             recount({stored.device: stored.received})
     return stored
+
+
+def _watched_suggestion(stored: StoredTicket) -> Value:
+    suggested = stored.ticket.suggestion.facts.values() if stored.ticket.suggestion else ()
+    return next((theme for theme in suggested if theme in live.current.spec.watched), None)
 
 
 def _check_record(spec: DeskSpec, record: Record) -> None:

@@ -55,7 +55,7 @@ def mark_as_spam(number: int, revision: int | None, by: str) -> None:
     """Hold an open ticket's messages as spam. `restore` brings the ticket back."""
     with changing(number, revision) as stored:
         if stored.state != State.OPEN:
-            raise ConflictError(f"This ticket is already {stored.state}.")
+            raise ConflictError(f"This ticket is already {stored.state.replace('dispatch_', '')}.")
         append(stored, events.MarkedAsSpam(by, timezone.now()))
         reason = f"marked as spam by {by}"
         stored.messages.update(status=Status.HELD, reason=reason, verdict=Verdict.SPAM)

@@ -53,13 +53,14 @@ def timeline(stored: StoredTicket) -> list[Entry]:
 
 def recent_changes(stored: StoredTicket, seen_revision: int) -> str:
     """Say what has happened since a revision, as "the customer replied; confirmed by ana"."""
-    count = min(max(stored.revision - seen_revision, 1), _NAMED_IN_A_CONFLICT)
-    rows = stored.events.exclude(kind=_UPGRADED).order_by("-pk")[:count]
-    phrases = (
-        _title(row) if row.kind in _FROM_A_MESSAGE else f"{_title(row)} {_actor(row)}".strip()
-        for row in reversed(rows)
-    )
-    return "; ".join(dict.fromkeys(phrases))
+    count = min(max(stored.revision - seen_revision, 1), SHOWN)
+    rows = list(stored.events.exclude(kind=_UPGRADED).order_by("-pk")[:count])[::-1]
+    # A reply comes first, so that it is never among those left out.
+    replies = [_title(row) for row in rows if row.kind in _FROM_A_MESSAGE]
+    actions = [f"{_title(r)} {_actor(r)}".strip() for r in rows if r.kind not in _FROM_A_MESSAGE]
+    phrases = list(dict.fromkeys([*replies, *actions]))
+    more = len(phrases) - _NAMED_IN_A_CONFLICT
+    return "; ".join(phrases[:_NAMED_IN_A_CONFLICT]) + (f"; and {more} more" if more > 0 else "")
 
 
 def _entry(row: TicketEvent, earlier: TicketEvent | None) -> Entry:
