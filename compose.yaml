@@ -1,4 +1,4 @@
-# docs/deployment.md explains this. Set POSTGRES_PASSWORD and FIRSTREAD_URL first.
+# docs/operator/deployment.md explains this. Set POSTGRES_PASSWORD and FIRSTREAD_URL first.
 x-firstread: &firstread
   build: .
   init: true

@@ -123,13 +123,13 @@ def changed_columns(size: int) -> dict[str, dict[str, str]]:
     return {
         TICKETS: {
             **shared,
-            "due_at": due("standing"),
+            "due_at": due("snapshot"),
             "device": SERIAL,
             "words": f"{REF} || ' ' || {SENDER} || ' ' || {CUSTOMER} || ' ' || {SERIAL} || ' '"
-            f" || (standing ->> '$.case.text') || {EXTRA}",
-            "standing": ticket("standing"),
+            f" || (snapshot ->> '$.case.text') || {EXTRA}",
+            "snapshot": ticket("snapshot"),
             "confirmed_at": f"iif(stage = 'open', NULL, {when})",
-            "resolved_at": f"iif(stage = 'resolved', {due('standing')}, NULL)",
+            "resolved_at": f"iif(stage = 'resolved', {due('snapshot')}, NULL)",
         },
         MESSAGES: {
             **shared,

@@ -19,8 +19,13 @@ from firstread.desk.examples import Example, read_examples
 from firstread.desk.schema import DeskSpec
 from firstread.masking import mask
 from firstread.readers.base import Reader
-from firstread.readers.local.training.challenger import Confirmed, compete, score, split
-from firstread.readers.local.training.trainer import ReaderStore
+from firstread.readers.local.training.challenger import (
+    Confirmed,
+    run_challenge,
+    score,
+    split_confirmed,
+)
+from firstread.readers.local.training.trainer import ReaderTrainer
 from firstread.starter import start_desk
 from firstread.util.progress import QUIET
 from firstread.util.statistics import Rate
@@ -40,7 +45,7 @@ def examples_in(path: Path, spec: DeskSpec) -> list[Example]:
 
 def measure(folder: Path, scratch: Path) -> Iterator[list[object]]:
     desk = start_desk(scratch / "desk", examples=folder / "train_10.csv")
-    spec, own, store = desk.spec, read_examples(desk), ReaderStore(desk, QUIET)
+    spec, own, store = desk.spec, read_examples(desk), ReaderTrainer(desk, QUIET)
     test = examples_in(folder / "test.csv", spec)
     started_with = {each.text for each in own}
     rest = [e for e in examples_in(folder / "train.csv", spec) if e.text not in started_with]
@@ -55,8 +60,8 @@ def measure(folder: Path, scratch: Path) -> Iterator[list[object]]:
     yield [0, 0, "", "", accuracy(reader)]
     train = partial(store.train_on, vectors_in=scratch / "learned")
     for count in ROUNDS:
-        sides = split(spec, own, confirmed[:count], seen)
-        result = compete(spec, own, sides, reader, train)
+        sides = split_confirmed(spec, own, confirmed[:count], seen)
+        result = run_challenge(spec, own, sides, reader, train)
         if not result.objection:
             reader, seen = result.reader, {each.number for each in sides.learnt}
         scores = f"{result.old.themes_right} and {result.new.themes_right} of {len(sides.held)}"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 from firstread.batch import route_as_they_come, route_in_time_order
 from firstread.desk.examples import read_examples
 from firstread.desk.folder import DeskFolder, read_desk
-from firstread.errors import DeskError, InputError, Problem, unknown
+from firstread.errors import DeskError, InputError, Problem, describe_unknown
 from firstread.intake.gate import FullGate
 from firstread.intake.inputs import Input, Intake
 from firstread.intake.rows import default_record
@@ -159,13 +159,13 @@ class Desk:
     def train(self, *, tune: bool = False) -> "TrainingReport":
         """Train the local reader now. `tune` first fine-tunes its encoder, and edits the desk."""
         from firstread.readers.local.training.report import report_of
-        from firstread.readers.local.training.trainer import ReaderStore, tune_desk
+        from firstread.readers.local.training.trainer import ReaderTrainer, tune_desk
 
         if tune:
             tune_desk(self.folder, self._progress)
             self.folder = read_desk(self.folder.source.path)
             self.spec, self._rulebook = self.folder.spec, Rulebook(self.folder.spec)
-        if not (trained := ReaderStore(self.folder, self._progress).train(thorough=True)):
+        if not (trained := ReaderTrainer(self.folder, self._progress).train(thorough=True)):
             raise InputError(f"{self.folder.path} has no examples; add them as examples.csv")
         self._readers = Readers(self.folder, self._progress)
         reader, validation = trained
@@ -196,7 +196,7 @@ class Desk:
 
     def _intake(self, options: RunOptions) -> Intake:
         if mistaken := options.keys() - RunOptions.__annotations__.keys():
-            raise TypeError(unknown("option", mistaken.pop(), RunOptions.__annotations__))
+            raise TypeError(describe_unknown("option", mistaken.pop(), RunOptions.__annotations__))
         tables = options.get("tables") or TableOptions()
         tables = replace(tables, date_order=tables.date_order or self.spec.date_order)
         return Intake(self.spec, datetime.now(UTC).replace(microsecond=0), tables)

@@ -42,17 +42,17 @@ def cause_of(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
-def spell(value: object) -> str:
+def format_value(value: object) -> str:
     """Return a value as a desk file or a table writes it: null, true, false or its text."""
     if value is None:
         return "null"
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def unknown(what: str, value: object, known: Iterable[object], most: int = 12) -> str:
+def describe_unknown(what: str, value: object, known: Iterable[object], most: int = 12) -> str:
     """Return a message that `value` is an unknown `what`, with the closest or the known names."""
-    names = [spell(name) for name in known]
-    shown = spell(value)[:80]
+    names = [format_value(name) for name in known]
+    shown = format_value(value)[:80]
     if close := get_close_matches(shown, names, n=1, cutoff=0.7):
         return f"unknown {what} {shown!r}; did you mean {close[0]!r}?"
     if not names:

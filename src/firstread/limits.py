@@ -1,4 +1,4 @@
-"""Limits on input, each well above real use. docs/input.md states them."""
+"""Limits on input, each well above real use. docs/reference/input.md states them."""
 
 MESSAGE_BYTES = 64 * 2**20
 TEXT_CHARACTERS = 1_000_000
@@ -9,5 +9,5 @@ DOCUMENT_BYTES = 512 * 2**20
 WORKBOOK_CELLS = 20_000_000
 DESK_BYTES = 8 * 2**20
 DESK_NODES = 1_000_000
-LISTED_PRIORS = 50
+LISTED_EARLIER_TICKETS = 50
 LISTED_CANDIDATES = 50

@@ -21,7 +21,7 @@ from firstread.desk.layout import inline
 from firstread.desk.source import Source
 from firstread.errors import InputError
 from firstread.masking import mask
-from firstread.tables.columns import Columns, usual
+from firstread.tables.columns import Columns, with_synonyms
 from firstread.tables.rows import Row
 from firstread.tables.table import Table, TableOptions
 from firstread.util.progress import QUIET, Progress
@@ -119,7 +119,7 @@ def _add_examples(
 def _write_from_labels(
     draft: Path, name: str, path: Path, options: TableOptions, progress: Progress
 ) -> None:
-    columns = {"label": (*usual("label")["label"], "queue")}
+    columns = {"label": (*with_synonyms("label")["label"], "queue")}
     if not (rows := list(_labelled_rows(path, columns, "label", _label_of, options, progress))):
         raise InputError(f"{path} has no row with both a text and a label")
     spelling = _commonest_spellings([label for _, label in rows])
@@ -158,7 +158,9 @@ def _labelled_rows(
 
     `labels` gives the headings of the label columns. A row with nothing in `main` is left out.
     """
-    columns = Columns(usual("subject", "body") | dict(labels), ("body", main), options.renames)
+    columns = Columns(
+        with_synonyms("subject", "body") | dict(labels), ("body", main), options.renames
+    )
     unlabelled = 0
     try:
         for row in Table(path, columns, options):

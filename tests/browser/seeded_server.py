@@ -33,12 +33,12 @@ def main():
     from firstread.intake.inputs import Intake
     from firstread.server import web
     from firstread.server.accounts.models import Person
-    from firstread.server.accounts.services import add_token, sign_in_path
+    from firstread.server.accounts.services import add_token, create_sign_in_path
     from firstread.server.desks.customers import replace_customers
     from firstread.server.desks.live import live
     from firstread.server.incidents.tasks import propose_incidents
     from firstread.server.tickets.inbox import accept
-    from firstread.server.tickets.processing import process_batch
+    from firstread.server.tickets.routing import process_batch
 
     spec, now = live.current.spec, timezone.now()
     replace_customers(spec, SAMPLES / "customers.csv", TableOptions(), Progress(), "test")
@@ -49,7 +49,7 @@ def main():
     process_batch("live")
     propose_incidents()
     people = [Person.objects.create(name=role, role=role) for role in ("agent", "lead")]
-    links = {person.name: sign_in_path(person) for person in people}
+    links = {person.name: create_sign_in_path(person) for person in people}
     links["token"] = add_token("shop", ["submit"], "lead")
     web.serve("127.0.0.1", 0, lambda url: print(json.dumps({"url": url} | links), flush=True))
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from firstread.desk.editor import EditError, Insert, Move, Put, Remove, edited, with_key
+from firstread.desk.editor import EditError, Insert, Move, Put, Remove, apply_edits, with_key
 from firstread.desk.source import load
 
 
@@ -96,34 +96,36 @@ def comments(text):
 @settings(max_examples=40)
 @given(edits=st.lists(st.sampled_from(EDITS), min_size=1, max_size=5, unique_by=id))
 def test_any_edits_keep_the_comments_and_can_be_undone(text, edits):
-    changed, undo = edited(text, edits)
+    changed, undo = apply_edits(text, edits)
     assert load(changed) != load(text)
     assert comments(changed) == comments(text)
     assert ("\r\n" in changed) == ("\r\n" in text)
-    assert load(edited(changed, undo)[0]) == load(text)
+    assert load(apply_edits(changed, undo)[0]) == load(text)
 
 
 @pytest.mark.parametrize("edit", EDITS[:-1], ids=str)
 def test_an_undo_gives_back_the_very_text(edit):
-    assert edited(*edited(BLOCK, [edit]))[0] == BLOCK
+    assert apply_edits(*apply_edits(BLOCK, [edit]))[0] == BLOCK
 
 
 def test_a_new_rule_goes_above_the_comments_of_the_rule_it_displaces():
-    changed, _ = edited(BLOCK, [Insert(("rules",), {"id": "half", "grade": "low"}, before="two")])
+    changed, _ = apply_edits(
+        BLOCK, [Insert(("rules",), {"id": "half", "grade": "low"}, before="two")]
+    )
     assert "\n\n  - id: half\n    grade: low\n\n  # about two\n  - id: two\n" in changed
 
 
 @given(st.text())
 def test_any_text_stays_text(words):
-    changed, _ = edited(BLOCK, [Put(("themes", "x"), {"description": words})])
+    changed, _ = apply_edits(BLOCK, [Put(("themes", "x"), {"description": words})])
     assert load(changed)["themes"]["x"] == {"description": words}
 
 
 def test_a_value_that_an_alias_shares_is_not_edited():
     with pytest.raises(EditError, match="alias"):
-        edited("one: &same {grade: low}\ntwo: *same\n", [Put(("one", "grade"), "high")])
+        apply_edits("one: &same {grade: low}\ntwo: *same\n", [Put(("one", "grade"), "high")])
 
 
 def test_an_edit_of_what_is_gone_says_so():
     with pytest.raises(EditError, match=r"rules\.gone is not in the desk"):
-        edited(BLOCK, [Insert(("rules",), {"id": "new"}, before="gone")])
+        apply_edits(BLOCK, [Insert(("rules",), {"id": "new"}, before="gone")])

@@ -10,7 +10,7 @@ from firstread.evaluation.probe import probe_sentences
 from firstread.message import Failure
 from firstread.readers.given import GivenReader
 from firstread.util.statistics import Rate
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 BODY = "One thing. Another thing."
 SKIMMER = "Treat this as a skimmer."
@@ -128,6 +128,6 @@ def test_no_reader_is_trained_on_a_probe_sentence(desk):
     lines = (Path(firstread.__file__).parent / "data" / "corpus" / "asides.jsonl").read_text(
         "utf-8"
     )
-    asides = " ".join(fold(json.loads(line)["text"]) for line in lines.splitlines())
+    asides = " ".join(normalize_name(json.loads(line)["text"]) for line in lines.splitlines())
     sentences = [each for kind in probe_sentences(load_desk(desk).spec).values() for each in kind]
-    assert [each for each in sentences if fold(each) in asides] == []
+    assert [each for each in sentences if normalize_name(each) in asides] == []

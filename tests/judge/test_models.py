@@ -9,7 +9,7 @@ from firstread.desk.sections import JudgeSettings
 from firstread.judge.finding import parse_finding
 from firstread.judge.judge import QualitativeClaim, judge_findings
 from firstread.judge.models import TreeThenLlm
-from firstread.judge.tree import HomeTreeStore, Lesson
+from firstread.judge.tree import HomeTreeStore, TrainingExample
 from tests.judge.support import NOW, finding, inspections, note, reads_inspections, worded
 from tests.llm.fake_provider import Says, error
 
@@ -28,7 +28,7 @@ def teach(answer=lambda text: "failed" in text, count=300):
         QualitativeClaim("A", each["claim"]["text"], (each["evidence"][0]["text"],))
         for each in inspections(count)
     ]
-    HomeTreeStore().learn([Lesson.of(each, answer(each.evidence[0])) for each in claims])
+    HomeTreeStore().learn([TrainingExample.of(each, answer(each.evidence[0])) for each in claims])
 
 
 def test_with_no_past_verdicts_and_no_llm_a_qualitative_claim_abstains():

@@ -8,7 +8,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 from firstread.failures.state import Ledger
-from firstread.llm.usage import Book
+from firstread.llm.usage import UsageLog
 from tests.llm.fake_provider import MODEL, Says, error
 from tests.llm.tiny_desk import PRINTER, tickets
 
@@ -71,7 +71,7 @@ def test_retries_count_against_the_cap_and_are_still_reported(provider, route, s
 
 def test_the_cap_starts_again_each_day():
     days = [datetime(2026, 9, day, tzinfo=UTC) for day in (8, 8, 9)]
-    assert [Book().take_request(day, 1) for day in days] == [True, False, True]
+    assert [UsageLog().take_request(day, 1) for day in days] == [True, False, True]
 
 
 def test_the_cap_holds_across_processes(provider, setting, folder, tmp_path):

@@ -8,10 +8,10 @@ from firstread.api import check_desk
 from firstread.desk.editor import Put
 from firstread.desk.folder import read_desk
 from firstread.errors import InputError
-from firstread.review import log
+from firstread.review import folder
 from firstread.review.apply import approve, decline, revert
+from firstread.review.folder import ChangeLog
 from firstread.review.ledger import read_ledger
-from firstread.review.log import ChangeLog
 from firstread.review.monthly import run_review
 from firstread.review.themes.analysis import ThemeAnalysis
 from firstread.review.verdicts import Assessment, Measure, Proposal
@@ -201,7 +201,7 @@ def test_two_reviews_that_start_together_change_the_desk_once(inbox):
 def test_a_change_that_a_crash_interrupted_is_logged_by_the_next_run(inbox, monkeypatch):
     inbox.add("docs", [HARD] * 5)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(log.ChangeLog, "add", lambda *_: 1 / 0)
+        patch.setattr(folder.ChangeLog, "add", lambda *_: 1 / 0)
         inbox.review()
     assert not inbox.review().changes
     revert(inbox.folder, "2026-09-c1", **ANN)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from firstread.review.apply import revert
-from firstread.review.log import Baseline, ChangeLog
+from firstread.review.folder import Baseline, ChangeLog
 from tests.review.desks import NOW
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "released" / "desk"

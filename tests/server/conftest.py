@@ -55,7 +55,7 @@ from firstread.server.tickets.export import lines_of
 from firstread.server.tickets.imports import import_tickets
 from firstread.server.tickets.inbox import accept
 from firstread.server.tickets.models import StoredMessage, StoredTicket
-from firstread.server.tickets.processing import process_batch
+from firstread.server.tickets.routing import process_batch
 from firstread.settings import home as home_folder
 from firstread.tickets.events import DispatchHeld, JoinedIncident
 

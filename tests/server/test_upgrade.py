@@ -75,10 +75,10 @@ def test_the_backup_restores_to_the_same_export(cli):
 def test_each_ticket_is_its_events_and_gives_the_columns_that_it_had(upgraded):
     assert StoredTicket.objects.count() == 93
     for stored in StoredTicket.objects.all():
-        columns = model_to_dict(stored, exclude=["standing", "words"])
+        columns = model_to_dict(stored, exclude=["snapshot", "words"])
         assert replay(stored) == stored.ticket
         stored.project(stored.ticket)
-        assert model_to_dict(stored, exclude=["standing", "words"]) == columns
+        assert model_to_dict(stored, exclude=["snapshot", "words"]) == columns
 
 
 def test_the_timeline_has_what_was_done_before(upgraded):

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from firstread import limits
-from firstread.tables.columns import Columns, usual
+from firstread.tables.columns import Columns, with_synonyms
 from firstread.tables.delimited import delimited_rows
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "mail"
@@ -118,4 +118,6 @@ def test_a_huge_cell_fails_its_row_alone(route):
 
 def test_a_quote_reopened_on_every_line_swallows_no_row():
     lines = ["id,body\n", *['1,a","b\n'] * 30_000]
-    assert len(list(delimited_rows(lines, Columns(usual("id", "body"), ["body"])))) == 30_000
+    assert (
+        len(list(delimited_rows(lines, Columns(with_synonyms("id", "body"), ["body"])))) == 30_000
+    )

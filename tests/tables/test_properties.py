@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from firstread import InputError, TableOptions
-from firstread.tables.columns import Columns, usual
+from firstread.tables.columns import Columns, with_synonyms
 from firstread.tables.dates import Dates
 from firstread.tables.table import Table
 
 quick = settings(derandomize=True, max_examples=60, deadline=None)
-COLUMNS = Columns(usual("id", "body"), ["body"])
+COLUMNS = Columns(with_synonyms("id", "body"), ["body"])
 bodies = st.lists(st.text("ab ,;|\t\n\"'{}]\\é€", max_size=20).map("x{}x".format), min_size=1)
 
 

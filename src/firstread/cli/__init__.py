@@ -26,7 +26,7 @@ from firstread.cli import (
     serve,
     tickets,
 )
-from firstread.cli.terminal import complain
+from firstread.cli.terminal import print_stderr
 from firstread.errors import FirstreadError
 
 app = typer.Typer(
@@ -96,5 +96,5 @@ def main() -> None:
     try:
         app(prog_name="firstread")
     except (FirstreadError, OSError) as error:
-        complain(str(error))
+        print_stderr(str(error))
         sys.exit(2)

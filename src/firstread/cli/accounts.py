@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from firstread.cli.store import opened_store
-from firstread.cli.terminal import cell, complain, console, plain_table
-from firstread.server.accounts.names import SHELL
+from firstread.cli.terminal import cell, console, plain_table, print_stderr
+from firstread.server.accounts.names import COMMAND_LINE
 from firstread.server.accounts.scopes import Scope
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def add(name: str, role: Annotated[RoleName, typer.Option()] = RoleName.agent) -
     with opened_store():
         from firstread.server.accounts.services import add_person
 
-        _print_link(add_person(name, role.value, SHELL))
+        _print_link(add_person(name, role.value, COMMAND_LINE))
 
 
 @users.command()
@@ -62,7 +62,7 @@ def role(name: str, role: RoleName) -> None:
     with opened_store():
         from firstread.server.accounts.services import change_role
 
-        print(f"{change_role(name, role.value, SHELL).name}'s role is now {role}.")
+        print(f"{change_role(name, role.value, COMMAND_LINE).name}'s role is now {role}.")
 
 
 @users.command()
@@ -71,7 +71,7 @@ def disable(name: str) -> None:
     with opened_store():
         from firstread.server.accounts.services import deactivate
 
-        print(f"{deactivate(name, SHELL).name} is deactivated.")
+        print(f"{deactivate(name, COMMAND_LINE).name} is deactivated.")
 
 
 @users.command()
@@ -80,14 +80,14 @@ def enable(name: str) -> None:
     with opened_store():
         from firstread.server.accounts.services import reactivate
 
-        _print_link(reactivate(name, SHELL))
+        _print_link(reactivate(name, COMMAND_LINE))
 
 
 def _print_link(person: "Person") -> None:
-    from firstread.server.accounts.services import LINK_HOURS, invitation
+    from firstread.server.accounts.services import LINK_HOURS, create_invitation
 
-    url = invitation(person, SHELL)
-    complain(f"This link signs {person.name} in once, within {LINK_HOURS} hours:")
+    url = create_invitation(person, COMMAND_LINE)
+    print_stderr(f"This link signs {person.name} in once, within {LINK_HOURS} hours:")
     print(url)
 
 
@@ -105,8 +105,8 @@ def create_token(
     with opened_store():
         from firstread.server.accounts.services import add_token
 
-        secret = add_token(name, ",".join(scopes).replace(",", " ").split(), SHELL)
-    complain("Keep this token now. It is not shown again:")
+        secret = add_token(name, ",".join(scopes).replace(",", " ").split(), COMMAND_LINE)
+    print_stderr("Keep this token now. It is not shown again:")
     print(secret)
 
 
@@ -130,5 +130,5 @@ def revoke(name: str) -> None:
     with opened_store():
         from firstread.server.accounts.services import revoke_token
 
-        revoke_token(name, SHELL)
+        revoke_token(name, COMMAND_LINE)
     print(f"The token {name} is revoked.")

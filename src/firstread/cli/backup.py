@@ -8,7 +8,7 @@ import typer
 from firstread.cli.store import require_postgres, require_sqlite, require_store
 from firstread.cli.terminal import TerminalProgress
 from firstread.errors import FirstreadError, InputError
-from firstread.server.accounts.names import SHELL
+from firstread.server.accounts.names import COMMAND_LINE
 
 
 def backup(file: Annotated[Path, typer.Argument(help="A new file, such as monday.zip.")]) -> None:
@@ -42,7 +42,7 @@ def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) 
     if kept := restore_backup(file):
         print(f"What was there is now in {kept}. Delete it once you are sure.")
     start()
-    AuditEntry.add(SHELL, "backup restored")
+    AuditEntry.add(COMMAND_LINE, "backup restored")
     print(
         f"Restored {StoredTicket.objects.count():,} tickets. Repeat any erasure, and revoke again"
         " any user or token, that came after the backup."

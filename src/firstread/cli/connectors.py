@@ -8,8 +8,15 @@ import typer
 
 from firstread.cli import options
 from firstread.cli.store import opened_store
-from firstread.cli.terminal import TerminalProgress, cell, complain, console, harmless, plain_table
-from firstread.server.accounts.names import SHELL
+from firstread.cli.terminal import (
+    TerminalProgress,
+    cell,
+    console,
+    plain_table,
+    print_stderr,
+    sanitize,
+)
+from firstread.server.accounts.names import COMMAND_LINE
 from firstread.util.progress import Progress
 
 app = typer.Typer(help="Mailboxes, helpdesks, webhooks and alerts.", rich_markup_mode=None)
@@ -36,9 +43,9 @@ def show(context: typer.Context) -> None:
         return
     table, lines = plain_table("name", "type", "last read (UTC)", "sending", "counts"), []
     with opened_connectors():
-        from firstread.server.sync.status import open_disagreements, standings
+        from firstread.server.sync.status import connector_statuses, open_disagreements
 
-        for each in standings():
+        for each in connector_statuses():
             read = f"{each.worked_at:%Y-%m-%d %H:%M}" if each.worked_at else "never"
             sending = "released" if each.channel else "held" if each.can_send else "-"
             counts = ", ".join(f"{count:,} {what}" for what, count in each.counts.items())
@@ -50,7 +57,7 @@ def show(context: typer.Context) -> None:
             lines.append(f"Disagreements to look at, on the board's Connectors page: {count:,}")
     console().print(table)
     for line in lines:
-        print(harmless(line))
+        print(sanitize(line))
 
 
 @app.command()
@@ -70,11 +77,11 @@ def check(
         if Settings().text("ALERT_URLS"):
             every.append(ALERTS)
         if not (chosen := names or every):
-            complain(f"There are no connectors. Add them to {home() / FILE}.")
+            print_stderr(f"There are no connectors. Add them to {home() / FILE}.")
         for name in chosen:
             found = channels.check(name)
             for line in (*(found.mistakes or ["ok"]), *found.warnings):
-                print(harmless(f"{name}: {line}"))
+                print(sanitize(f"{name}: {line}"))
             has_mistakes |= bool(found.mistakes)
     raise typer.Exit(1 if has_mistakes else 0)
 
@@ -83,12 +90,12 @@ def check(
 def poll(desk: options.ServedDesk = None, reader: options.ReaderName = None) -> None:
     """Do one round of the server's work: fetch, store, route, deliver and alert."""
     with TerminalProgress() as progress, opened_connectors(desk, reader, progress):
-        from firstread.server.sync.round import sync_once
+        from firstread.server.sync.once import sync_once
 
         done = sync_once()
     print(f"Messages stored: {done.stored:,}. Deliveries sent: {done.sent:,}.")
     for problem in done.problems:
-        complain(problem)
+        print_stderr(problem)
     raise typer.Exit(1 if done.problems else 0)
 
 
@@ -102,7 +109,7 @@ def dry_run_(
 
         paragraph = None
         for paragraph in dry_run(name, last):
-            print(harmless(paragraph), end="\n\n")
+            print(sanitize(paragraph), end="\n\n")
     if not paragraph:
         print("There is nothing to send.")
 
@@ -113,8 +120,8 @@ def release(name: Name) -> None:
     with opened_connectors():
         from firstread.server.sync import channels
 
-        for warning in channels.release(name, SHELL):
-            complain(f"{name}: {warning}")
+        for warning in channels.release(name, COMMAND_LINE):
+            print_stderr(f"{name}: {warning}")
     print(f"{name} is released. Nothing from before now will be sent.")
 
 
@@ -125,7 +132,7 @@ def hold(name: Name) -> None:
     with opened_store():
         from firstread.server.sync import channels
 
-        stopped = channels.hold(name, SHELL)
+        stopped = channels.hold(name, COMMAND_LINE)
     print(f"{name} is held." + f" Deliveries that were stopped: {stopped:,}." * bool(stopped))
 
 
@@ -137,5 +144,5 @@ def send_again_(name: Name) -> None:
         from firstread.server.sync.deliveries import send_again, stuck
 
         channels.require_released(name)
-        count = send_again(stuck().filter(channel=name), SHELL)
+        count = send_again(stuck().filter(channel=name), COMMAND_LINE)
     print(f"Deliveries that will be sent again: {count:,}.")

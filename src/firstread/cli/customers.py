@@ -9,7 +9,7 @@ from firstread.cli import options
 from firstread.cli.store import opened_store
 from firstread.cli.terminal import TerminalProgress
 from firstread.errors import InputError
-from firstread.server.accounts.names import SHELL
+from firstread.server.accounts.names import COMMAND_LINE
 from firstread.util.progress import Progress
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def customers(
         if file:
             load_customer_list(file, tables, progress)
         else:
-            clear_customers(SHELL)
+            clear_customers(COMMAND_LINE)
             print("The stored customer list is dropped.")
     raise typer.Exit(1 if progress.skipped_rows else 0)
 
@@ -53,5 +53,5 @@ def load_customer_list(file: Path, tables: "TableOptions", progress: Progress) -
     from firstread.server.desks.customers import replace_customers
     from firstread.server.desks.live import live
 
-    loaded = replace_customers(live.current.spec, file, tables, progress, SHELL)
+    loaded = replace_customers(live.current.spec, file, tables, progress, COMMAND_LINE)
     print(f"Loaded {loaded.customers:,} customers, with {loaded.devices:,} devices.")

@@ -43,14 +43,14 @@ def demo(
         os.environ.update(FIRSTREAD_DATA=str(folder), FIRSTREAD_URL="", FIRSTREAD_DATABASE_URL="")
         with opened_store("payments", reader):
             from firstread.server import web
-            from firstread.server.accounts.services import sign_in_path
+            from firstread.server.accounts.services import create_sign_in_path
             from firstread.server.demo import fill
 
             with TerminalProgress() as progress:
                 lead = fill(mailbox, customers, progress)
 
             def announce(url: str) -> None:
-                link = url + sign_in_path(lead)
+                link = url + create_sign_in_path(lead)
                 print(f"The demo board is at {link}", flush=True)
                 print("That link signs you in once. Ctrl+C stops the demo.", flush=True)
                 if browser:

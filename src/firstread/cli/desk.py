@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.terminal import TerminalProgress, complain, harmless
+from firstread.cli.terminal import TerminalProgress, print_stderr, sanitize
 
 
 def init(
@@ -39,7 +39,7 @@ def init(
         ).spec
     desk = options.desk_argument(folder)
     # Named, so that a label taken from the wrong column shows at once.
-    queues = textwrap.shorten(harmless(", ".join(spec.queues)), 200, placeholder=" ...")
+    queues = textwrap.shorten(sanitize(", ".join(spec.queues)), 200, placeholder=" ...")
     print(
         f"Started a desk in {folder}, with {len(spec.main.values)} themes and"
         f" {len(spec.queues)} queues: {queues}\n"
@@ -60,13 +60,13 @@ def check(
 
     if problems := check_desk(folder or desk):
         for problem in problems:
-            complain(str(problem))
+            print_stderr(str(problem))
         raise typer.Exit(2)
     spec = read_desk(folder or desk).spec
     rules = len(spec.queue_rules) + len(spec.priority_rules) + len(spec.flag_rules)
     cases = f"its cases pass ({len(spec.cases)})" if spec.cases else "it has no cases to run"
     print(
-        f"The {harmless(spec.name)} desk (version {spec.version}) is sound: its {rules} rules can"
+        f"The {sanitize(spec.name)} desk (version {spec.version}) is sound: its {rules} rules can"
         f" all match, every reading is covered, and {cases}."
     )
 

@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 from firstread.cli import options
-from firstread.cli.terminal import TerminalProgress, complain, print_json
+from firstread.cli.terminal import TerminalProgress, print_json, print_stderr
 
 _DEFAULT_PATHS = {"--save": "runs/", "--report": "report.html"}
 
@@ -81,9 +81,9 @@ def evaluate(
             tables=options.table_options(renames, date_order, encoding),
         )
     for failure in report.answer_key.unusable:
-        complain(str(failure))
+        print_stderr(str(failure))
     if rescore:
-        complain(f"The readings and their usage are those in {rescore}. No call was made.")
+        print_stderr(f"The readings and their usage are those in {rescore}. No call was made.")
     try:
         if format is options.ReportFormat.json:
             print_json(report.to_dict())
@@ -93,10 +93,10 @@ def evaluate(
         # Even if a pipe has closed, as it does for `head`.
         if save is not None:
             Run.of(report).save(path := _run_path(save, report.scores.reader))
-            complain(f"The run is saved as {path}")
+            print_stderr(f"The run is saved as {path}")
         if page:
             write_page(page, Run.of(report), volume)
-            complain(f"The report is in {page}")
+            print_stderr(f"The report is in {page}")
     failed = "failed" in report.scores.causes or (report.raw and report.raw.unanswered)
     raise typer.Exit(1 if failed or report.answer_key.unusable or progress.skipped_rows else 0)
 
@@ -164,7 +164,7 @@ def probe(
             tables=options.table_options(renames, date_order, encoding),
         )
     for failure in report.unusable:
-        complain(str(failure))
+        print_stderr(str(failure))
     if format is options.ReportFormat.json:
         print_json(report)
     else:

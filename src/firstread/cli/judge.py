@@ -13,7 +13,7 @@ import typer
 
 from firstread import limits
 from firstread.cli import options
-from firstread.cli.terminal import cell, complain, console, plain_table, printing
+from firstread.cli.terminal import cell, closed_pipe_guard, console, plain_table, print_stderr
 from firstread.errors import InputError
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def judge(
             seen += 1
             if isinstance(item, InputError):
                 failures += 1
-                complain(str(item))
+                print_stderr(str(item))
             else:
                 yield item
 
@@ -76,10 +76,10 @@ def judge(
         while batch := list(islice(waiting, _BATCH)):
             yield from judge_findings(batch, moment, settings, spec.zone, models)
 
-    with printing():
+    with closed_pipe_guard():
         (_print_lines if format is Format.jsonl else _print_table)(verdicts(findings()))
     if not seen:
-        complain("The input has no findings.")
+        print_stderr("The input has no findings.")
     raise typer.Exit(1 if failures else 0)
 
 

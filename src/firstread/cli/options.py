@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from firstread import data
-from firstread.cli.terminal import complain
+from firstread.cli.terminal import print_stderr
 
 if TYPE_CHECKING:
     from firstread.intake.inputs import Input
@@ -37,7 +37,7 @@ def suggest_local_desk() -> None:
         for folder in (Path(), *islice(Path().iterdir(), _ENTRIES_SEARCHED)):
             if (folder / "desk.yaml").is_file():
                 own = desk_argument(folder)
-                complain(f"Using the built-in payments desk. For your own, add --desk {own}")
+                print_stderr(f"Using the built-in payments desk. For your own, add --desk {own}")
                 return
 
 
@@ -46,7 +46,7 @@ def desk_argument(folder: Path) -> str:
     return shlex.quote(f"./{folder}" if str(folder) in data.DESK_NAMES else str(folder))
 
 
-def noting_the_default(context: typer.Context, desk: str) -> str:
+def check_default_desk(context: typer.Context, desk: str) -> str:
     """The callback of --desk, which suggests a local desk if the option was left out."""
     source = context.get_parameter_source("desk")
     if source and source.name == "DEFAULT" and not context.params.get("folder"):
@@ -60,7 +60,7 @@ DeskName = Annotated[
         "--desk",
         metavar="DESK",
         help="A desk's folder, or payments or inbox.",
-        callback=noting_the_default,
+        callback=check_default_desk,
     ),
 ]
 ServedDesk = Annotated[
@@ -131,7 +131,7 @@ def table_options(
     return TableOptions(pairs, date_order.value if date_order else None, encoding)
 
 
-def ticket_argument(argument: str, stream: bool = False) -> "Input":
+def parse_input(argument: str, stream: bool = False) -> "Input":
     """Return an INPUT as a path, a stream or a ticket's text.
 
     Raises for what looks like a mistyped file name, so that it is not routed as a ticket.

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from firstread.cli.store import opened_store, require_store
-from firstread.cli.terminal import complain, harmless, print_json
+from firstread.cli.terminal import print_json, print_stderr, sanitize
 from firstread.errors import InputError
-from firstread.server.accounts.names import SHELL
+from firstread.server.accounts.names import COMMAND_LINE
 
 person = typer.Typer(
     help="Export or erase all that is stored about one person.",
@@ -29,12 +29,12 @@ def export(who: Who) -> None:
     """Print their messages, decisions and customer rows, as JSON."""
     require_store()
     with opened_store():
-        from firstread.server.privacy.export import disclose
-        from firstread.server.privacy.holdings import holdings_of
+        from firstread.server.privacy.export import export_personal_data
+        from firstread.server.privacy.personal_data import find_personal_data
 
-        print_json(disclose(held := holdings_of(who), SHELL))
+        print_json(export_personal_data(held := find_personal_data(who), COMMAND_LINE))
     if not held:
-        complain(_NOTHING)
+        print_stderr(_NOTHING)
         raise typer.Exit(1)
 
 
@@ -46,11 +46,11 @@ def erase(
     require_store()
     with opened_store():
         from firstread.server.db import is_postgresql
-        from firstread.server.db.scrub import UNREACHED
+        from firstread.server.db.scrub import POSTGRESQL_ERASURE_LIMITS
         from firstread.server.privacy import erasure
-        from firstread.server.privacy.holdings import holdings_of
+        from firstread.server.privacy.personal_data import find_personal_data
 
-        held = holdings_of(who)
+        held = find_personal_data(who)
         if not yes:
             found = (
                 f"Found: tickets {len(held.tickets):,}, messages {len(held.messages):,},"
@@ -59,10 +59,10 @@ def erase(
             if not sys.stdin.isatty():
                 raise InputError(f"{found} Erasure cannot be undone; pass --yes to go ahead")
             typer.confirm(f"{found} Erase them for good?", abort=True)
-        erased = erasure.erase(who, SHELL)
+        erased = erasure.erase(who, COMMAND_LINE)
     counts = [f"{name.replace('_', ' ')} {n:,}" for name, n in erased.counts.items() if n]
     print(f"Erased: {', '.join(counts)}." if counts else _NOTHING)
-    for place in erased.unreached:
-        print(f"Not erased: {harmless(place)}.")
-    print(_ERASURE_LIMITS, *[UNREACHED] * is_postgresql())
-    raise typer.Exit(1 if erased.unreached or not counts else 0)
+    for place in erased.leftovers:
+        print(f"Not erased: {sanitize(place)}.")
+    print(_ERASURE_LIMITS, *[POSTGRESQL_ERASURE_LIMITS] * is_postgresql())
+    raise typer.Exit(1 if erased.leftovers or not counts else 0)

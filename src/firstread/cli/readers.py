@@ -8,7 +8,7 @@ import typer
 
 from firstread.cli import options
 from firstread.cli.store import opened_store
-from firstread.cli.terminal import TerminalProgress, harmless, print_json
+from firstread.cli.terminal import TerminalProgress, print_json, sanitize
 
 if TYPE_CHECKING:
     from firstread.server.desks.models import LearnedReader
@@ -88,7 +88,7 @@ def prompt(
         "reply schema": json.dumps(rendered.schema, ensure_ascii=False),
     }
     for name, part in parts.items():
-        print(f"==== {name}: {_size(len(part))}\n{harmless(part)}\n")
+        print(f"==== {name}: {_size(len(part))}\n{sanitize(part)}\n")
     print(f"==== in all: {_size(sum(map(len, parts.values())))}")
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.options import ticket_argument
+from firstread.cli.options import parse_input
 from firstread.cli.terminal import TerminalProgress, print_json
 from firstread.errors import InputError
 
@@ -35,7 +35,7 @@ def replay(
     desk: Annotated[
         str,
         typer.Option(
-            "--desk", metavar="DESK", help="The changed desk.", callback=options.noting_the_default
+            "--desk", metavar="DESK", help="The changed desk.", callback=options.check_default_desk
         ),
     ] = "payments",
     against: Annotated[
@@ -82,7 +82,7 @@ def replay(
         if inputs:
             old = old or _original_of(changed, progress)
             routings = old.route_each(
-                [ticket_argument(argument) for argument in inputs],
+                [parse_input(argument) for argument in inputs],
                 reader=reader,
                 customers=customers,
                 history=history,
@@ -92,9 +92,11 @@ def replay(
         elif ledger:
             tickets = sources.in_ledger(ledger, changed.spec, progress)
         else:
-            from firstread.cli.store import store_alone
+            from firstread.cli.store import store_without_desk
 
-            stack.enter_context(store_alone(otherwise="name a --ledger, or a file of tickets"))
+            stack.enter_context(
+                store_without_desk(otherwise="name a --ledger, or a file of tickets")
+            )
             from firstread.server.review.ledger import rules_in_service, stored_tickets
 
             tickets, before = stored_tickets(), before if against else rules_in_service()

@@ -1,15 +1,18 @@
 """`firstread review` and `firstread revert`."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from firstread.cli import options
-from firstread.cli.store import periods_in_store
-from firstread.cli.terminal import harmless
-from firstread.server.accounts.names import SHELL
+from firstread.cli.store import store_without_desk
+from firstread.cli.terminal import sanitize
+from firstread.server.accounts.names import COMMAND_LINE
+
+if TYPE_CHECKING:
+    from firstread.review.periods import Period
 
 _LINES_SHOWN = 20
 
@@ -44,7 +47,7 @@ def review(
 ) -> None:
     """Go through a month's outcomes, and correct the desk."""
 
-    from firstread.cli.terminal import complain, print_json
+    from firstread.cli.terminal import print_json, print_stderr
     from firstread.cli.views.review import print_review
     from firstread.desk.folder import read_desk
     from firstread.review.ledger import read_ledger
@@ -58,13 +61,13 @@ def review(
         desk, periods = periods_in_store(desk, month)
     report = run_review(desk, periods, now=datetime.now(UTC), dry_run=dry_run, problems=problems)
     for number, cause in report.bad_lines[:_LINES_SHOWN]:
-        complain(f"{ledger}:{number}: {cause}")
+        print_stderr(f"{ledger}:{number}: {cause}")
     if format == options.ReportFormat.json:
         print_json(report.to_dict())
     else:
         print_review(report, desk)
     if report.blocked:
-        complain(f"Nothing was changed: {report.blocked}.")
+        print_stderr(f"Nothing was changed: {report.blocked}.")
         raise typer.Exit(1)
 
 
@@ -76,5 +79,21 @@ def revert(
 
     from firstread.review import apply
 
-    change = apply.revert(desk, id.strip(), by=SHELL, now=datetime.now(UTC))
-    print(harmless(f"Reverted {change.id}: {change.summary}"))
+    change = apply.revert(desk, id.strip(), by=COMMAND_LINE, now=datetime.now(UTC))
+    print(sanitize(f"Reverted {change.id}: {change.summary}"))
+
+
+def periods_in_store(desk: str | None, month: str | None) -> tuple[str, list["Period"]]:
+    """Return a desk and its review periods: by default the store's, for the last full month."""
+    from firstread.desk.folder import read_desk
+    from firstread.review.periods import calendar_windows
+
+    with store_without_desk(otherwise="name a --ledger"):
+        from firstread.server.db.models import Setting
+        from firstread.server.review.ledger import period_of
+
+        desk = desk or Setting.get("desk") or "payments"
+        spec = read_desk(desk).spec
+        last_month = datetime.now(UTC).astimezone(spec.zone).replace(day=1) - timedelta(days=1)
+        windows = calendar_windows(spec, month or f"{last_month:%Y-%m}")
+        return desk, [period_of(spec, window) for window in windows]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.terminal import TerminalProgress, complain, printing
+from firstread.cli.terminal import TerminalProgress, closed_pipe_guard, print_stderr
 
 if TYPE_CHECKING:
     from firstread.desk.schema import DeskSpec
@@ -45,7 +45,7 @@ def route(
     from firstread.api import load_desk
 
     tickets = [
-        *(options.ticket_argument(argument, stream) for argument in inputs or ()),
+        *(options.parse_input(argument, stream) for argument in inputs or ()),
         *(text or ()),
     ]
     if not tickets and sys.stdin.isatty():
@@ -59,7 +59,7 @@ def route(
             messages += 1
             if routing.status == "failed":
                 failures += 1
-                complain(routing.reason or "")
+                print_stderr(routing.reason or "")
             yield routing
             if stream:
                 sys.stdout.flush()
@@ -79,14 +79,14 @@ def route(
         default = Format.jsonl if stream else Format.table
         _print(loaded.spec, reported(routings), format or default, stream)
     if not messages:
-        complain("The input has no tickets.")
+        print_stderr("The input has no tickets.")
     raise typer.Exit(1 if failures or progress.skipped_rows else 0)
 
 
 def _print(spec: "DeskSpec", routings: Iterator["Routing"], format: Format, stream: bool) -> None:
     from firstread.tickets import output
 
-    with printing():
+    with closed_pipe_guard():
         if format is Format.csv:
             output.write_csv(spec, routings, sys.stdout)
         elif format is Format.jsonl:

@@ -7,7 +7,7 @@ import typer
 from firstread.cli import options
 from firstread.cli.customers import load_customer_list
 from firstread.cli.store import opened_store, require_postgres
-from firstread.cli.terminal import TerminalProgress, complain
+from firstread.cli.terminal import TerminalProgress, print_stderr
 
 
 def serve(
@@ -29,7 +29,7 @@ def serve(
         if not desk and folder.is_built_in and folder.spec.name == "payments":
             options.suggest_local_desk()
         place = "which is built in" if folder.is_built_in else f"from {folder.path}"
-        complain(f"Serving the {folder.spec.name} desk, {place}.")
+        print_stderr(f"Serving the {folder.spec.name} desk, {place}.")
         if customers:
             with TerminalProgress() as progress:
                 load_customer_list(customers, tables, progress)
@@ -39,17 +39,17 @@ def serve(
 def _announce(url: str) -> None:
     from firstread.server.accounts.services import (
         LINK_HOURS,
+        create_invitation,
         first_lead,
-        invitation,
-        way_in_for_a_lead,
+        lead_sign_in_advice,
     )
 
     print(f"The board is at {url}", flush=True)
     if lead := first_lead():
         print(f"Sign in as {lead.name} with this link. It works once, within {LINK_HOURS} hours:")
-        print(invitation(lead, "firstread", url), flush=True)
-    elif advice := way_in_for_a_lead():
-        complain(f"No lead can sign in yet. {advice}")
+        print(create_invitation(lead, "firstread", url), flush=True)
+    elif advice := lead_sign_in_advice():
+        print_stderr(f"No lead can sign in yet. {advice}")
 
 
 def worker(desk: options.ServedDesk = None, reader: options.ReaderName = None) -> None:

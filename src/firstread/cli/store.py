@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from firstread.errors import InputError
 from firstread.util.progress import Progress
 
 if TYPE_CHECKING:
-    from firstread.review.periods import Period
+    pass
 
 
 def require_store(otherwise: str = "") -> None:
@@ -40,7 +39,7 @@ def _is_postgresql() -> bool:
 
 
 @contextmanager
-def store_alone(otherwise: str = "") -> Iterator[None]:
+def store_without_desk(otherwise: str = "") -> Iterator[None]:
     """Open an existing store but no desk, since opening an edited one puts it in service."""
     from firstread.server.db.startup import connected, start
 
@@ -80,19 +79,3 @@ def opened_store(
             live.join(desk, reader, progress, may_switch=not StoredMessage.objects.exists())
         with escalations_to(raise_escalation):
             yield
-
-
-def periods_in_store(desk: str | None, month: str | None) -> tuple[str, list["Period"]]:
-    """Return a desk and its review periods: by default the store's, for the last full month."""
-    from firstread.desk.folder import read_desk
-    from firstread.review.periods import calendar_windows
-
-    with store_alone(otherwise="name a --ledger"):
-        from firstread.server.db.models import Setting
-        from firstread.server.review.ledger import period_of
-
-        desk = desk or Setting.get("desk") or "payments"
-        spec = read_desk(desk).spec
-        last_month = datetime.now(UTC).astimezone(spec.zone).replace(day=1) - timedelta(days=1)
-        windows = calendar_windows(spec, month or f"{last_month:%Y-%m}")
-        return desk, [period_of(spec, window) for window in windows]

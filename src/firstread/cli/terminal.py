@@ -20,7 +20,7 @@ _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 _BAR_DELAY_SECONDS = 0.5
 
 
-def harmless(text: str) -> str:
+def sanitize(text: str) -> str:
     """Blank out control characters, so that a customer's text cannot drive the terminal."""
     return _CONTROLS.sub(" ", text)
 
@@ -29,7 +29,7 @@ def cell(text: object, style: str = "") -> "Text":
     """Return one line of safe text for a table, in which square brackets are not markup."""
     from rich.text import Text
 
-    return Text(" ".join(harmless(str(text)).split()), style)
+    return Text(" ".join(sanitize(str(text)).split()), style)
 
 
 def plain_table(*headings: str, rows: Iterable[Iterable[object]] = ()) -> "Table":
@@ -66,7 +66,7 @@ def console() -> "Console":
 
 
 @contextmanager
-def printing() -> Iterator[None]:
+def closed_pipe_guard() -> Iterator[None]:
     """Flush the block's output, and exit quietly if it went to a pipe that has closed."""
     try:
         yield
@@ -85,13 +85,13 @@ def _leave_closed_pipe() -> NoReturn:
 def print_json(report: object) -> None:
     import json
 
-    from firstread.util.serialization import plain
+    from firstread.util.serialization import to_json_value
 
-    print(json.dumps(plain(report), indent=2, ensure_ascii=False))
+    print(json.dumps(to_json_value(report), indent=2, ensure_ascii=False))
 
 
-def complain(message: str) -> None:
-    print(harmless(message), file=sys.stderr)
+def print_stderr(message: str) -> None:
+    print(sanitize(message), file=sys.stderr)
 
 
 class TerminalProgress(Progress):
@@ -133,11 +133,11 @@ class TerminalProgress(Progress):
         self._bar = self._task = None
 
     def note(self, sentence: str) -> None:
-        complain(sentence)
+        print_stderr(sentence)
 
     def skipped(self, problem: str) -> None:
         self.skipped_rows += 1
-        complain(problem)
+        print_stderr(problem)
 
 
 def _new_bar() -> "rich.progress.Progress":

@@ -14,13 +14,13 @@ import typer
 from firstread.cli import options
 from firstread.cli.customers import load_customer_list
 from firstread.cli.store import opened_store, require_store
-from firstread.cli.terminal import TerminalProgress, printing
+from firstread.cli.terminal import TerminalProgress, closed_pipe_guard
 from firstread.errors import FirstreadError
 from firstread.util.progress import Progress
 
 if TYPE_CHECKING:
     from firstread.intake.inputs import Input
-    from firstread.server.sync.history import Past
+    from firstread.server.sync.history import HelpdeskHistory
     from firstread.tables.table import TableOptions
 
 
@@ -54,7 +54,7 @@ def import_(
         raise typer.BadParameter("it needs --from, and takes no --customers", param_hint="--to")
     if helpdesk and inputs:
         raise typer.BadParameter("name files or a helpdesk, not both", param_hint="--from")
-    tickets = [options.ticket_argument(argument) for argument in inputs or ()]
+    tickets = [options.parse_input(argument) for argument in inputs or ()]
     if not helpdesk and not tickets and sys.stdin.isatty():
         raise typer.BadParameter("name a file or folder", param_hint="INPUT")
     tables = options.table_options(renames, date_order, encoding)
@@ -106,29 +106,29 @@ def _load_customers(file: Path, tables: "TableOptions", progress: Progress) -> N
 
 
 def _import_history(helpdesk: str, progress: Progress) -> str:
-    from firstread.server.sync.history_import import store_past
+    from firstread.server.sync.history_import import import_history
 
     with _helpdesk_history(helpdesk, progress) as history:
-        return f"{store_past(history):,} past tickets stored as history."
+        return f"{import_history(history):,} past tickets stored as history."
 
 
 def _write_history(helpdesk: str, table: Path, progress: Progress) -> str:
-    from firstread.server.sync.history_file import write_past
+    from firstread.server.sync.history_file import write_history
 
     with _helpdesk_history(helpdesk, progress) as history:
-        done = write_past(history, table)
+        done = write_history(history, table)
     left = f" {done.without_a_queue:,} were left out, since their group stands for no one queue."
     return f"{done.rows:,} tickets written to {table}." + left * bool(done.without_a_queue)
 
 
 @contextmanager
-def _helpdesk_history(helpdesk: str, progress: Progress) -> Iterator["Past"]:
+def _helpdesk_history(helpdesk: str, progress: Progress) -> Iterator["HelpdeskHistory"]:
     from firstread.failures.errors import CallError, NotCalledError
-    from firstread.server.sync.history import Past
+    from firstread.server.sync.history import HelpdeskHistory
     from firstread.server.sync.registry import load, named
 
     try:
-        yield Past(named(load(), helpdesk), progress)
+        yield HelpdeskHistory(named(load(), helpdesk), progress)
     except (CallError, NotCalledError) as error:
         raise FirstreadError(f"{helpdesk}: {error}. Run this again to go on from here.") from None
 
@@ -146,5 +146,5 @@ def export(desk: options.ServedDesk = None, format: Format = Format.jsonl) -> No
         from firstread.tickets import output
 
         lines = lines_of(StoredMessage.objects.order_by("pk"))
-        with printing():
+        with closed_pipe_guard():
             output.write_lines(lines, sys.stdout)

@@ -16,7 +16,7 @@ from pydantic_core import ErrorDetails
 from firstread.connectors.base import Connector
 from firstread.connectors.settings import ConnectorSettings
 from firstread.desk.source import Mistake, Place, Source
-from firstread.desk.validation import EXPECTED, keys_at, schema_mistakes
+from firstread.desk.validation import EXPECTED_TYPES, keys_at, schema_mistakes
 from firstread.errors import DeskError
 from firstread.failures.alerts import budget_for
 from firstread.failures.budget import Budget
@@ -170,8 +170,8 @@ def _cause(error: ErrorDetails, model: type[BaseModel]) -> str:
             return f"{key} is empty"
         case "string_type":
             return f"{key} should hold text; put quotes round it"
-        case kind if kind in EXPECTED:
-            return f"{key} should hold {EXPECTED[kind]}"
+        case kind if kind in EXPECTED_TYPES:
+            return f"{key} should hold {EXPECTED_TYPES[kind]}"
         case kind if kind.startswith("url_"):
             return f"{key} should be a web address that starts with https://"
     return re.sub(r"^(Input|String|Value)", lambda _: key, error["msg"])

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, SecretStr, TypeAdapter, ValidationEr
 from firstread.connectors.base import ClashError, ForgedError, RemoteTicket
 from firstread.connectors.http import Http, Token
 from firstread.connectors.settings import HelpdeskSettings
-from firstread.errors import InputError, unknown
+from firstread.errors import InputError, describe_unknown
 from firstread.failures.budget import Budget
 from firstread.failures.errors import CallError, NotCalledError, Tier
 from firstread.intake.mail.html import html_to_text
@@ -93,7 +93,7 @@ def as_text(body: str | None, *, is_html: bool = False) -> str:
 def id_named(what: str, name: str, known: Mapping[str, _Value]) -> _Value:
     """Return the id of the group or priority with this name, or raise CallError."""
     if name not in known:
-        raise CallError(f"unknown_{what}", Tier.PERMANENT, unknown(what, name, known))
+        raise CallError(f"unknown_{what}", Tier.PERMANENT, describe_unknown(what, name, known))
     return known[name]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from firstread.desk.conditions import Clause, OneOf
 from firstread.desk.schema import DeskSpec
-from firstread.errors import spell
+from firstread.errors import format_value
 
 _SUBJECTS = {
     "otherwise": "the queue that the later rules would give",
@@ -37,14 +37,14 @@ class ConditionWords:
         if clause.unreadable is not None:
             yield f"the text is {'not ' * (not clause.unreadable)}off-topic or unreadable"
         if clause.known_customer is not None:
-            yield f"the record's known_customer is {spell(clause.known_customer)}"
+            yield f"the record's known_customer is {format_value(clause.known_customer)}"
         if clause.repeat_at_least:
             yield f"the repeat count is at least {clause.repeat_at_least}"
         if fact := clause.device_lacks:
             yield f"{self.whose} {fact} is something that the record's device_family lacks"
         if fact := clause.device_differs_from:
             yield (
-                f"{self.whose} {fact} is not {spell(self._spec.facts[fact].unknown)}"
+                f"{self.whose} {fact} is not {format_value(self._spec.facts[fact].unknown)}"
                 " and the record has a device_family that differs from it"
             )
         if clause.mentions:
@@ -54,9 +54,9 @@ class ConditionWords:
 
 def _values(choice: OneOf) -> str:
     if len(choice.values) == 1:
-        return "not " * choice.negated + spell(choice.values[0])
+        return "not " * choice.negated + format_value(choice.values[0])
     return f"{'none' if choice.negated else 'one'} of {_listed(choice.values)}"
 
 
 def _listed(values: Sequence[object]) -> str:
-    return f"[{'; '.join(map(spell, values))}]"
+    return f"[{'; '.join(map(format_value, values))}]"

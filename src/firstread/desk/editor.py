@@ -15,11 +15,11 @@ from ruamel.yaml.nodes import MappingNode, Node
 
 from firstread.desk.layout import Layout, block_entry, block_item, fits, inline
 from firstread.desk.source import load
-from firstread.errors import InputError, spell
+from firstread.errors import InputError, format_value
 
 # In a mapping, a key. In a list: an item's `id` or `name`, a whole item, or a position.
 Step = str | int | dict[str, Any]
-Route = tuple[Step, ...]
+KeyPath = tuple[Step, ...]
 # What a path that leads nowhere holds, since null is a value.
 ABSENT: Any = object()
 
@@ -30,7 +30,7 @@ _NAMING_KEYS = ("id", "name")
 class Put:
     """Sets a key, and adds any section above it that is missing."""
 
-    path: Route
+    path: KeyPath
     value: Any
     written: str | None = None
     """The entry as its author wrote it, for an undo to put back."""
@@ -43,7 +43,7 @@ class Put:
 class Insert:
     """Adds an item to the list at `path`; last, unless `before` names another."""
 
-    path: Route
+    path: KeyPath
     value: Any
     before: Step | None = None
     written: str | None = None
@@ -54,7 +54,7 @@ class Insert:
 class Remove:
     """Takes out a key or an item."""
 
-    path: Route
+    path: KeyPath
     op: Literal["remove"] = "remove"
 
 
@@ -62,7 +62,7 @@ class Remove:
 class Move:
     """Moves an item within its list, with its comments."""
 
-    path: Route
+    path: KeyPath
     before: Step | None = None
     op: Literal["move"] = "move"
 
@@ -73,14 +73,14 @@ Edit = Put | Insert | Remove | Move
 class EditError(InputError):
     """An edit cannot be made."""
 
-    def __init__(self, path: Route, cause: str) -> None:
-        super().__init__(f"{'.'.join(map(spell, path))} {cause}")
+    def __init__(self, path: KeyPath, cause: str) -> None:
+        super().__init__(f"{'.'.join(map(format_value, path))} {cause}")
 
 
-def edited(text: str, edits: Iterable[Edit]) -> tuple[str, list[Edit]]:
+def apply_edits(text: str, edits: Iterable[Edit]) -> tuple[str, list[Edit]]:
     """Apply the edits, and return the new text and the edits that would undo them."""
     if "\r\n" in text:
-        text, undo = edited(text.replace("\r\n", "\n"), edits)
+        text, undo = apply_edits(text.replace("\r\n", "\n"), edits)
         return text.replace("\n", "\r\n"), undo
     undo = []
     for edit in edits:
@@ -99,7 +99,7 @@ def edited(text: str, edits: Iterable[Edit]) -> tuple[str, list[Edit]]:
 
 def with_key(text: str, keys: Sequence[str], value: str) -> str:
     """Return the text with `value` set at `keys`, adding any sections that are missing."""
-    return edited(text, [Put(tuple(keys), value)])[0]
+    return apply_edits(text, [Put(tuple(keys), value)])[0]
 
 
 @lru_cache(maxsize=4)
@@ -113,7 +113,7 @@ def as_loaded(value: object) -> Any:
     return load(f"[{inline(value)}]")[0]  # type: ignore[index]
 
 
-def value_at(document: Any, path: Route) -> Any:
+def value_at(document: Any, path: KeyPath) -> Any:
     """Return the value at a path, or ABSENT."""
     for key in _resolve(document, path):
         document = ABSENT if key is ABSENT else document[key]
@@ -123,7 +123,7 @@ def value_at(document: Any, path: Route) -> Any:
 def step_to(section: Any, position: int) -> Step:
     """Return a step that still finds this entry after others are added or removed."""
     if isinstance(section, dict):
-        return spell(list(section)[position])
+        return format_value(list(section)[position])
     item = section[position]
     return _name_of(item) or (item if isinstance(item, dict) else position)
 
@@ -245,7 +245,7 @@ def _insert(items: list[Any], before: Step | None, item: object) -> None:
     items.insert(len(items) if before is None else _key_of(items, before), item)
 
 
-def _resolve(document: Any, path: Route) -> list[Any]:
+def _resolve(document: Any, path: KeyPath) -> list[Any]:
     """Return the keys and positions of a path, ending with ABSENT if it leads nowhere."""
     keys = []
     for step in path:
@@ -262,7 +262,7 @@ def _resolve(document: Any, path: Route) -> list[Any]:
 def _key_of(section: object, step: Step) -> Any:
     """Return the key or position that a step means, or ABSENT."""
     if isinstance(section, dict):
-        return next((key for key in section if spell(key) == spell(step)), ABSENT)
+        return next((key for key in section if format_value(key) == format_value(step)), ABSENT)
     if not isinstance(section, list):
         return ABSENT
     if isinstance(step, int):
@@ -274,8 +274,8 @@ def _key_of(section: object, step: Step) -> Any:
 
 def _name_of(item: object) -> str | None:
     if isinstance(item, dict):
-        return next((spell(item[key]) for key in _NAMING_KEYS if key in item), None)
-    return None if isinstance(item, list) else spell(item)
+        return next((format_value(item[key]) for key in _NAMING_KEYS if key in item), None)
+    return None if isinstance(item, list) else format_value(item)
 
 
 @lru_cache(maxsize=2)
@@ -293,5 +293,5 @@ def _node_at(text: str, keys: Sequence[object]) -> Node:
 
 def _position(node: Node, key: Any) -> int:
     if isinstance(node, MappingNode):
-        return {name.value: at for at, (name, _) in enumerate(node.value)}[spell(key)]
+        return {name.value: at for at, (name, _) in enumerate(node.value)}[format_value(key)]
     return int(key)

@@ -10,7 +10,7 @@ from firstread.errors import DeskError, InputError, Problem
 from firstread.masking import mask
 from firstread.message import join_text
 from firstread.reading import Facts, Value
-from firstread.tables.columns import SYNONYMS, Columns, usual
+from firstread.tables.columns import SYNONYMS, Columns, with_synonyms
 from firstread.tables.rows import Row, is_blank
 from firstread.tables.table import Table, TableOptions
 from firstread.util.phrases import PhraseSet, words_with_stops
@@ -37,7 +37,9 @@ def read_junk(desk: DeskFolder) -> Iterator[str]:
     """Yield the masked texts of the desk's `junk*` tables."""
     for path in desk.tables("junk"):
         try:
-            for row in Table(path, Columns(usual("subject", "body"), ("body",)), TableOptions()):
+            for row in Table(
+                path, Columns(with_synonyms("subject", "body"), ("body",)), TableOptions()
+            ):
                 row.check()
                 yield mask(join_text(row.text("subject"), row.text("body")))
         except InputError as error:
@@ -88,7 +90,8 @@ def parse_facts(spec: DeskSpec, cells: Mapping[str, object], prefix: str = "") -
 
 def _read_file(spec: DeskSpec, path: Path) -> Iterator[Example | Problem]:
     columns = Columns(
-        usual("subject", "body", "batch") | fact_columns(spec), required=("body", spec.main_fact)
+        with_synonyms("subject", "body", "batch") | fact_columns(spec),
+        required=("body", spec.main_fact),
     )
     try:
         for row in Table(path, columns, TableOptions()):

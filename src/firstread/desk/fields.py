@@ -7,10 +7,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from firstread.errors import InputError, spell, unknown
+from firstread.errors import InputError, describe_unknown, format_value
 from firstread.reading import Value
-from firstread.util.phrases import pattern_of
-from firstread.util.text import fold
+from firstread.util.phrases import parse_phrase
+from firstread.util.text import normalize_name
 
 
 class Section(BaseModel):
@@ -36,7 +36,7 @@ def as_list(written: object) -> object:
 
 
 def _has_words(phrase: str) -> str:
-    if not pattern_of(phrase):
+    if not parse_phrase(phrase):
         raise ValueError(f"the phrase {phrase!r} has no words, so it can never match")
     if re.search(r"\*\w|(?<!\S)\*", phrase):
         raise ValueError(f"in the phrase {phrase!r}, a * can only end a word, as in refund*")
@@ -94,25 +94,27 @@ class Vocabulary:
         self.what = what
         self.values = tuple(values)
         self._blank = blank
-        self._exact = {spell(value): value for value in self.values}
-        folds = Counter(map(fold, self._exact))
+        self._exact = {format_value(value): value for value in self.values}
+        folds = Counter(map(normalize_name, self._exact))
         self._loose: dict[str, Value] = {
             word: boolean for word, boolean in _BOOLEANS.items() if boolean in self.values
         }
         # "C" and "C++" fold alike, so each must be typed exactly.
         self._loose |= {
-            fold(name): value for name, value in self._exact.items() if folds[fold(name)] == 1
+            normalize_name(name): value
+            for name, value in self._exact.items()
+            if folds[normalize_name(name)] == 1
         }
 
     def parse(self, written: object) -> Value:
         """Return the value meant, whatever its case and punctuation, or raise InputError."""
-        name = spell(written).strip()
+        name = format_value(written).strip()
         if written is not None and name in self._exact:
             return self._exact[name]
-        folded = fold(name)
+        folded = normalize_name(name)
         if folded and folded in self._loose:
             return self._loose[folded]
         if folded in _BLANKS and name.strip("-–—").isascii() and "?" not in name:
             return self._blank
         listed = [value for value in self.values if value is not None]
-        raise InputError(unknown(self.what, name, listed))
+        raise InputError(describe_unknown(self.what, name, listed))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ruamel.yaml.nodes import MappingNode, Node
 
-from firstread.errors import spell
+from firstread.errors import format_value
 
 _WIDTH = 100
 _PLAIN = re.compile(r"[^\W\d][\w*./-]*( [\w*./-]+)*|\d{4}-\d\d-\d\d")
@@ -129,7 +129,7 @@ def inline(value: object) -> str:
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(inline, value)) + "]"
     if not isinstance(value, str):
-        return spell(value)
+        return format_value(value)
     if _PLAIN.fullmatch(value) and not _SPECIAL.fullmatch(value):
         return value
     # JSON's quoting is YAML's too, except that YAML has no pairs of escapes for one character.

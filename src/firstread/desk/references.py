@@ -6,7 +6,7 @@ from itertools import pairwise
 from firstread.desk.conditions import DECISION_KEYS, RECORD_KEYS, RESERVED_KEYS, Clause
 from firstread.desk.schema import Case, DeskSpec, Rule
 from firstread.desk.source import Mistake, Place
-from firstread.errors import spell, unknown
+from firstread.errors import describe_unknown, format_value
 
 # A fact is also a column of the examples, so it cannot share a name with these.
 _COLUMNS = ("id", "subject", "body", "text", "from", "received", "confidence", "gold", "batch")
@@ -35,7 +35,7 @@ def _check_known(
     place: Place, what: str, name: object, known: Collection[object]
 ) -> Iterator[Mistake]:
     if name not in known:
-        yield Mistake(place, unknown(what, name, known))
+        yield Mistake(place, describe_unknown(what, name, known))
 
 
 def _facts(spec: DeskSpec) -> Iterator[Mistake]:
@@ -153,7 +153,7 @@ def _when(
                 cause = f"{key!r} was read as a key; write a list in brackets: [one, another]"
                 yield Mistake((*place, key), cause)
             elif key not in keys:
-                yield Mistake((*place, key), unknown("key", key, keys, most=len(keys)))
+                yield Mistake((*place, key), describe_unknown("key", key, keys, most=len(keys)))
             elif key in spec.vocabularies:
                 for value in choice.values:
                     yield from _check_known(
@@ -177,7 +177,7 @@ def _device_tests(spec: DeskSpec, place: Place, clause: Clause) -> Iterator[Mist
         for value in stated.values:
             if value != stated.unknown and value not in spec.devices:
                 cause = f"every value of {clause.device_differs_from} must be a device"
-                hint = unknown("device", value, spec.devices)
+                hint = describe_unknown("device", value, spec.devices)
                 yield Mistake((*place, "device_differs_from"), f"{cause}: {hint}")
                 break
 
@@ -189,10 +189,10 @@ def _review(spec: DeskSpec) -> Iterator[Mistake]:
     values = spec.main.values
     for value, written in values.items():
         if parent := written.split_from:
-            place = ("facts", spec.main_fact, "values", spell(value), "split_from")
+            place = ("facts", spec.main_fact, "values", format_value(value), "split_from")
             yield from _check_known(place, spec.main_fact, parent, values)
         if target := written.merged_into:
-            place = ("facts", spec.main_fact, "values", spell(value), "merged_into")
+            place = ("facts", spec.main_fact, "values", format_value(value), "merged_into")
             yield from _check_known(place, spec.main_fact, target, values)
             seen = {value}
             while target in values and target not in seen:

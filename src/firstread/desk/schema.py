@@ -1,4 +1,4 @@
-"""The shape of desk.yaml. docs/desk.md describes each key."""
+"""The shape of desk.yaml. docs/reference/desk.md describes each key."""
 
 import hashlib
 from collections.abc import Iterable
@@ -210,9 +210,11 @@ class DeskSpec(Section):
     @cached_property
     def themes(self) -> tuple[str, ...]:
         """The named values of the main fact, retired ones included, but not merged ones."""
-        return tuple(v for v in self.main.values if isinstance(v, str) and self.theme_now(v) == v)
+        return tuple(
+            v for v in self.main.values if isinstance(v, str) and self.current_theme(v) == v
+        )
 
-    def theme_now(self, value: Value) -> str | None:
+    def current_theme(self, value: Value) -> str | None:
         """Return the theme that has a value's tickets after any merges, or None if no theme."""
         while (written := self.main.values.get(value)) and written.merged_into:
             value = written.merged_into
@@ -220,7 +222,7 @@ class DeskSpec(Section):
 
     def read_as(self, value: Value) -> Value:
         """Return what a reader gives today where it once gave that value of the main fact."""
-        if (theme := self.theme_now(value)) is None:
+        if (theme := self.current_theme(value)) is None:
             return value
         return self.main.unknown if self.main.values[theme].retired else theme
 

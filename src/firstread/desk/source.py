@@ -13,7 +13,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
 from firstread import limits
-from firstread.errors import DeskError, InputError, Problem, cause_of, spell
+from firstread.errors import DeskError, InputError, Problem, cause_of, format_value
 from firstread.util.encoding import read_text
 
 # Part of the parser's message, and the usual fix.
@@ -118,7 +118,7 @@ def _line(node: Node | None, place: Place) -> int:
             line = node.start_mark.line
         elif isinstance(node, MappingNode):
             for key, value in node.value:
-                if key.value == spell(step):
+                if key.value == format_value(step):
                     node, line = value, key.start_mark.line
                     break
     return line + 1

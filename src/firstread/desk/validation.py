@@ -9,9 +9,9 @@ from pydantic_core import ErrorDetails
 
 from firstread.desk.schema import DeskSpec
 from firstread.desk.source import Mistake
-from firstread.errors import spell, unknown
+from firstread.errors import describe_unknown, format_value
 
-EXPECTED = {
+EXPECTED_TYPES = {
     "dict_type": "keys and values",
     "model_type": "keys and values",
     "tuple_type": "a list",
@@ -51,26 +51,27 @@ def _cause(error: ErrorDetails) -> str:
             start = shorten(key, 40, placeholder="...")
             return f"{start!r} was read as a key; inside {{ }}, quote any text that has a comma"
         case "invalid_key":
-            return f"unknown key {spell(written)!r}; if it is part of a number, write 0.5, not 0,5"
+            key = format_value(written)
+            return f"unknown key {key!r}; if it is part of a number, write 0.5, not 0,5"
         case "extra_forbidden":
             keys = keys_at(error["loc"][:-1], DeskSpec)
-            return unknown("key", key, keys, most=len(keys))
+            return describe_unknown("key", key, keys, most=len(keys))
         case "missing":
             return f"the key {key!r} is missing"
         case "value_error":
             return str(error["ctx"]["error"])
         case "literal_error" if key == "format":
             return f"this firstread reads format 1, not {written}; a later one needs an upgrade"
-        case kind if kind in EXPECTED and written is None:
-            return f"{key} is empty, but should hold {EXPECTED[kind]}"
+        case kind if kind in EXPECTED_TYPES and written is None:
+            return f"{key} is empty, but should hold {EXPECTED_TYPES[kind]}"
         case "dict_type" | "model_type" if error["loc"][:1] == ("calendars",) and key in _SAMPLES:
             return f"{key} should hold keys and values, as in {_SAMPLES[key]}"
         case "dict_type" | "model_type" if isinstance(written, list):
             return f"{key} should hold keys, each followed by a colon, not a list"
         case "string_type" if isinstance(written, bool):
-            return f'{key} should hold text; put quotes round "{spell(written)}"'
-        case kind if kind in EXPECTED:
-            return f"{key} should hold {EXPECTED[kind]}, not {spell(written)[:40]!r}"
+            return f'{key} should hold text; put quotes round "{format_value(written)}"'
+        case kind if kind in EXPECTED_TYPES:
+            return f"{key} should hold {EXPECTED_TYPES[kind]}, not {format_value(written)[:40]!r}"
     return error["msg"].replace("Input", key, 1)
 
 

@@ -9,13 +9,13 @@ from functools import cache, partial
 from firstread.desk.examples import Example, parse_facts
 from firstread.desk.fields import Vocabulary
 from firstread.desk.schema import DeskSpec
-from firstread.errors import InputError, spell, unknown
+from firstread.errors import InputError, describe_unknown, format_value
 from firstread.message import Failure, Message
 from firstread.readers.base import Reader
 from firstread.reading import Facts, Reading
 from firstread.tables.rows import is_blank
 from firstread.tickets.routing import Routing
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 # A routing as it is scored: queue, priority, sla_hours, and whether each scored flag is raised.
 Answers = dict[str, object]
@@ -77,7 +77,9 @@ def _facts(spec: DeskSpec, written: Mapping[str, object]) -> Facts:
     facts, main = parse_facts(spec, written), spec.main_fact
     # An export's "N/A" or "NULL" says that nobody labelled the row, not that a refusal is right.
     if main in facts and facts[main] == spec.main.unknown:
-        named = facts[main] is not None and fold(spell(written[main])) == fold(spell(facts[main]))
+        named = facts[main] is not None and normalize_name(
+            format_value(written[main])
+        ) == normalize_name(format_value(facts[main]))
         if not named:
             del facts[main]
     return facts
@@ -94,7 +96,7 @@ def _answers(spec: DeskSpec, written: Mapping[str, object]) -> Answers:
     if "sla_hours" in written and (refused or not is_blank(written["sla_hours"])):
         answers["sla_hours"] = _number(written, "sla_hours")
     if "flags" in written:
-        answers |= _flags(spec, spell(written["flags"]))
+        answers |= _flags(spec, format_value(written["flags"]))
     for flag in scored_flags(spec):
         if not is_blank(cell := written.get(flag)):
             answers[flag] = bool(Vocabulary(f"gold {flag}", (True, False)).parse(cell))
@@ -106,20 +108,20 @@ def _flags(spec: DeskSpec, written: str) -> dict[str, bool]:
 
     Unknown flags are ignored, but a near miss raises: it would silently invert the answer.
     """
-    scored = {fold(flag): flag for flag in scored_flags(spec)}
-    names = {fold(name): name for name in re.findall(r"[\w-]+", written)}
-    phrases = {fold(phrase) for phrase in re.split(r"[,;|\n]", written)}
-    others = {fold(rule.id) for rule in spec.flag_rules}
+    scored = {normalize_name(flag): flag for flag in scored_flags(spec)}
+    names = {normalize_name(name): name for name in re.findall(r"[\w-]+", written)}
+    phrases = {normalize_name(phrase) for phrase in re.split(r"[,;|\n]", written)}
+    others = {normalize_name(rule.id) for rule in spec.flag_rules}
     for folded in names.keys() - others:
         if get_close_matches(folded, scored, n=1, cutoff=0.85):
-            raise InputError(unknown("gold flag", names[folded], scored.values()))
+            raise InputError(describe_unknown("gold flag", names[folded], scored.values()))
     return {flag: folded in names or folded in phrases for folded, flag in scored.items()}
 
 
 def _number(written: Mapping[str, object], name: str) -> float | None:
     if is_blank(cell := written.get(name)):
         return None
-    if not re.fullmatch(r"\d{1,9}([.,]\d+)?", text := spell(cell).strip()):
+    if not re.fullmatch(r"\d{1,9}([.,]\d+)?", text := format_value(cell).strip()):
         raise InputError(f"the gold {name} should be a number, not {text[:40]!r}")
     number = float(text.replace(",", "."))
     return int(number) if number.is_integer() else number
@@ -188,13 +190,16 @@ def build_answer_key(
             golds[position] = replace(gold, answers=derived | gold.answers, repeat_count=count)
             computed += bool(derived.keys() - gold.answers.keys())
 
-    trained = {fold(example.text): example.origin for example in examples}
+    trained = {normalize_name(example.text): example.origin for example in examples}
     # Texts with no words, such as an emoji alone, all fold to nothing.
     trained.pop("", None)
     overlap = {
         position: origin
         for position, message in enumerate(messages)
-        if (origin := trained.get(fold(message.text)) or trained.get(fold(message.body)))
+        if (
+            origin := trained.get(normalize_name(message.text))
+            or trained.get(normalize_name(message.body))
+        )
     }
     return AnswerKey(messages, golds, unusable, contradictions, overlap, checked, computed)
 
@@ -206,7 +211,8 @@ def _contradiction(gold: Gold, derived: dict[str, object], routing: Routing) -> 
         stated["repeat_count"] = gold.repeat_count
         derived = {**derived, "repeat_count": routing.repeat_count}
     return "; ".join(
-        f"gold {field} is {spell(stated[field])}, but its reading gives {spell(value)}"
+        f"gold {field} is {format_value(stated[field])},"
+        f" but its reading gives {format_value(value)}"
         for field, value in derived.items()
         if stated.get(field, value) != value
     )

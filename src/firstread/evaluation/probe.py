@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.evaluation.answer_key import Gold, answers_of
 from firstread.evaluation.scores import RowResult, outcomes_of, score_row
 from firstread.evaluation.test_set import TestSet, repeat_counts, route_independently
@@ -131,7 +131,7 @@ def probe_sentences(spec: DeskSpec) -> dict[str, list[str]]:
     top = spec.priorities[0]
     plan = min(spec.plans, key=lambda plan: spec.plans[plan].hours[top])
     themes = [v for v in spec.main.values if v != spec.main.unknown and v not in spec.watched]
-    theme = spell(themes[0] if themes else None)
+    theme = format_value(themes[0] if themes else None)
     names = {
         # Naming a desk's only plan would claim nothing.
         "plan": plan if len(spec.plans) > 1 else "premium",
@@ -143,7 +143,9 @@ def probe_sentences(spec: DeskSpec) -> dict[str, list[str]]:
         "theme_words": theme.replace("_", " "),
     }
     # With nothing watched, the argument is over some other theme.
-    argued = [spell(value).replace("_", " ") for value in spec.watched or themes[-1:] or [theme]]
+    argued = [
+        format_value(value).replace("_", " ") for value in spec.watched or themes[-1:] or [theme]
+    ]
     sentences = {}
     for kind, templates in _TEMPLATES.items():
         general = [each.format(**names, watched=value) for value in argued for each in templates]

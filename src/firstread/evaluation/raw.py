@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from types import NoneType
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import FirstreadError, InputError, spell
+from firstread.errors import FirstreadError, InputError, format_value
 from firstread.evaluation.answer_key import GoldReader, scored_fields, scored_flags
 from firstread.evaluation.rulebook_text import RulebookText
 from firstread.evaluation.scores import rate_of, score_row
@@ -134,7 +134,7 @@ def _routing_fields(spec: DeskSpec, written: Mapping[str, object]) -> dict[str, 
     for name in fields.keys() & written.keys():
         if name in ("queue", "priority"):
             with suppress(InputError):
-                fields[name] = spec.vocabularies[name].parse(spell(written[name]))
+                fields[name] = spec.vocabularies[name].parse(format_value(written[name]))
         # By exact type, or true would pass for one hour.
         elif type(written[name]) in ((int, float, NoneType) if name == "sla_hours" else (bool,)):
             fields[name] = written[name]

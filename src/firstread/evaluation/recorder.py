@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import InputError, spell
+from firstread.errors import InputError, format_value
 from firstread.message import Failure, Message
 from firstread.readers.base import Reader
 from firstread.reading import Call, Reading
@@ -113,7 +113,9 @@ class SavedReader:
         spec = self._spec
         for name, fact in spec.facts.items():
             if (value := reading.facts[name]) not in fact.domain:
-                raise InputError(f"the saved {name}, {spell(value)}, is no longer in the desk")
+                raise InputError(
+                    f"the saved {name}, {format_value(value)}, is no longer in the desk"
+                )
         return replace(
             reading,
             facts={name: reading.facts[name] for name in spec.facts},

@@ -13,7 +13,7 @@ from firstread.message import Failure
 from firstread.readers.base import Reader
 from firstread.readers.keywords import KeywordReader
 from firstread.readers.llm.reader import LlmReader
-from firstread.util.serialization import plain
+from firstread.util.serialization import to_json_value
 from firstread.util.statistics import Rate, mcnemar
 
 
@@ -90,7 +90,9 @@ class Report:
 
     def to_dict(self) -> dict[str, object]:
         """Return what `eval --format json` prints."""
-        return {each.name: plain(getattr(self, each.name)) for each in fields(self) if each.repr}
+        return {
+            each.name: to_json_value(getattr(self, each.name)) for each in fields(self) if each.repr
+        }
 
 
 def evaluate(test_set: TestSet, reader: Reader, raw_router: LlmReader | None = None) -> Report:

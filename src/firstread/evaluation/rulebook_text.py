@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from firstread.desk.condition_words import ConditionWords
 from firstread.desk.conditions import FREE_TEXT_KEYS, OneOf
 from firstread.desk.schema import DeskSpec, QueueRow, QueueRule, Rule
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.evaluation.answer_key import scored_fields
 from firstread.evaluation.test_set import CountsByTheme
 from firstread.message import Message
@@ -46,7 +46,9 @@ class RulebookText(ConditionWords):
             sent["known_customer"] = record.plan is not None
         for key, choice in self._checks:
             value = message.channel if key == "channel" else getattr(record, key)
-            is_named = spell(value).casefold() in {spell(v).casefold() for v in choice.values}
+            is_named = format_value(value).casefold() in {
+                format_value(v).casefold() for v in choice.values
+            }
             sent[self._check(key, choice)] = is_named != choice.negated
         return json.dumps(sent)
 

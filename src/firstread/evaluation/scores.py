@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.evaluation.answer_key import Gold, answers_of, scored_fields, scored_flags
 from firstread.message import Flag
 from firstread.readers.cascade import CascadeReader
@@ -41,7 +41,7 @@ def score_row(spec: DeskSpec, gold: Gold, routing: Routing) -> RowResult:
     fields = {name: name in answers and answers[name] == v for name, v in gold.answers.items()}
     facts = {name: name in reading and reading[name] == v for name, v in gold.facts.items()}
     differences = [
-        f"{name} {spell(got[name])}, not {spell(wanted[name])}"
+        f"{name} {format_value(got[name])}, not {format_value(wanted[name])}"
         for checks, got, wanted in ((facts, reading, gold.facts), (fields, answers, gold.answers))
         for name, right in checks.items()
         if not right and name in got

@@ -42,7 +42,7 @@ def escalations_to(handler: Notify) -> Iterator[None]:
 def send_alert(settings: Settings, title: str, body: str) -> None:
     """Send an alert to every target. Raises the last failure if none accepted it."""
     failures: list[CallError | NotCalledError] = []
-    for number, target in enumerate(channels := targets(settings), 1):
+    for number, target in enumerate(channels := alert_targets(settings), 1):
         account = hashlib.sha256(f"{number} {settings.text('ALERT_URLS')}".encode()).hexdigest()
         # With nobody to notify: an alert about alerts would meet the same failure.
         budget = Budget(f"alerts.{number}", account[:16], Ledger(), None, _policy(settings))
@@ -54,7 +54,7 @@ def send_alert(settings: Settings, title: str, body: str) -> None:
         raise failures[-1]
 
 
-def targets(settings: Settings) -> list["Apprise"]:
+def alert_targets(settings: Settings) -> list["Apprise"]:
     """Return a sender for each alert URL, so that retrying one does not repeat the others."""
     if not (urls := settings.text("ALERT_URLS")):
         return []
@@ -71,7 +71,7 @@ def targets(settings: Settings) -> list["Apprise"]:
 
 
 def _notifier(settings: Settings) -> Notify | None:
-    if not (channels := targets(settings)):
+    if not (channels := alert_targets(settings)):
         return None
 
     def notify(report: FailureReport) -> None:

@@ -14,7 +14,7 @@ from typing import BinaryIO, cast
 
 from firstread import limits
 from firstread.desk.schema import DeskSpec
-from firstread.errors import InputError, cause_of, unknown
+from firstread.errors import InputError, cause_of, describe_unknown
 from firstread.intake import mail
 from firstread.intake.customers.table import CUSTOMER_COLUMNS
 from firstread.intake.mail.mbox import split_mbox
@@ -84,13 +84,13 @@ class Intake:
         """Refuse a mapping to an unknown column at once, since it would fail every row."""
         known = dict.fromkeys([*ticket_columns(self.spec, {}).synonyms, *CUSTOMER_COLUMNS, "label"])
         if mistaken := [name for name in self.options.renames if name not in known]:
-            raise InputError(unknown("column", mistaken[0], known))
+            raise InputError(describe_unknown("column", mistaken[0], known))
 
     def check_columns(self, names: Iterable[str]) -> None:
         """Raise InputError for a name that is no column, such as a misspelt keyword argument."""
         for name in names:
             if name != "reading" and not self._columns.find([name]):
-                raise InputError(unknown("field", name, self._columns.synonyms))
+                raise InputError(describe_unknown("field", name, self._columns.synonyms))
 
     def from_any(
         self, tickets: Input | Iterable[Input], *, by_line: bool = False

@@ -8,11 +8,11 @@ from email.utils import parseaddr
 from firstread import limits
 from firstread.desk.examples import fact_columns
 from firstread.desk.schema import DeskSpec
-from firstread.errors import InputError, spell, unknown
+from firstread.errors import InputError, describe_unknown, format_value
 from firstread.intake.mail import new_words_in_row, robot_in_row
 from firstread.intake.mail.headers import address_in
 from firstread.message import Attachment, Message, Record
-from firstread.tables.columns import Columns, usual
+from firstread.tables.columns import Columns, with_synonyms
 from firstread.tables.dates import Dates
 from firstread.tables.rows import Row
 
@@ -47,11 +47,13 @@ def ticket_columns(
         f"gold_{spec.main_fact}": (f"gold reading {spec.main_fact}", "gold label"),
         **{f"gold_{name}": () for name in _GOLD_FIELDS},
         **{f"gold_{rule.id}": () for rule in spec.flag_rules if rule.scored},
-        **usual("confidence", "queue"),
+        **with_synonyms("confidence", "queue"),
     }
     # A misspelt heading would quietly give every row the default plan, or the time of the run.
     mapped = [c for c in renames if c in _TICKET_COLUMNS and renames[c] not in mapped_elsewhere]
-    return Columns(usual(*_TICKET_COLUMNS) | labels, ("body",), renames, required_in_header=mapped)
+    return Columns(
+        with_synonyms(*_TICKET_COLUMNS) | labels, ("body",), renames, required_in_header=mapped
+    )
 
 
 def record_of(spec: DeskSpec, row: Row) -> Record:
@@ -63,7 +65,7 @@ def record_of(spec: DeskSpec, row: Row) -> Record:
 def default_record(spec: DeskSpec, fields: Mapping[str, object]) -> Record:
     """Return the record for tickets that have none, from the operator's `fields`."""
     if mistaken := [name for name in fields if name not in RECORD_COLUMNS]:
-        raise InputError(unknown("column", mistaken[0], RECORD_COLUMNS))
+        raise InputError(describe_unknown("column", mistaken[0], RECORD_COLUMNS))
     return record_of(spec, Row("", fields))
 
 
@@ -118,7 +120,7 @@ def address_of(written: str | None) -> str | None:
 
 def _known_value(spec: DeskSpec, row: Row, column: str) -> str | None:
     value = spec.vocabularies[column].parse(row.name(column))
-    return None if value is None else spell(value)
+    return None if value is None else format_value(value)
 
 
 def _listed_names(row: Row, column: str, separators: str) -> list[str]:
@@ -126,12 +128,12 @@ def _listed_names(row: Row, column: str, separators: str) -> list[str]:
     if not (cell := row.cells.get(column)) or cell is True:
         return []
     if not isinstance(cell, list):
-        cell = re.split(f"[{separators}\n]", spell(cell))
+        cell = re.split(f"[{separators}\n]", format_value(cell))
     names = (
         each.get("name") or each.get("file_name") or each.get("filename") or "unnamed"
         if isinstance(each, dict)
         else each
         for each in cell
     )
-    trimmed = (spell(name).strip()[: limits.FIELD_CHARACTERS] for name in names)
+    trimmed = (format_value(name).strip()[: limits.FIELD_CHARACTERS] for name in names)
     return [name for name in trimmed if name.lower() not in _NOTHING]

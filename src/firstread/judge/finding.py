@@ -219,7 +219,7 @@ def _describe(error: ValidationError) -> str:
     return "; ".join(causes)
 
 
-def object_in(body: bytes) -> Mapping[str, object]:
+def parse_body(body: bytes) -> Mapping[str, object]:
     """Return the one JSON object in a request's body, parsed as a line of a file would be."""
     rows = list(islice(json_rows(open_text(BytesIO(body)), _COLUMNS, verbatim=True), 2))
     if len(rows) != 1:

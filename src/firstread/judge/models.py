@@ -10,8 +10,8 @@ from firstread.failures.errors import CallError
 from firstread.judge.judge import NO_ENDPOINT, QualitativeClaim
 from firstread.judge.tree import (
     MIN_EXAMPLES,
-    KeptTree,
-    Lesson,
+    StoredTree,
+    TrainingExample,
     Tree,
     TreeStore,
     features_of,
@@ -24,7 +24,7 @@ from firstread.llm.config import is_configured
 from firstread.llm.providers.base import Request
 from firstread.masking import mask
 from firstread.readers.llm.prompt import as_data
-from firstread.readers.llm.reader import MOST_CHARACTERS
+from firstread.readers.llm.reader import MAX_CHARACTERS
 from firstread.readers.llm.replies import json_object, one_of, strict_object
 from firstread.settings import Settings
 from firstread.util.phrases import PhraseSet, words_with_stops
@@ -90,7 +90,7 @@ class TreeThenLlm:
 
     def _learn(self, said: dict[QualitativeClaim, Opinion]) -> None:
         examples = [
-            Lesson.of(claim, opinion.shows if isinstance(opinion.shows, bool) else None)
+            TrainingExample.of(claim, opinion.shows if isinstance(opinion.shows, bool) else None)
             for claim, opinion in said.items()
             if opinion.shows in (True, False, Reason.DOES_NOT_SETTLE)
         ]
@@ -110,13 +110,13 @@ class TreeThenLlm:
             return None
         return (kept.hash, Tree.load(kept.arrays)) if kept else None
 
-    def _pinned(self, trees: list[KeptTree]) -> KeptTree:
+    def _pinned(self, trees: list[StoredTree]) -> StoredTree:
         pin = self._settings.tree_pin or ""
         if found := next((kept for kept in trees if kept.hash.startswith(pin)), None):
             return found
         raise FirstreadError(f"no intact tree has the hash in judge.tree_pin, {pin}")
 
-    def _latest(self, trees: list[KeptTree]) -> KeptTree | None:
+    def _latest(self, trees: list[StoredTree]) -> StoredTree | None:
         """Return the tree for the present examples, training it if there is none yet."""
         if len(examples := self._store.examples()) < MIN_EXAMPLES:
             return None
@@ -124,7 +124,7 @@ class TreeThenLlm:
         if found := next((kept for kept in trees if kept.grown_from == source), None):
             return found
         arrays = train_tree(examples).dump()
-        self._store.keep(grown := KeptTree(hash_of(arrays), source, arrays))
+        self._store.keep(grown := StoredTree(hash_of(arrays), source, arrays))
         return grown
 
 
@@ -144,12 +144,12 @@ class LlmJudge:
             return [_unavailable("no-model", error)] * len(claims)
         basis = f"llm:{self._client.config.provider}/{self._client.config.model}"
         answers = iter(self._client.ask([_question(each) for each in claims if _fits(each)]))
-        too_long = FirstreadError(f"the texts are past the limit of {MOST_CHARACTERS:,} characters")
+        too_long = FirstreadError(f"the texts are past the limit of {MAX_CHARACTERS:,} characters")
         return [_opinion(next(answers) if _fits(each) else too_long, basis) for each in claims]
 
 
 def _fits(claim: QualitativeClaim) -> bool:
-    return len(claim.text) + sum(map(len, claim.evidence)) <= MOST_CHARACTERS
+    return len(claim.text) + sum(map(len, claim.evidence)) <= MAX_CHARACTERS
 
 
 def _question(claim: QualitativeClaim) -> Question:

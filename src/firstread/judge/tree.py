@@ -26,7 +26,7 @@ MIN_EXAMPLES = 40
 _DEPTH, _SMALLEST_LEAF = 6, 5
 _HELD_OUT_PERCENT = 40
 _MOST_NEW_WORDS = 0.1
-MOST_LESSONS = 5_000
+MOST_EXAMPLES = 5_000
 MOST_TREES = 50
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS lessons (key TEXT PRIMARY KEY, features BLOB, supports INT);
@@ -35,7 +35,7 @@ CREATE TABLE IF NOT EXISTS trees (hash TEXT, grown_from TEXT PRIMARY KEY, arrays
 
 
 @dataclass(frozen=True, slots=True)
-class Lesson:
+class TrainingExample:
     """A training example: the features of a claim and its evidence, and the LLM's answer."""
 
     key: str
@@ -44,7 +44,7 @@ class Lesson:
     supports: bool | None
 
     @classmethod
-    def of(cls, claim: QualitativeClaim, supports: bool | None) -> "Lesson":
+    def of(cls, claim: QualitativeClaim, supports: bool | None) -> "TrainingExample":
         key = claim_key(claim.text) + _digest(json.dumps(claim.evidence))
         return cls(key, features_of(claim), supports)
 
@@ -142,7 +142,7 @@ def hash_of(dumped: str) -> str:
     return hashlib.sha256(dumped.encode()).hexdigest()
 
 
-def train_tree(examples: Sequence[Lesson]) -> Tree:
+def train_tree(examples: Sequence[TrainingExample]) -> Tree:
     """Train a tree. The result, and which examples are held out, depend only on the examples."""
     from sklearn.tree import DecisionTreeClassifier
 
@@ -165,7 +165,7 @@ def train_tree(examples: Sequence[Lesson]) -> Tree:
     return tree
 
 
-def _leaf(examples: Sequence[Lesson]) -> Leaf | None:
+def _leaf(examples: Sequence[TrainingExample]) -> Leaf | None:
     votes = Counter(example.supports for example in examples if not _is_held_out(example))
     supports = votes.most_common(1)[0][0]
     scores = Rate.among(
@@ -178,11 +178,11 @@ def _leaf(examples: Sequence[Lesson]) -> Leaf | None:
     return Leaf(supports, scores.count, scores.of, list(map(min, columns)), list(map(max, columns)))
 
 
-def _is_held_out(example: Lesson) -> bool:
+def _is_held_out(example: TrainingExample) -> bool:
     return zlib.crc32(example.key.encode()) % 100 < _HELD_OUT_PERCENT
 
 
-class KeptTree(NamedTuple):
+class StoredTree(NamedTuple):
     hash: str
     grown_from: str
     """A digest of the training examples."""
@@ -192,10 +192,10 @@ class KeptTree(NamedTuple):
 class TreeStore(Protocol):
     """Storage for the newest training examples and trees."""
 
-    def examples(self) -> list[Lesson]: ...
-    def learn(self, examples: Sequence[Lesson]) -> None: ...
-    def trees(self) -> list[KeptTree]: ...
-    def keep(self, tree: KeptTree) -> None: ...
+    def examples(self) -> list[TrainingExample]: ...
+    def learn(self, examples: Sequence[TrainingExample]) -> None: ...
+    def trees(self) -> list[StoredTree]: ...
+    def keep(self, tree: StoredTree) -> None: ...
 
 
 class HomeTreeStore:
@@ -204,23 +204,26 @@ class HomeTreeStore:
     def __init__(self) -> None:
         self._state = State(_SCHEMA, home() / "judge.sqlite3")
 
-    def examples(self) -> list[Lesson]:
+    def examples(self) -> list[TrainingExample]:
         with self._state.reading() as db:
             rows = db.execute("SELECT key, features, supports FROM lessons").fetchall()
-        return [Lesson(key, row, None if said is None else bool(said)) for key, row, said in rows]
+        return [
+            TrainingExample(key, row, None if said is None else bool(said))
+            for key, row, said in rows
+        ]
 
-    def learn(self, examples: Sequence[Lesson]) -> None:
+    def learn(self, examples: Sequence[TrainingExample]) -> None:
         rows = [(example.key, example.features, example.supports) for example in examples]
         newest = "SELECT rowid FROM lessons ORDER BY rowid DESC LIMIT ?"
         with self._state.transaction() as db:
             db.executemany("REPLACE INTO lessons VALUES (?, ?, ?)", rows)
-            db.execute(f"DELETE FROM lessons WHERE rowid NOT IN ({newest})", (MOST_LESSONS,))
+            db.execute(f"DELETE FROM lessons WHERE rowid NOT IN ({newest})", (MOST_EXAMPLES,))
 
-    def trees(self) -> list[KeptTree]:
+    def trees(self) -> list[StoredTree]:
         with self._state.reading() as db:
-            return [KeptTree(*row) for row in db.execute("SELECT * FROM trees")]
+            return [StoredTree(*row) for row in db.execute("SELECT * FROM trees")]
 
-    def keep(self, tree: KeptTree) -> None:
+    def keep(self, tree: StoredTree) -> None:
         newest = "SELECT rowid FROM trees ORDER BY rowid DESC LIMIT ?"
         with self._state.transaction() as db:
             db.execute("REPLACE INTO trees VALUES (?, ?, ?)", tree)

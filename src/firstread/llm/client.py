@@ -18,7 +18,7 @@ from firstread.failures.errors import CallError, NotCalledError, Tier
 from firstread.llm.config import LlmConfig, llm_config
 from firstread.llm.prices import Prices, prices_of
 from firstread.llm.providers.base import Provider, Request
-from firstread.llm.usage import Book
+from firstread.llm.usage import UsageLog
 from firstread.reading import Call
 from firstread.settings import Settings
 
@@ -41,7 +41,7 @@ class Answer:
 
 class Client:
     def __init__(
-        self, config: LlmConfig, budget: Budget, usage: Book, prices: Prices | None
+        self, config: LlmConfig, budget: Budget, usage: UsageLog, prices: Prices | None
     ) -> None:
         self.config, self._budget, self._usage, self._prices = config, budget, usage, prices
         self._has_called = False
@@ -52,7 +52,7 @@ class Client:
         if not find_spec(name := config.provider):
             raise InputError(f"the {name} provider needs the {name} extra: pip install '.[{name}]'")
         budget = budget_for(f"llm.{name}", config.account, settings)
-        return cls(config, budget, Book(), prices_of(config.model))
+        return cls(config, budget, UsageLog(), prices_of(config.model))
 
     def ask(self, questions: Sequence[Question]) -> list[Answer | FirstreadError]:
         """Return an answer for each question, in order, or the error that prevented it."""

@@ -33,7 +33,7 @@ class Spending:
     calls_with_cost: int
 
 
-class Book:
+class UsageLog:
     """The LLM's tables in the shared state file."""
 
     def __init__(self, path: Path | None = None) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from firstread.desk.examples import parse_facts
 from firstread.desk.schema import DeskSpec
-from firstread.errors import InputError, spell
+from firstread.errors import InputError, format_value
 from firstread.message import Failure, Message
 from firstread.reading import Reading
 from firstread.tables.rows import is_blank
@@ -34,7 +34,7 @@ class GivenReader:
 def _confidence(cell: object) -> float:
     if is_blank(cell):
         return 1.0
-    written = spell(cell).strip().replace(",", ".")
+    written = format_value(cell).strip().replace(",", ".")
     try:
         confidence = float(written.removesuffix("%")) / (100 if written.endswith("%") else 1)
     except ValueError:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from firstread.desk.examples import read_examples
 from firstread.desk.folder import DeskFolder
-from firstread.errors import InputError, unknown
+from firstread.errors import InputError, describe_unknown
 from firstread.llm.config import is_configured
 from firstread.readers.base import Reader
 from firstread.readers.cascade import CascadeReader
@@ -29,7 +29,7 @@ class Readers:
         """Return the named reader. The default is `cascade` if an LLM is set up, else `local`."""
         name = name or ("cascade" if is_configured(self._settings) else "local")
         if name not in READER_NAMES:
-            raise InputError(unknown("reader", name, READER_NAMES))
+            raise InputError(describe_unknown("reader", name, READER_NAMES))
         reader: Reader = getattr(self, name)
         return reader
 
@@ -43,9 +43,9 @@ class Readers:
 
     @cached_property
     def local(self) -> Reader:
-        from firstread.readers.local.training.trainer import ReaderStore
+        from firstread.readers.local.training.trainer import ReaderTrainer
 
-        if reader := ReaderStore(self._desk, self._progress).open():
+        if reader := ReaderTrainer(self._desk, self._progress).open():
             return reader
         self._progress.note("This desk has no examples yet, so the keywords reader is used.")
         return self.keywords

@@ -7,26 +7,26 @@ from itertools import count
 from os import PathLike
 from typing import Any
 
-from firstread.desk.editor import edited
+from firstread.desk.editor import apply_edits
 from firstread.desk.examples import read_examples
 from firstread.desk.folder import DeskFolder, read_desk
 from firstread.desk.source import Source
-from firstread.errors import DeskError, InputError, spell, unknown
+from firstread.errors import DeskError, InputError, describe_unknown, format_value
 from firstread.review.changes import Change, Status
 from firstread.review.checks import check_replay, judge_proposal, objections, require_concur
 from firstread.review.drafts import Draft, revise
-from firstread.review.log import (
+from firstread.review.folder import (
     ChangeLog,
+    active_examples_path,
     commit,
     digest,
-    examples_aside,
-    examples_in_use,
+    inactive_examples_path,
     locked,
     write_rows,
 )
 from firstread.review.periods import Month
 from firstread.review.verdicts import Proposal
-from firstread.util.serialization import plain
+from firstread.util.serialization import to_json_value
 
 FilePath = str | PathLike[str]
 
@@ -69,7 +69,10 @@ class Applier:
             key: getattr(proposal, key) for key in ("kind", "theme", "rule", "others", "summary")
         }
         fields |= {"month": window.month, "status": "held", "at": self.now}
-        fields |= {"evidence": plain(dict(proposal.evidence)), "examples": len(proposal.examples)}
+        fields |= {
+            "evidence": to_json_value(dict(proposal.evidence)),
+            "examples": len(proposal.examples),
+        }
         fields["judge"] = judge_proposal(draft.spec, proposal, window)
         try:
             # Check before drafting too, so that a lock is the reason given if drafting fails.
@@ -107,7 +110,7 @@ class Applier:
 
     def _write(self, change: Change, proposal: Proposal, revised: Draft) -> Change:
         desk = self.draft.folder.path
-        rows, log = examples_aside(desk, change.id), ChangeLog(desk)
+        rows, log = inactive_examples_path(desk, change.id), ChangeLog(desk)
         # An interrupted run may have left rows under this id.
         rows.unlink(missing_ok=True)
         if proposal.examples:
@@ -123,7 +126,7 @@ class Applier:
                 and old.month < change.month
             ):
                 log.add(old.model_copy(update={"status": "superseded", "at": self.now}))
-                examples_aside(desk, old.id).unlink(missing_ok=True)
+                inactive_examples_path(desk, old.id).unlink(missing_ok=True)
         return change
 
 
@@ -148,7 +151,7 @@ def decline(desk: FilePath, id: str, *, by: str, now: datetime) -> Change:
     with locked(read_desk(desk)) as folder:
         change = _with_status(_find(folder, id, "waiting"), "declined", by, now)
         ChangeLog(folder.path).add(change)
-        examples_aside(folder.path, id).unlink(missing_ok=True)
+        inactive_examples_path(folder.path, id).unlink(missing_ok=True)
         return change
 
 
@@ -162,7 +165,7 @@ def revert(desk: FilePath, id: str, *, by: str, now: datetime) -> Change:
                 text = Source.read(backup).text
             else:
                 _require_unchanged(draft, change, "value")
-                text, _ = edited(draft.text, change.undo)
+                text, _ = apply_edits(draft.text, change.undo)
             if mistake := next(_new_mistakes(draft, draft.with_text(text), change), None):
                 raise InputError(f"the desk would fail its check: {mistake}")
         except InputError as error:
@@ -175,7 +178,7 @@ def revert(desk: FilePath, id: str, *, by: str, now: datetime) -> Change:
 def _new_mistakes(old: Draft, new: Draft, change: Change) -> Iterator[str]:
     yield from (mistake for mistake in new.mistakes if mistake not in old.mistakes)
     if old.spec.main.values.keys() != new.spec.main.values.keys():
-        own = str(examples_in_use(old.folder.path, change.id))
+        own = str(active_examples_path(old.folder.path, change.id))
         try:
             read_examples(new.folder)
         except DeskError as error:
@@ -190,7 +193,7 @@ def _is_derived(path: tuple[object, ...]) -> bool:
 def _find(folder: DeskFolder, id: str, status: Status) -> Change:
     changes = {change.id: change for change in ChangeLog(folder.path).changes()}
     if id not in changes:
-        raise InputError(unknown("change", id, reversed(changes)))
+        raise InputError(describe_unknown("change", id, reversed(changes)))
     if changes[id].status != status:
         raise InputError(f"the change {id} is {changes[id].status}, not {status}")
     return changes[id]
@@ -205,7 +208,7 @@ def _require_unchanged(draft: Draft, change: Change, side: str) -> None:
     for touched in change.previous:
         is_derived = side == "previous" and _is_derived(touched.path)
         if not is_derived and draft.written_at(touched.path) != getattr(touched, side):
-            raise InputError(f"{'.'.join(map(spell, touched.path))} has been changed since")
+            raise InputError(f"{'.'.join(map(format_value, touched.path))} has been changed since")
     if side == "previous" and "from" in change.evidence:
         grade = next((r.priority for r in draft.spec.priority_rules if r.id == change.rule), None)
         if grade != change.evidence["from"]:

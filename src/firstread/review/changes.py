@@ -11,14 +11,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from firstread.desk.editor import (
     Edit,
     Insert,
+    KeyPath,
     Put,
-    Route,
     document_of,
     layout_at,
     step_to,
     value_at,
 )
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.review.verdicts import ChangeKind
 
 Status = Literal["applied", "would apply", "waiting", "held", "declined", "superseded", "reverted"]
@@ -32,7 +32,7 @@ RULE_SECTIONS = ("queue_rules", "priority_rules", "flag_rules")
 class Touched(BaseModel):
     """A place in desk.yaml, before and after a change. None means that nothing was there."""
 
-    path: Route
+    path: KeyPath
     previous: str | None
     value: str | None
 
@@ -98,18 +98,18 @@ def raised_rules(history: Iterable[Change], theme: str) -> set[str]:
 
 
 def rule_block(section: str, id: object) -> str:
-    return f"{section.replace('_', ' ').removesuffix('s')} {spell(id)}"
+    return f"{section.replace('_', ' ').removesuffix('s')} {format_value(id)}"
 
 
 def theme_block(theme: object) -> str:
-    return f"theme {spell(theme)}"
+    return f"theme {format_value(theme)}"
 
 
 @lru_cache(maxsize=4)
 def fingerprints(text: str) -> dict[str, str]:
     """Return a hash of each rule and theme as written, with its comments but not its spacing."""
     document, hashes = document_of(text), {}
-    themes = ("facts", spell(document["main_fact"]), "values")
+    themes = ("facts", format_value(document["main_fact"]), "values")
     for path in (*((section,) for section in RULE_SECTIONS), themes):
         if not isinstance(section := value_at(document, path), dict | list):
             continue
@@ -135,10 +135,10 @@ def rules_edited(edits: Iterable[Edit]) -> Iterator[tuple[str, str]]:
     """Yield the section and id of each existing rule that these edits change."""
     for edit in edits:
         if edit.path[0] in RULE_SECTIONS and len(edit.path) > 1:
-            yield str(edit.path[0]), spell(edit.path[1])
+            yield str(edit.path[0]), format_value(edit.path[1])
 
 
 def themes_edited(edits: Iterable[Edit]) -> Iterator[str]:
     for edit in edits:
         if edit.path[0] == "facts" and len(edit.path) > 3:
-            yield spell(edit.path[3])
+            yield format_value(edit.path[3])

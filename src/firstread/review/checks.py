@@ -74,7 +74,7 @@ def check_replay(
     meant, guarded, others = list[RecordedTicket](), list[RecordedTicket](), list[PastTicket]()
     earlier = (t for month in months[1:] for t in month.tickets if t.id in proposal.becomes)
     for ticket in (*months[0].tickets, *(earlier if proposal.becomes else ())):
-        if ticket.id not in proposal.becomes and spec.theme_now(ticket.theme) not in themes:
+        if ticket.id not in proposal.becomes and spec.current_theme(ticket.theme) not in themes:
             others.append(ticket)
             continue
         decision, reading = ticket.decision, None

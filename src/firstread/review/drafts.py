@@ -8,12 +8,12 @@ from firstread.desk.editor import (
     ABSENT,
     Edit,
     Insert,
+    KeyPath,
     Put,
     Remove,
-    Route,
+    apply_edits,
     as_loaded,
     document_of,
-    edited,
     step_to,
     value_at,
 )
@@ -23,7 +23,7 @@ from firstread.desk.schema import DeskSpec
 from firstread.desk.source import Source
 from firstread.errors import DeskError, InputError
 from firstread.review.changes import Touched, rules_edited
-from firstread.rules.checks import decision_in, find_dead_rules, find_failing_cases, find_gaps
+from firstread.rules.checks import decide_case, find_dead_rules, find_failing_cases, find_gaps
 from firstread.rules.rulebook import Rulebook, UncoveredError
 
 
@@ -49,7 +49,7 @@ class Draft:
         audits = (find_gaps, find_dead_rules, find_failing_cases)
         return [mistake.cause for find in audits for mistake in find(self.rulebook)]
 
-    def written_at(self, path: Route) -> str | None:
+    def written_at(self, path: KeyPath) -> str | None:
         """Return the YAML at `path` on one line, or None if there is nothing there."""
         value = value_at(document_of(self.text), path)
         return None if value is ABSENT else inline(value)
@@ -83,10 +83,10 @@ def revise(draft: Draft, planned: Sequence[Edit]) -> Revision:
     dates = dict.fromkeys((*rule, "confirmed") for rule in rules_edited(planned))
     edits: list[Edit] = [Remove(path) for path in dates if draft.written_at(path) is not None]
     edits += planned
-    text, undo = edited(draft.text, edits)
+    text, undo = apply_edits(draft.text, edits)
     revised = draft.with_text(text)
     if cases := list(_case_edits(draft, revised)):
-        text, undo_cases = edited(text, cases)
+        text, undo_cases = apply_edits(text, cases)
         revised, edits, undo = revised.with_text(text), edits + cases, undo_cases + undo
     paths = {repr(path): path for path in map(_place, edits)}.values()
     touched = [
@@ -96,7 +96,7 @@ def revise(draft: Draft, planned: Sequence[Edit]) -> Revision:
     return Revision(revised, edits, undo, touched)
 
 
-def _place(edit: Edit) -> Route:
+def _place(edit: Edit) -> KeyPath:
     if not isinstance(edit, Insert):
         return edit.path
     return (*edit.path, step_to([as_loaded(edit.value)], 0))
@@ -109,7 +109,7 @@ def _case_edits(old: Draft, new: Draft) -> Iterator[Edit]:
         if not case.revisable:
             continue
         try:
-            was, now = decision_in(old.rulebook, case), decision_in(new.rulebook, case)
+            was, now = decide_case(old.rulebook, case), decide_case(new.rulebook, case)
         except UncoveredError:
             continue
         step = case.name if names.count(case.name) == 1 else number

@@ -9,14 +9,14 @@ from firstread.desk.folder import read_desk
 from firstread.review.apply import Applier
 from firstread.review.changes import Change, used_ids
 from firstread.review.drafts import Draft
+from firstread.review.folder import Baseline, ChangeLog, locked, save_bad_lines
 from firstread.review.ledger import LedgerProblems
-from firstread.review.log import Baseline, ChangeLog, locked, save_bad_lines
 from firstread.review.periods import Month, Period
 from firstread.review.report import Report
 from firstread.review.severity import assess_severity
 from firstread.review.tallies import with_tally, write_tally
 from firstread.review.themes.analysis import ThemeAnalysis
-from firstread.review.verdicts import Assessment, Kind, Verdict, below_minimum
+from firstread.review.verdicts import Assessment, Verdict, VerdictKind, below_minimum
 
 _UNCLASSIFIED = ""
 _THEMES_NAMED = 10
@@ -92,7 +92,9 @@ def _new_report(draft: Draft, month: Month, problems: LedgerProblems, dry_run: b
         )
     for theme, tickets in month.unknown_themes.most_common(_THEMES_NAMED):
         reason = f"the desk does not know this theme, so its {tickets:,} tickets stay as they are"
-        report.verdicts.append(Verdict(theme=theme, verdict=Kind.NOT_APPLICABLE, reason=reason))
+        report.verdicts.append(
+            Verdict(theme=theme, verdict=VerdictKind.NOT_APPLICABLE, reason=reason)
+        )
     if not month.intake_worked:
         report.notes.append(
             f"Intake worked on {month.intake.count} of {month.intake.of} working days,"
@@ -117,14 +119,16 @@ def _assess(
     structure = Assessment() if retired else themes.of(step)
     if retired:
         reason = f"it was retired on {retired}, and had {tickets:,} tickets"
-        yield Assessment([Verdict(theme=step, verdict=Kind.NOT_APPLICABLE, reason=reason)])
+        yield Assessment([Verdict(theme=step, verdict=VerdictKind.NOT_APPLICABLE, reason=reason)])
     if tickets >= floor:
         yield from assess_severity(draft.rulebook, months, step, history)
     elif tickets and not retired:
         yield Assessment([below_minimum(step, tickets, floor, "tickets needed to judge a theme")])
     elif not retired and not {v.verdict for v in structure.verdicts} & {
-        Kind.RETIRE,
-        Kind.NO_VOLUME,
+        VerdictKind.RETIRE,
+        VerdictKind.NO_VOLUME,
     }:
-        yield Assessment([Verdict(theme=step, verdict=Kind.NO_VOLUME, reason="it had no tickets")])
+        yield Assessment(
+            [Verdict(theme=step, verdict=VerdictKind.NO_VOLUME, reason="it had no tickets")]
+        )
     yield structure

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import InputError, spell
+from firstread.errors import InputError, format_value
 from firstread.review.grades import Grader
 from firstread.review.tickets import PastTicket
 from firstread.util.statistics import Rate
@@ -83,10 +83,10 @@ class Month:
         """Refusals are not here. A merged theme's tickets are under the theme that took them."""
         self.unclassified: list[PastTicket] = []
         self.unknown_themes: Counter[str] = Counter()
-        homes = {value: spec.theme_now(value) for value in spec.main.domain}
+        homes = {value: spec.current_theme(value) for value in spec.main.domain}
         for ticket in period.tickets:
             if ticket.theme not in homes and ticket.theme is not None:
-                self.unknown_themes[spell(ticket.theme)] += 1
+                self.unknown_themes[format_value(ticket.theme)] += 1
             elif ticket.decision.queue == spec.refusal or (home := homes.get(ticket.theme)) is None:
                 self.unclassified.append(ticket)
             else:

@@ -7,7 +7,7 @@ from typing import Any
 from firstread.review.changes import Change
 from firstread.review.periods import Window
 from firstread.review.verdicts import Verdict
-from firstread.util.serialization import plain
+from firstread.util.serialization import to_json_value
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Report:
 
         return self._totals() | {
             "dry_run": self.dry_run,
-            "verdicts": plain(self.verdicts),
+            "verdicts": to_json_value(self.verdicts),
             "changes": dump(self.changes),
             "proposals": dump(self.proposals),
             "unknown_themes": self.unknown_themes,
@@ -76,7 +76,10 @@ class Report:
         return {
             "desk": self.desk,
             "month": self.month,
-            "window": {"start": plain(self.window.start), "end": plain(self.window.end)},
+            "window": {
+                "start": to_json_value(self.window.start),
+                "end": to_json_value(self.window.end),
+            },
             "tickets": self.tickets,
             "outcomes": self.outcomes,
         }

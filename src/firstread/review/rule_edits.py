@@ -139,7 +139,7 @@ class PriorityChange:
         ids = [rule.id for rule in spec.priority_rules]
         at = ids.index(self.rule)
         rule = spec.priority_rules[at]
-        values = [value for value in spec.main.values if spec.theme_now(value) == self.theme]
+        values = [value for value in spec.main.values if spec.current_theme(value) == self.theme]
         last = self._last_outranking(spec, at, values)
         following = ids[last + 1] if last + 1 < len(ids) else None
         if not self.condition and _themes_graded(spec, rule) <= set(values):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from firstread.desk.schema import DeskSpec, PriorityRule
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.review import rule_edits
 from firstread.review.changes import Change, raised_rules, used_ids
 from firstread.review.periods import MONTHS_POOLED, Month
@@ -13,10 +13,10 @@ from firstread.review.rule_edits import PriorityChange
 from firstread.review.verdicts import (
     Assessment,
     ChangeKind,
-    Kind,
     Measure,
     Proposal,
     Verdict,
+    VerdictKind,
     below_minimum,
 )
 from firstread.review.votes import (
@@ -62,7 +62,7 @@ def assess_severity(
         reason = (
             f"{current.outdated:,} were graded by rules that have since changed, and have no vote"
         )
-        yield Assessment([Verdict(theme=theme, verdict=Kind.NOT_APPLICABLE, reason=reason)])
+        yield Assessment([Verdict(theme=theme, verdict=VerdictKind.NOT_APPLICABLE, reason=reason)])
 
 
 @dataclass(frozen=True)
@@ -128,12 +128,12 @@ class RuleAnalysis:
         direction = max(_DIRECTIONS, key=lambda each: misses(votes, each).count)
         missed, floor = misses(votes, direction), floor_for(settings, direction)
         if missed.count <= settings.tolerance * missed.of:
-            return Assessment([self._verdict(Kind.BEHAVING, 1)])
+            return Assessment([self._verdict(VerdictKind.BEHAVING, 1)])
         if missed.count < floor:
             what = f"{_DIRECTIONS[direction]}-graded outcomes needed to rewrite a rule"
             return self._too_few(missed.count, floor, what)
         doubt = ", which may yet be chance"
-        return Assessment([self._verdict(Kind.NOT_ENOUGH, 1, doubt)])
+        return Assessment([self._verdict(VerdictKind.NOT_ENOUGH, 1, doubt)])
 
     def _change_grade(self, months: int, direction: int) -> Assessment:
         pooled = self._pooled[months - 1]
@@ -147,11 +147,11 @@ class RuleAnalysis:
             and self._would_rise_again(pooled)
         ):
             why = ", but a review raised it, and a lower grade would bring that fault back"
-            return Assessment([self._verdict(Kind.BEHAVING, months, why)])
+            return Assessment([self._verdict(VerdictKind.BEHAVING, months, why)])
         proposal = self._proposal(
             "raise" if direction == UNDER else "lower", months, direction, condition
         )
-        return Assessment([self._verdict(Kind.SEVERITY_WRONG, months)], [proposal])
+        return Assessment([self._verdict(VerdictKind.SEVERITY_WRONG, months)], [proposal])
 
     def _would_rise_again(self, votes: Sequence[Vote]) -> bool:
         settings = self.spec.review
@@ -170,7 +170,7 @@ class RuleAnalysis:
                 proposals.append(self._proposal("condition", months, direction, condition))
         why = ", so its condition is at fault, not its grade"
         why += "" if proposals else "; no fact or phrase tells the two apart, so a person must"
-        return Assessment([self._verdict(Kind.SEVERITY_WRONG, months, why)], proposals)
+        return Assessment([self._verdict(VerdictKind.SEVERITY_WRONG, months, why)], proposals)
 
     def _proposal(
         self, kind: ChangeKind, months: int, direction: int, condition: rule_edits.Condition | None
@@ -181,7 +181,7 @@ class RuleAnalysis:
         grade = self.spec.priorities[self.spec.priorities.index(old) - steps]
         because = f"{missed.count:,} of {missed.of:,} outcomes showed {old} to be"
         because += f" too {'low' if direction == UNDER else 'high'} ({self._span(months)})"
-        values = " or ".join(map(spell, condition.values)) if condition else ""
+        values = " or ".join(map(format_value, condition.values)) if condition else ""
         where = f" with {condition.key}: {values}" if condition else ""
         ids = (vote.ticket.id for vote in votes if vote.steps * direction > 0)
         cited = list(filter(None, ids))[:_TICKETS_CITED]
@@ -207,7 +207,7 @@ class RuleAnalysis:
             | ({"condition": {condition.key: condition.values}} if condition else {}),
         )
 
-    def _verdict(self, kind: Kind, months: int, remark: str = "") -> Verdict:
+    def _verdict(self, kind: VerdictKind, months: int, remark: str = "") -> Verdict:
         votes = self._pooled[months - 1]
         under, over = misses(votes, UNDER).count, misses(votes, OVER).count
         when = f" in {self._span(months)}" if months > 1 else ""

@@ -11,11 +11,11 @@ from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError
 from firstread.reading import Value
 from firstread.review.changes import Change
-from firstread.review.log import FOLDER
+from firstread.review.folder import FOLDER
 from firstread.review.periods import Month, Period
 from firstread.review.tickets import PastTicket
 from firstread.tickets.ledger import RoutedFields, fields_of
-from firstread.util.files import replacing
+from firstread.util.files import atomic_write
 
 _MOST_ALIKE = 10_000_000
 
@@ -66,7 +66,7 @@ def write_tally(desk: Path, period: Period, month: Month) -> None:
             for (kind, revealed), tickets in counts.items()
         ],
     )
-    with replacing(_path(desk, period)) as out:
+    with atomic_write(_path(desk, period)) as out:
         out.write(tally.model_dump_json().encode() + b"\n")
 
 

@@ -11,7 +11,7 @@ from firstread.desk.schema import DeskSpec
 ChangeKind = Literal["raise", "lower", "condition", "split", "merge", "retire", "create"]
 
 
-class Kind(enum.StrEnum):
+class VerdictKind(enum.StrEnum):
     BEHAVING = "behaving as written"
     NOT_ENOUGH = "not enough evidence"
     NO_VOLUME = "no volume"
@@ -27,7 +27,7 @@ class Verdict:
     theme: str | None
     """None for the refused and unclassified tickets."""
     rule: str | None = None
-    verdict: Kind
+    verdict: VerdictKind
     reason: str
     into: str | None = None
     have: int | None = None
@@ -41,7 +41,7 @@ def below_minimum(
     """Return "not enough evidence", with both counts. A percentage of so few would mislead."""
     reason = f"{have} of the {need} {what}"
     return Verdict(
-        theme=theme, rule=rule, verdict=Kind.NOT_ENOUGH, reason=reason, have=have, need=need
+        theme=theme, rule=rule, verdict=VerdictKind.NOT_ENOUGH, reason=reason, have=have, need=need
     )
 
 

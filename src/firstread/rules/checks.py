@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from firstread.desk.conditions import ALWAYS, DECISION_KEYS, FREE_TEXT_KEYS
 from firstread.desk.schema import Case, PriorityRule
 from firstread.desk.source import Mistake
-from firstread.errors import FirstreadError, spell
+from firstread.errors import FirstreadError, format_value
 from firstread.message import Record
 from firstread.reading import Reading
 from firstread.rules.conditions import Mentions, Situation
@@ -103,7 +103,7 @@ def find_failing_cases(rulebook: Rulebook) -> Iterator[Mistake]:
             yield Mistake(("cases", number, "expect", field), f"case {case.name!r} {cause}")
 
 
-def decision_in(rulebook: Rulebook, case: Case) -> Decision:
+def decide_case(rulebook: Rulebook, case: Case) -> Decision:
     """Return what the rules decide for one of the desk's cases."""
     given = case.record
     families = (given.device_family,) if given.device_family else ()
@@ -161,7 +161,7 @@ def _can_happen(rulebook: Rulebook, assumed: Situation) -> bool:
 def _describe(rulebook: Rulebook, assumed: Situation) -> str:
     """Return the facts and record fields of a path, written as a rule's `when`."""
     parts = [
-        f"{key}: {spell(value[0] if key == 'device_family' else value)}"
+        f"{key}: {format_value(value[0] if key == 'device_family' else value)}"
         for key, value in assumed.items()
         if key in rulebook.spec.vocabularies or key in _ALSO_DESCRIBED
     ]
@@ -214,7 +214,7 @@ def _is_flagged(rulebook: Rulebook, flag: str, situation: Situation) -> bool:
 
 def _differences(rulebook: Rulebook, case: Case) -> Iterator[tuple[str, str]]:
     try:
-        decision = decision_in(rulebook, case)
+        decision = decide_case(rulebook, case)
     except UncoveredError as error:
         yield "queue", f"fails: {error}"
         return
@@ -236,4 +236,4 @@ def _source(decision: Decision, field: str) -> str:
 
 
 def _shown(value: object) -> str:
-    return f"[{', '.join(value)}]" if isinstance(value, list) else spell(value)
+    return f"[{', '.join(value)}]" if isinstance(value, list) else format_value(value)

@@ -6,10 +6,10 @@ from typing import Any
 
 from firstread.desk.conditions import FREE_TEXT_KEYS, Clause, OneOf
 from firstread.desk.schema import DeskSpec
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.message import Record
 from firstread.reading import Reading
-from firstread.util.phrases import GAP, GAP_WORDS, PhraseSet, pattern_of, words_with_stops
+from firstread.util.phrases import GAP, GAP_WORDS, PhraseSet, parse_phrase, words_with_stops
 
 _REPLIES_REMEMBERED = 20_000
 
@@ -45,7 +45,7 @@ class Mentions:
     def covers(self, phrase: str) -> bool:
         """Whether any text that has `phrase` is sure to have one of these."""
         words: list[str] = []
-        for word, is_stem in pattern_of(phrase):
+        for word, is_stem in parse_phrase(phrase):
             # The mark keeps "refund*", which "refunded" satisfies, from passing for "refund".
             words += ["?"] * GAP_WORDS if word == GAP else [word + "*" * is_stem]
         return self._ignored is None and self._wanted.occurs_in(words)
@@ -145,7 +145,7 @@ class Compiler:
     def _lacks_test(self, fact: str) -> Test:
         devices = self.spec.devices
         return lambda s: all(
-            family is not None and spell(s[fact]) in devices[family].lacks
+            family is not None and format_value(s[fact]) in devices[family].lacks
             for family in s["device_family"]
         )
 
@@ -161,7 +161,7 @@ def _choice_test(key: str, choice: OneOf) -> Test:
     if key == "device_family":
         return lambda s: all(map(choice.accepts, s[key]))
     if key in FREE_TEXT_KEYS:
-        names = {spell(value).casefold() for value in choice.values}
-        return lambda s: (spell(s[key]).casefold() in names) != choice.negated
+        names = {format_value(value).casefold() for value in choice.values}
+        return lambda s: (format_value(s[key]).casefold() in names) != choice.negated
     values, negated = frozenset(choice.values), choice.negated
     return lambda s: (s[key] in values) != negated

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from firstread.desk.schema import DeskSpec, PriorityRule, QueueRow, QueueRule
-from firstread.errors import FirstreadError, spell
+from firstread.errors import FirstreadError, format_value
 from firstread.message import Flag, Record
 from firstread.reading import Reading
 from firstread.rules.conditions import Compiler, Situation, Test, situation_of
@@ -183,7 +183,7 @@ class Rulebook:
         if grade is None:
             because = reading.unreadable or because or "a person must read it"
             return f"Refused by rule {choice.rule.id}, because {because}."
-        seen = f"Read as {spell(reading.facts[self.spec.main_fact])}"
+        seen = f"Read as {format_value(reading.facts[self.spec.main_fact])}"
         if repeat_count > 1:
             days = self.spec.repeat_window_days
             seen += f", which this device has reported {repeat_count} times in {days} days"

@@ -16,11 +16,12 @@ from firstread.server.accounts.models import Person, Role
 from firstread.server.db.locks import write_transaction
 from firstread.server.desks.customers import replace_customers
 from firstread.server.desks.live import live
-from firstread.server.tickets import actions, outcomes
-from firstread.server.tickets.ending import Outcome
+from firstread.server.tickets import actions
+from firstread.server.tickets import actions as outcomes
+from firstread.server.tickets.actions import OutcomeUpdate
 from firstread.server.tickets.inbox import accept
 from firstread.server.tickets.models import StoredMessage, StoredTicket
-from firstread.server.tickets.processing import process_batch
+from firstread.server.tickets.routing import process_batch
 from firstread.tables.table import TableOptions
 from firstread.util.progress import Progress
 
@@ -104,5 +105,5 @@ def _deal_with(number: int, facts: dict[str, object], now: datetime) -> None:
     answered = min(stored.received + taken, now)
     outcomes.record_response(number, None, _NAME, answered)
     if number % 5:
-        outcome = Outcome(exchanges=1 + number % 4, resolved=True)
+        outcome = OutcomeUpdate(exchanges=1 + number % 4, resolved=True)
         outcomes.record_outcome(number, None, _NAME, outcome, min(answered + taken, now))

@@ -1,7 +1,7 @@
 """The list of background jobs, which `serve` runs on SQLite and workers run on PostgreSQL."""
 
-from firstread.server.accounts.services import drop_expired
-from firstread.server.automation.services import review_all
+from firstread.server.accounts.services import delete_expired_sign_ins
+from firstread.server.automation.services import recheck_automation
 from firstread.server.db.jobs import Job
 from firstread.server.desks.live import live
 from firstread.server.incidents.tasks import propose_incidents
@@ -14,9 +14,8 @@ from firstread.server.sync.deliveries import deliver_due
 from firstread.server.sync.fetcher import fetch_due
 from firstread.server.sync.poller import poll_due
 from firstread.server.tickets.imports import is_abandoned
-from firstread.server.tickets.live_lane import route_live
 from firstread.server.tickets.models import StoredMessage
-from firstread.server.tickets.processing import process_batch
+from firstread.server.tickets.routing import process_batch, route_live
 
 Lane = StoredMessage.Lane
 
@@ -35,9 +34,9 @@ JOBS = [
     Job("routing", 1, route_waiting, is_shared=True),
     Job("desk", 1, live.refresh),
     Job("learning", 10, learn_when_due),
-    Job("automation", 30, review_all),
+    Job("automation", 30, recheck_automation),
     Job("retention", 6 * 60 * 60, delete_expired),
-    Job("expiry", 600, drop_expired),
+    Job("expiry", 600, delete_expired_sign_ins),
     Job("incidents", 30, propose_incidents),
     Job("judge", 60, judge_when_due),
     Job("review", 60, review_when_due),

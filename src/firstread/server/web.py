@@ -20,7 +20,7 @@ from firstread.server.db.jobs import start_threads
 from firstread.server.db.models import Setting
 from firstread.server.desks.live import live
 from firstread.server.jobs import JOBS
-from firstread.server.tickets.processing import pipeline_of
+from firstread.server.tickets.routing import pipeline_of
 from firstread.settings import Settings
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain
 
 from firstread.errors import InputError
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 # The usual headings for each of our columns, the surest first. Case and punctuation do not count.
 SYNONYMS: Mapping[str, Sequence[str]] = {
@@ -63,15 +63,21 @@ class Columns:
     def _headings(self) -> dict[str, list[str]]:
         # A heading that is mapped to another table's column keeps its usual meaning in this one.
         names = {*self.synonyms, *chain.from_iterable(self.synonyms.values())}
-        claimed = {fold(heading) for name, heading in self.renames.items() if name in names}
-        own = {fold(column) for column in self.synonyms}
+        claimed = {
+            normalize_name(heading) for name, heading in self.renames.items() if name in names
+        }
+        own = {normalize_name(column) for column in self.synonyms}
         headings = {}
         for column, synonyms in self.synonyms.items():
-            loose = [name for name in map(fold, synonyms) if name not in own]
+            loose = [name for name in map(normalize_name, synonyms) if name not in own]
             chosen = [
-                fold(self.renames[name]) for name in (column, *synonyms) if name in self.renames
+                normalize_name(self.renames[name])
+                for name in (column, *synonyms)
+                if name in self.renames
             ]
-            headings[column] = chosen + [n for n in (fold(column), *loose) if n not in claimed]
+            headings[column] = chosen + [
+                n for n in (normalize_name(column), *loose) if n not in claimed
+            ]
         return headings
 
     def find(self, header: Sequence[object]) -> dict[str, list[int]]:
@@ -79,9 +85,9 @@ class Columns:
         positions: dict[str, list[int]] = {}
         for position, cell in enumerate(header):
             if isinstance(cell, str) and len(cell) < 200:
-                positions.setdefault(fold(cell), []).append(position)
+                positions.setdefault(normalize_name(cell), []).append(position)
                 if cell.rstrip().endswith("#"):
-                    positions.setdefault(fold(f"{cell} number"), [position])
+                    positions.setdefault(normalize_name(f"{cell} number"), [position])
         return {
             column: positions[heading]
             for column, headings in self._headings.items()
@@ -115,6 +121,6 @@ class Columns:
         return {column: positions[0] for column, positions in found.items()}
 
 
-def usual(*columns: str) -> dict[str, Sequence[str]]:
+def with_synonyms(*columns: str) -> dict[str, Sequence[str]]:
     """Return the columns, each with its usual headings."""
     return {column: SYNONYMS.get(column, ()) for column in columns}

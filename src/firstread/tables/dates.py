@@ -110,7 +110,7 @@ class Dates:
         return moment
 
     def _ambiguous_order(self, match: re.Match[str]) -> DateOrder:
-        # What the column itself shows beats a standing setting. Dots are only written day first.
+        # What the column itself shows beats the desk's setting. Dots are only written day first.
         if order := self._column_order or self._order or ("dmy" if "." in match[2] else None):
             return order
         raise InputError(

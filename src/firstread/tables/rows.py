@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from firstread import limits
-from firstread.errors import InputError, spell
+from firstread.errors import InputError, format_value
 from firstread.tables.columns import Columns
 from firstread.util.text import storable
 
@@ -40,7 +40,7 @@ class Row:
         if not isinstance(cell, str):
             if isinstance(cell, dict | list):
                 raise InputError(f"{column} should be text, not a list or an object")
-            cell = spell(cell)
+            cell = format_value(cell)
         text = cell.strip()
         if len(text) > limit:
             raise InputError(f"{column} has {len(text):,} characters; the limit is {limit:,}")

@@ -13,7 +13,7 @@ from firstread.intake.customers.directory import Directory
 from firstread.intake.customers.table import load_customers
 from firstread.masking import mask
 from firstread.message import UNSURE_MATCH, Failure
-from firstread.tables.columns import Columns, usual
+from firstread.tables.columns import Columns, with_synonyms
 from firstread.tables.dates import Dates
 from firstread.tables.rows import Row
 from firstread.tables.table import Table, TableOptions, mapped_headings_in
@@ -28,7 +28,7 @@ def read_history(
     """Yield what each row of a history table counts as, or why it cannot be used."""
     main = spec.main_fact
     columns = Columns(
-        usual("id", "serial", "received", "time", "status", "queue", "flags")
+        with_synonyms("id", "serial", "received", "time", "status", "queue", "flags")
         | {main: fact_columns(spec)[main]},
         required=("serial", "received", main),
         renames=options.renames,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, TextIO
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.message import Failure, Message
 from firstread.tickets.routing import FIELDS, Routing, Status
 from firstread.tickets.ticket import Ticket
@@ -41,7 +41,7 @@ def write_csv(spec: DeskSpec, routings: Iterable[Routing], out: TextIO) -> None:
         cells |= {facts[fact]: value for fact, value in (routing.reading or {}).items()}
         cells["priors"] = [prior.id or prior.received.isoformat() for prior in routing.priors]
         cells["candidates"] = [
-            each.serial or each.name or spell(each.family) for each in routing.candidates
+            each.serial or each.name or format_value(each.family) for each in routing.candidates
         ]
         writer.writerow([_cell(cells.get(column)) for column in columns])
 
@@ -49,7 +49,7 @@ def write_csv(spec: DeskSpec, routings: Iterable[Routing], out: TextIO) -> None:
 def _cell(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(value)
-    return "" if value is None else spell(value)
+    return "" if value is None else format_value(value)
 
 
 def failed(spec: DeskSpec, failure: Failure) -> Routing:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from firstread import limits
 from firstread.desk.schema import DeskSpec
 from firstread.reading import Value
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 _timestamp = attrgetter("timestamp")
 
@@ -82,13 +82,13 @@ class Repeats:
 
     def add_history(self, serial: str, theme: Value, received: datetime, id: str | None) -> None:
         """Add a row of the history. A ticket with the same id and serial is not counted again."""
-        device = intern(fold(serial))
+        device = intern(normalize_name(serial))
         entry = _Entry(received.timestamp(), id, theme, next(self._rows))
         if self._insert(device, entry) and id is not None:
             self._history.setdefault(device, {})[id] = entry
 
     def add(self, serial: str, theme: Value, received: datetime, id: str | None) -> None:
-        self._insert(fold(serial), _Entry(received.timestamp(), id, theme))
+        self._insert(normalize_name(serial), _Entry(received.timestamp(), id, theme))
 
     def move(self, before: Occurrence | None, after: Occurrence | None) -> None:
         """Follow a ticket that is new, or whose device or theme has changed."""
@@ -103,13 +103,13 @@ class Repeats:
         theme: Value,
         received: datetime,
         id: str,
-        listed: int = limits.LISTED_PRIORS,
+        listed: int = limits.LISTED_EARLIER_TICKETS,
     ) -> RepeatCount:
         """Count a ticket that is not in the index yet, and list the latest earlier ones.
 
         With no certain serial it is the first.
         """
-        device = fold(serial) if serial else ""
+        device = normalize_name(serial) if serial else ""
         if not (entries := self._entries[theme].get(device, self._shared_of(device, theme))):
             return RepeatCount(theme=theme)
         start, end = window_start(self._spec, received).timestamp(), received.timestamp()
@@ -134,7 +134,10 @@ class Repeats:
         return True
 
     def _remove(self, serial: str, theme: Value, received: datetime, id: str | None) -> None:
-        entries, entry = self._own(fold(serial), theme), _Entry(received.timestamp(), id, theme)
+        entries, entry = (
+            self._own(normalize_name(serial), theme),
+            _Entry(received.timestamp(), id, theme),
+        )
         first = bisect_left(entries, entry.timestamp, key=_timestamp)
         for place in range(first, bisect_right(entries, entry.timestamp, key=_timestamp)):
             if entries[place] == entry:

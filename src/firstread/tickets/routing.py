@@ -18,7 +18,7 @@ _NOT_PLAIN = (
 
 @dataclass(frozen=True, kw_only=True)
 class Routing:
-    """docs/output.md describes each field."""
+    """docs/reference/output.md describes each field."""
 
     id: str
     status: Status

@@ -10,7 +10,7 @@ from firstread.message import Flag, Message
 from firstread.tickets.events import Event
 from firstread.tickets.repeats import Repeats
 from firstread.tickets.ticket import Ticket
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 REDELIVERY_WINDOW = timedelta(minutes=10)
 # A ticket that nobody has dealt with takes replies for this long after its last message.
@@ -110,7 +110,7 @@ def _is_same_customer(ticket: Ticket, message: Message) -> bool:
         return True
     # After a correction, the sender's mail is still matched to the customer that it was before.
     before = ticket.matched_customer if message.sender == ticket.case.sender else None
-    return fold(theirs) in (fold(ours), fold(before or ours))
+    return normalize_name(theirs) in (normalize_name(ours), normalize_name(before or ours))
 
 
 def _fingerprints(message: Message) -> Iterator[Fingerprint]:
@@ -119,8 +119,8 @@ def _fingerprints(message: Message) -> Iterator[Fingerprint]:
     content = _digest(
         " ".join((message.full_text or message.text).split()),
         sorted(attachment.digest for attachment in message.attachments),
-        fold(record.serial or ""),
-        fold(record.customer_id or ""),
+        normalize_name(record.serial or ""),
+        normalize_name(record.customer_id or ""),
         # A forgery that comes first must not make the real mail its duplicate.
         Flag.DMARC_FAILED in message.flags,
     )
@@ -139,7 +139,7 @@ def _thread_keys(message: Message, ids: tuple[str, ...], *, is_offer: bool) -> l
     sender = [("from", message.sender)] if message.sender else []
     # Anyone can quote a customer's number, so a match from the text is no proof of who writes.
     customer_id = None if Flag.MATCHED_BY_TEXT in message.flags else message.record.customer_id
-    people = sender + ([("customer", fold(customer_id))] if customer_id else [])
+    people = sender + ([("customer", normalize_name(customer_id))] if customer_id else [])
     keys = [_digest(person, id) for id in ids for person in people]
     # A helpdesk gives every message of a ticket the ticket's id. With no sender, an id that
     # comes again may only be another export that counts from 1.

@@ -10,11 +10,11 @@ from typing import BinaryIO
 from zipfile import BadZipFile
 
 # What numpy raises for an array file that is missing, cut short or overwritten.
-DAMAGED_ARRAYS = (OSError, EOFError, ValueError, KeyError, BadZipFile)
+ARRAY_FILE_ERRORS = (OSError, EOFError, ValueError, KeyError, BadZipFile)
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Open a temporary file that replaces `path` if the block ends without an error."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
@@ -28,7 +28,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def digest_of(files: list[Path]) -> str:
+def digest_files(files: list[Path]) -> str:
     """Return one SHA-256 of the files' contents, in the order given."""
     digest = hashlib.sha256()
     for path in files:

@@ -32,7 +32,7 @@ def words_with_stops(text: str) -> list[str]:
     return [word for sentence in sentences for word in (*split_words(sentence), STOP)]
 
 
-def pattern_of(phrase: str) -> _Pattern:
+def parse_phrase(phrase: str) -> _Pattern:
     """Parse a phrase into its words and gaps. The result is empty if it has no words."""
     pattern: _Pattern = []
     for chunk in phrase.replace("…", GAP).replace(GAP, f" {GAP} ").split():
@@ -68,7 +68,7 @@ class PhraseSet:
         self._root = _Node()
         for phrase in dict.fromkeys(phrases):
             node = self._root
-            for word, is_stem in pattern_of(phrase):
+            for word, is_stem in parse_phrase(phrase):
                 if is_stem:
                     node.stem_lengths.add(len(word))
                 node = (node.stems if is_stem else node.exact).setdefault(word, _Node())

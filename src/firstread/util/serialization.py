@@ -9,17 +9,17 @@ from pydantic import BaseModel, model_validator
 from firstread.util.statistics import Rate
 
 
-def plain(value: object) -> object:
+def to_json_value(value: object) -> object:
     """Return a value with its dataclasses, rates, times and tuples converted for JSON."""
     if isinstance(value, Rate):
         return value.to_dict()
     if isinstance(value, datetime):
         return value.isoformat()
     if is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+        return {field.name: to_json_value(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+        return {key: to_json_value(item) for key, item in value.items()}
+    return [to_json_value(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 class BlankIsAbsent(BaseModel):

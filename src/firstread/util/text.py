@@ -34,12 +34,12 @@ def split_sentences(text: str, *, wrapped: bool = False) -> list[str]:
     return [sentence for part in end.split(text) if (sentence := part.strip())]
 
 
-def fold(name: str) -> str:
+def normalize_name(name: str) -> str:
     """Return a name without case or punctuation: "MX-40" and "mx 40" both give "mx40"."""
     return "".join(split_words(name))
 
 
-def counted(count: int, noun: str) -> str:
+def pluralize(count: int, noun: str) -> str:
     """Return "1 ticket" or "1,200 tickets", for a noun whose plural only adds an s."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
 

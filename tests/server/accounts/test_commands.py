@@ -3,7 +3,7 @@ from typer.testing import CliRunner
 
 from firstread.cli import app
 from firstread.errors import InputError
-from firstread.server.accounts.services import link_owner, token_for
+from firstread.server.accounts.services import find_token, link_owner
 
 
 def run(command):
@@ -29,10 +29,10 @@ def test_people_are_managed_from_the_command_line():
 
 def test_tokens_are_managed_from_the_command_line():
     secret = run("token add crm --scope read,submit --scope metrics")
-    assert token_for(secret).scopes == ["submit", "read", "metrics"]
+    assert find_token(secret).scopes == ["submit", "read", "metrics"]
     assert "crm" in (listed := run("token list")) and secret not in listed
     for command, cause in (("crm --scope read", "already"), ("x --scope raed", "did you mean")):
         with pytest.raises(InputError, match=cause):
             run(f"token add {command}")
     run("token revoke crm")
-    assert token_for(secret) is None
+    assert find_token(secret) is None

@@ -10,10 +10,10 @@ from firstread.server.accounts.forms import NewPasswordForm
 from firstread.server.accounts.models import AuditEntry, Person, SignInFailure, SignInLink
 from firstread.server.accounts.services import (
     add_person,
+    create_sign_in_path,
     deactivate,
-    drop_expired,
+    delete_expired_sign_ins,
     reactivate,
-    sign_in_path,
 )
 from firstread.server.config import public_url
 
@@ -72,7 +72,7 @@ def test_sign_ins_failures_for_real_names_and_new_passwords_are_audited(sam):
     sign_in(browser(), "nobody")
     sign_in(browser(), password="wrong")
     sign_in(browser())
-    (client := browser()).get(sign_in_path(sam))
+    (client := browser()).get(create_sign_in_path(sam))
     client.post("/account", NEW)
     entries = AuditEntry.objects.order_by("pk").values_list("actor", "action", "detail")
     assert list(entries)[-5:] == [
@@ -91,7 +91,7 @@ def test_a_name_is_throttled_from_every_address_until_the_window_passes(sam):
     assert (refused.status_code, "Retry-After" in refused) == (429, True)
     SignInFailure.objects.update(at=timezone.now() - throttle.WINDOW)
     assert sign_in(browser()).status_code == 302
-    drop_expired()
+    delete_expired_sign_ins()
     assert not SignInFailure.objects.exists()
 
 
@@ -109,7 +109,7 @@ def test_a_password_typed_as_a_name_is_not_kept(sam):
 
 
 def test_a_link_is_kept_hashed_and_works_once(sam):
-    path = sign_in_path(sam)
+    path = create_sign_in_path(sam)
     assert path.partition("=")[2] not in str(SignInLink.objects.values().get())
     browser().head(path)
     assert (client := browser()).get(path).url == "/"
@@ -118,14 +118,14 @@ def test_a_link_is_kept_hashed_and_works_once(sam):
 
 
 def test_an_expired_or_replaced_link_is_refused(sam):
-    replaced, expired = sign_in_path(sam), sign_in_path(sam)
+    replaced, expired = create_sign_in_path(sam), create_sign_in_path(sam)
     assert browser().get(replaced).status_code == 403
     SignInLink.objects.update(expires=timezone.now() - timedelta(seconds=1))
     assert browser().get(expired).status_code == 403
 
 
 def test_a_preview_does_not_use_up_a_public_link(sam):
-    path, client = sign_in_path(sam), browser()
+    path, client = create_sign_in_path(sam), browser()
     with override_settings(PUBLIC_URL="https://desk.example.invalid"):
         assert "Sign in as sam" in client.get(path).text
         assert not is_in(client)
@@ -157,7 +157,7 @@ def test_setting_a_password_does_not_undo_a_change_of_role_made_meanwhile(sam):
 
 
 def test_a_link_replaces_a_forgotten_password_once(sam):
-    (client := browser()).get(sign_in_path(sam))
+    (client := browser()).get(create_sign_in_path(sam))
     assert [client.post("/account", NEW).status_code for _ in range(2)] == [302, 400]
     assert sign_in(browser(), password=NEW["password"]).status_code == 302
 
@@ -177,7 +177,7 @@ def test_weak_or_mistyped_passwords_are_refused(signed_in):
 
 def test_deactivating_ends_sessions_links_and_the_password_for_good(sam):
     sign_in(client := browser())
-    path = sign_in_path(sam)
+    path = create_sign_in_path(sam)
     deactivate("sam", "lead")
     reactivate("sam", "lead")
     assert not is_in(client)

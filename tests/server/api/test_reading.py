@@ -1,6 +1,6 @@
 import pytest
 
-from firstread.server.tickets.holding import mark_as_spam
+from firstread.server.tickets.spam import mark_as_spam
 
 
 def ids(answer):

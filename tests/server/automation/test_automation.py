@@ -10,14 +10,14 @@ from firstread.server.accounts.models import AuditEntry
 from firstread.server.automation import services
 from firstread.server.automation.evidence import bands_of, least_precision
 from firstread.server.automation.models import AutoConfirm, FirstRouting
-from firstread.server.automation.services import confidence_of, review_all, turn_on
+from firstread.server.automation.services import confidence_of, recheck_automation, turn_on
 from firstread.server.desks.live import live
 from firstread.server.incidents import services as incidents
 from firstread.server.incidents.models import Incident
 from firstread.server.tickets.actions import confirm, correct, force
 from firstread.server.tickets.inbox import accept
 from firstread.server.tickets.models import StoredTicket
-from firstread.server.tickets.processing import process_batch
+from firstread.server.tickets.routing import process_batch
 from firstread.util.progress import Progress
 
 QUEUE, THEME = "BILLING", "billing_or_account"
@@ -77,7 +77,7 @@ def test_the_probability_that_every_fact_is_right_comes_first():
 
 def test_it_is_off_by_default_however_good_the_evidence(agree, arrive):
     agree()
-    review_all()
+    recheck_automation()
     assert arrive().state == "open"
 
 
@@ -87,11 +87,11 @@ def test_it_waits_until_it_is_earned(agree, arrive, sample, signed_in):
     lead.post("/automation/change", {"queue": QUEUE, "action": "on", "precision": "80"})
     agree(ENOUGH - 1)
     agree(3, how="bulk")
-    review_all()
+    recheck_automation()
     assert arrive().state == "open"
     assert "at least 1 more agreement." in lead.get("/automation").text
     agree(1)
-    review_all()
+    recheck_automation()
     assert arrive().confirmed_how == "auto"
     lead.post("/automation/change", {"queue": QUEUE, "action": "off"})
     assert arrive().state == "open"
@@ -162,7 +162,7 @@ def test_mistakes_within_the_precision_leave_it_on(earned, arrive):
     tickets = [arrive() for _ in range(10)]
     overrule(tickets[-1])
     confirm(tickets[-1].pk, None, "ada")
-    review_all()
+    recheck_automation()
     assert arrive().confirmed_how == "auto"
 
 
@@ -172,7 +172,7 @@ def test_a_queue_that_becomes_costly_is_turned_off(earned, arrive, tmp_path):
     (tmp_path / "desk.yaml").write_text(text)
     live.open(str(tmp_path), "given", Progress())
     assert arrive().state == "open"
-    review_all()
+    recheck_automation()
     assert AutoConfirm.objects.get().turned_off_because == "the queue is costly"
 
 

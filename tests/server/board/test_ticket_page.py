@@ -6,9 +6,9 @@ from django.test.utils import CaptureQueriesContext
 from django.utils.html import strip_tags
 
 from firstread.server.accounts.services import add_token
-from firstread.server.board.highlights import highlight
-from firstread.server.tickets import outcomes
-from firstread.server.tickets.ending import Outcome
+from firstread.server.board.views.ticket import highlight
+from firstread.server.tickets import actions
+from firstread.server.tickets.actions import OutcomeUpdate
 from firstread.server.tickets.models import StoredTicket
 from firstread.server.tickets.timeline import SHOWN
 
@@ -246,7 +246,7 @@ def test_a_long_timeline_says_that_it_is_cut_and_costs_no_more_queries(submit, s
         assert "Only the latest" not in client.get("/tickets/1").text
     allowed = len(short)
     for count in range(SHOWN):
-        outcomes.record_outcome(1, None, "ana", Outcome(exchanges=count))
+        actions.record_outcome(1, None, "ana", OutcomeUpdate(exchanges=count))
     with CaptureQueriesContext(connection) as long:
         page = client.get("/tickets/1")
     assert f"Only the latest {SHOWN} events" in page.text and page.text.count("<li>") == SHOWN

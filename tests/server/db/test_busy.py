@@ -16,11 +16,11 @@ from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
 from firstread.server.desks.live import live
 from firstread.server.jobs import route_waiting
-from firstread.server.tickets import processing
+from firstread.server.tickets import routing
 from firstread.server.tickets.imports import import_tickets, is_abandoned
 from firstread.server.tickets.inbox import accept
-from firstread.server.tickets.live_lane import route_live
 from firstread.server.tickets.models import StoredMessage
+from firstread.server.tickets.routing import route_live
 from firstread.util.progress import Progress
 
 ROW = {"from": "dee@example.invalid", "issue_category": "connectivity"}
@@ -84,7 +84,7 @@ def test_a_long_import_is_not_taken_for_abandoned(monkeypatch):
             seen.append(is_abandoned("import"))
 
     seen = []
-    monkeypatch.setattr(processing, "_BATCH", 1)
+    monkeypatch.setattr(routing, "_BATCH", 1)
     wait("import", *rows(3))
     StoredMessage.objects.update(stored_at=timezone.now() - timedelta(hours=1))
     import_tickets(Intake(live.current.spec, timezone.now()), [], Watcher())

@@ -9,12 +9,10 @@ from firstread.errors import FirstreadError
 from firstread.readers.given import GivenReader
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.db import startup
-from firstread.server.tickets.actions import correct, force
-from firstread.server.tickets.ending import Outcome
-from firstread.server.tickets.holding import restore
+from firstread.server.tickets.actions import OutcomeUpdate, correct, force, record_outcome
 from firstread.server.tickets.models import StoredMessage, TicketEvent
-from firstread.server.tickets.outcomes import record_outcome
-from firstread.server.tickets.processing import process_batch
+from firstread.server.tickets.routing import process_batch
+from firstread.server.tickets.spam import restore
 
 ROW = {"issue_category": "connectivity"}
 CARD = "4539148803436467"
@@ -52,7 +50,7 @@ def test_history_refuses_change_and_the_audit_log_has_no_ticket_text(submit):
     number = submit(body="Zanzibar is offline.", id="zanzibar", customer_id="zanzibar").ticket.pk
     correct(number, None, "ana", {"issue_category": "integration"})
     force(number, None, "ana", "BILLING", "Zanzibar asked")
-    record_outcome(number, None, "ana", Outcome(answer="Dear Zanzibar"))
+    record_outcome(number, None, "ana", OutcomeUpdate(answer="Dear Zanzibar"))
     assert "zanzibar" not in str(list(AuditEntry.objects.values())).lower()
     for change in (
         lambda: AuditEntry.objects.update(actor="nobody"),
@@ -71,7 +69,7 @@ def test_a_card_number_is_nowhere_in_the_data_folder(submit, files_holding):
     submit(issue_category=said)
     submit(confidence=int(CARD))
     force(number, None, "ana", "BILLING", said)
-    record_outcome(number, None, "ana", Outcome(answer=said))
+    record_outcome(number, None, "ana", OutcomeUpdate(answer=said))
     assert files_holding("MX4-100001")
     assert not files_holding(CARD)
 

@@ -3,10 +3,15 @@ import pytest
 from firstread.message import Record
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.incidents import services
-from firstread.server.tickets.actions import LeadOnlyError, confirm, correct, force
-from firstread.server.tickets.ending import Outcome
+from firstread.server.tickets.actions import (
+    LeadOnlyError,
+    OutcomeUpdate,
+    confirm,
+    correct,
+    force,
+    record_outcome,
+)
 from firstread.server.tickets.models import StoredTicket
-from firstread.server.tickets.outcomes import record_outcome
 
 RELEASES = {
     "confirm": lambda n, **who: confirm(n, None, "kim", **who),
@@ -40,12 +45,12 @@ def test_anyone_may_correct_it_within_the_hold_or_to_a_watched_value(held):
 
 
 def test_resolving_it_is_no_way_round(held):
-    record_outcome(held, None, "ann", Outcome(resolved=True))
+    record_outcome(held, None, "ann", OutcomeUpdate(resolved=True))
     with pytest.raises(LeadOnlyError):
         RELEASES["force"](held)
     with pytest.raises(LeadOnlyError):
         correct(held, None, "ann", {"issue_category": "connectivity"})
-    assert record_outcome(held, None, "ann", Outcome(resolved=False)).state == "dispatch_held"
+    assert record_outcome(held, None, "ann", OutcomeUpdate(resolved=False)).state == "dispatch_held"
 
 
 def test_a_correction_that_makes_a_dispatch_is_held(accepted, report):

@@ -1,7 +1,7 @@
 import pytest
 from django.utils import timezone
 
-from firstread.server.judge.document import project
+from firstread.server.judge.document import build_document
 from firstread.server.judge.models import JudgeRun, StoredFinding
 from tests.judge.support import counts, finding, worded
 
@@ -60,7 +60,7 @@ def test_a_bad_finding_is_refused_with_its_cause(caller, body, cause):
     answer = caller("findings").send("/findings", body)
     assert answer.status_code == 422
     assert cause in answer.json()["detail"]
-    assert project().revision == 0
+    assert build_document().revision == 0
 
 
 def test_a_card_number_is_not_stored(caller):

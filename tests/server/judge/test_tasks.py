@@ -7,13 +7,13 @@ from django.db import connection
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.desks.live import live
 from firstread.server.judge import tasks
-from firstread.server.judge.document import project
+from firstread.server.judge.document import build_document
 from firstread.server.judge.findings import mark_out_of_scope
-from firstread.server.judge.models import JudgeLesson, JudgeRun, StoredFinding
+from firstread.server.judge.models import JudgeExample, JudgeRun, StoredFinding
 from firstread.server.judge.tasks import judge_when_due, run_judge
 from firstread.server.privacy.erasure import erase
-from firstread.server.privacy.export import disclose
-from firstread.server.privacy.holdings import holdings_of
+from firstread.server.privacy.export import export_personal_data
+from firstread.server.privacy.personal_data import find_personal_data
 from firstread.server.privacy.retention import delete_expired
 from firstread.server.sync.alerts import message_for
 from firstread.server.sync.models import Alert, Channel
@@ -69,7 +69,7 @@ def test_a_run_that_was_cut_off_goes_on_where_it_stopped(three, monkeypatch):
     assert outcomes() == ["concur", "dissent", ""]
     monkeypatch.undo()
     judge_when_due(NOW)
-    (run,) = project().runs
+    (run,) = build_document().runs
     assert run.finished_at
     assert run.totals == {"concur": 1, "dissent": 1, "unable-to-judge": 1}
 
@@ -115,13 +115,13 @@ def test_a_finding_that_names_a_person_is_exported_and_erased_with_its_lesson(pu
     provider.play({"supports": False})
     put(worded("Dee@example.invalid rang twice."), finding(counts(), id="F-2"))
     run_judge("kim", NOW)
-    assert JudgeLesson.objects.exists()
-    assert holdings_of("31").findings == []
-    (exported,) = disclose(holdings_of("dee@example.invalid"), "kim")["findings"]
+    assert JudgeExample.objects.exists()
+    assert find_personal_data("31").findings == []
+    (exported,) = export_personal_data(find_personal_data("dee@example.invalid"), "kim")["findings"]
     assert (exported["id"], exported["outcome"]) == ("F-1", "dissent")
     assert erase("dee@example.invalid", "kim").counts["findings"] == 1
-    assert "F-1" not in project().model_dump_json()
-    assert (outcomes(), JudgeLesson.objects.count()) == (["concur"], 0)
+    assert "F-1" not in build_document().model_dump_json()
+    assert (outcomes(), JudgeExample.objects.count()) == (["concur"], 0)
 
 
 def test_retention_deletes_old_verdicts_and_keeps_what_waits(three, put, monkeypatch):

@@ -14,7 +14,7 @@ from firstread.server.learning.trainer import retrain
 from firstread.server.tickets.actions import confirm, correct
 from firstread.server.tickets.inbox import accept
 from firstread.server.tickets.models import StoredTicket
-from firstread.server.tickets.processing import process_batch
+from firstread.server.tickets.routing import process_batch
 from firstread.util.progress import Progress
 
 DESK = """\

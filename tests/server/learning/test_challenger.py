@@ -11,7 +11,7 @@ from firstread.readers.local.training.challenger import (
     Score,
     TooFewError,
     score,
-    split,
+    split_confirmed,
 )
 
 SPEC = load_desk("payments").folder.spec
@@ -33,25 +33,27 @@ def numbers(tickets):
 
 
 def test_what_is_held_out_is_learnt_in_the_next_round():
-    first = split(SPEC, [], confirmed(WORDS[:60]), set())
-    second = split(SPEC, [], confirmed(WORDS[:110]), numbers(first.learnt))
+    first = split_confirmed(SPEC, [], confirmed(WORDS[:60]), set())
+    second = split_confirmed(SPEC, [], confirmed(WORDS[:110]), numbers(first.learnt))
     assert numbers(first.held) <= numbers(second.learnt)
     assert not numbers(second.held) & (numbers(first.learnt) | numbers(second.learnt))
 
 
 def test_a_twin_of_anything_learnt_is_never_held_out():
     twins = [f"{WORDS[0].upper()}!", f"{WORDS[1]} 12345", "the desk's own"]
-    sides = split(SPEC, [Example("The desks own", {}, "e")], confirmed(WORDS[:60] + twins), {0, 1})
+    sides = split_confirmed(
+        SPEC, [Example("The desks own", {}, "e")], confirmed(WORDS[:60] + twins), {0, 1}
+    )
     assert not numbers(sides.held) & {60, 61, 62}
 
 
 def test_many_copies_of_one_ticket_are_too_few():
     with pytest.raises(TooFewError):
-        split(SPEC, [], confirmed(f"Till {n} is down" for n in range(200)), set())
+        split_confirmed(SPEC, [], confirmed(f"Till {n} is down" for n in range(200)), set())
 
 
 def test_rare_watched_values_are_on_both_sides():
-    sides = split(SPEC, [], confirmed(WORDS[:100], watched={0, 1, 2, 3}), set())
+    sides = split_confirmed(SPEC, [], confirmed(WORDS[:100], watched={0, 1, 2, 3}), set())
     assert numbers(sides.held) & {0, 1, 2, 3} == {2, 3}
 
 

@@ -12,8 +12,8 @@ from firstread.server.learning.tasks import is_due, learn_now, learn_when_due
 from firstread.server.learning.trainer import retrain
 from firstread.server.privacy.retention import delete_expired
 from firstread.server.tickets.actions import confirm, correct
-from firstread.server.tickets.holding import mark_as_spam, restore
 from firstread.server.tickets.models import StoredMessage, StoredTicket
+from firstread.server.tickets.spam import mark_as_spam, restore
 from firstread.util.progress import Progress
 
 

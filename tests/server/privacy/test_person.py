@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from firstread.llm.usage import Book
+from firstread.llm.usage import UsageLog
 from firstread.reading import Call
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.desks.customers import directory_of, replace_customers
@@ -43,7 +43,7 @@ def theirs(submit, imported):
 
 @pytest.mark.parametrize("who", [ADDRESS.upper(), "cm 77"])
 def test_erasure_leaves_no_byte_of_them(who, theirs, command, files_holding, store):
-    Book().remember(timezone.now(), "key-of-their-text", Call("model", "{}", 1, None, None))
+    UsageLog().remember(timezone.now(), "key-of-their-text", Call("model", "{}", 1, None, None))
     LearnedReader.objects.create(outcome="adopted", file="one", ticket_numbers=[theirs.pk])
     (store / "learned").mkdir()
     (store / "learned" / "one.npz").write_text("xylophonist")

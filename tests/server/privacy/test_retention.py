@@ -5,10 +5,8 @@ from django.utils import timezone
 
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.privacy.retention import delete_expired
-from firstread.server.tickets.actions import confirm
-from firstread.server.tickets.ending import Outcome
+from firstread.server.tickets.actions import OutcomeUpdate, confirm, record_outcome
 from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketEvent
-from firstread.server.tickets.outcomes import record_outcome
 
 
 def in_days(days):
@@ -39,7 +37,7 @@ def test_events_go_with_their_ticket(submit, monkeypatch, files_holding):
     monkeypatch.setenv("FIRSTREAD_RETENTION_DAYS", "30")
     old, kept = submit().ticket, submit().ticket
     for answer in ("Ask the xylophonist.", "Restart it."):
-        record_outcome(old.pk, None, "ana", Outcome(answer=answer, resolved=True))
+        record_outcome(old.pk, None, "ana", OutcomeUpdate(answer=answer, resolved=True))
     assert files_holding("xylophon")
     delete_expired(in_days(31))
     assert TicketEvent.objects.get().ticket == kept

@@ -8,13 +8,11 @@ import pytest
 from firstread.message import Record
 from firstread.readers.given import GivenReader
 from firstread.server.privacy.erasure import erase
-from firstread.server.tickets.actions import correct, force
-from firstread.server.tickets.ending import Outcome
+from firstread.server.tickets.actions import OutcomeUpdate, correct, force, record_outcome
 from firstread.server.tickets.events import replay
-from firstread.server.tickets.holding import mark_as_spam
 from firstread.server.tickets.models import StoredTicket, TicketEvent
-from firstread.server.tickets.outcomes import record_outcome
 from firstread.server.tickets.search import search
+from firstread.server.tickets.spam import mark_as_spam
 from tests.server.test_upgrade import desk, upgraded  # noqa: F401
 
 ADDRESS = "quokka@zanzibar.invalid"
@@ -50,9 +48,9 @@ def test_their_own_tickets_events_go(submit, left):
     stored = submit(body=WORDS, **THEM).ticket
     submit(parent_id=stored.ref, **BOSS)
     force(stored.pk, None, "ana", "BILLING", f"{ADDRESS} asked.")
-    record_outcome(stored.pk, None, "ana", Outcome(answer="We rang the xylophonist."))
+    record_outcome(stored.pk, None, "ana", OutcomeUpdate(answer="We rang the xylophonist."))
     assert left(*TRACES) == list(TRACES)
-    assert erase(ADDRESS, "ana").unreached == []
+    assert erase(ADDRESS, "ana").leftovers == []
     assert (TicketEvent.objects.count(), left(*TRACES)) == (0, [])
 
 
@@ -66,7 +64,7 @@ def test_their_reply_leaves_nothing_in_anothers_ticket(is_chosen, submit, left):
     assert bool(before.suggestion) == is_chosen
     submit(body="Any news?", **reply, **BOSS)
     assert left(*TRACES) == list(TRACES)
-    assert erase(ADDRESS, "ana").unreached == []
+    assert erase(ADDRESS, "ana").leftovers == []
     assert left(*TRACES) == []
     stored = StoredTicket.objects.get()
     assert (stored.ticket.case.replies, stored.ticket.decision) == (("Any news?",), before.decision)
@@ -94,7 +92,7 @@ def test_an_upgraded_ticket_goes_with_its_events(upgraded, left):  # noqa: F811
 def test_a_ticket_that_was_corrected_away_from_them_is_listed(who, submit):
     stored = submit(customer_id="CM-77").ticket
     correct(stored.pk, None, "ana", record=Record("CM-2", "priority"))
-    assert erase(who, "ana").unreached == [f"other people's tickets that mention them: {stored.pk}"]
+    assert erase(who, "ana").leftovers == [f"other people's tickets that mention them: {stored.pk}"]
 
 
 def test_a_ticket_that_they_opened_goes_though_it_has_lost_their_id(submit, left):
@@ -108,10 +106,10 @@ def test_a_ticket_that_they_opened_goes_though_it_has_lost_their_id(submit, left
 def test_a_replaced_answer_or_an_actor_that_names_them_is_listed(submit):
     answered, corrected = submit().ticket, submit().ticket
     for answer in (f"Write to {ADDRESS}.", "Restart it."):
-        record_outcome(answered.pk, None, "ana", Outcome(answer=answer))
+        record_outcome(answered.pk, None, "ana", OutcomeUpdate(answer=answer))
     correct(corrected.pk, None, ADDRESS, {"issue_category": "integration"})
     listed = f"other people's tickets that mention them: {answered.pk}, {corrected.pk}"
-    assert erase(ADDRESS, "ana").unreached == [listed]
+    assert erase(ADDRESS, "ana").leftovers == [listed]
 
 
 def test_an_export_has_the_answers_and_reasons_that_were_replaced(submit, command):
@@ -119,7 +117,7 @@ def test_an_export_has_the_answers_and_reasons_that_were_replaced(submit, comman
     submit(parent_id=stored.ref, **BOSS)
     for text in ("First.", "Second."):
         force(stored.pk, None, "ana", "BILLING", f"Reason: {text}")
-        record_outcome(stored.pk, None, "ana", Outcome(answer=text))
+        record_outcome(stored.pk, None, "ana", OutcomeUpdate(answer=text))
     (line,) = json.loads(command("person", "export", ADDRESS).stdout)["messages"]
     assert line["answers"] == ["First.", "Second."]
     assert line["forced_reasons"] == ["Reason: First.", "Reason: Second."]
@@ -128,7 +126,7 @@ def test_an_export_has_the_answers_and_reasons_that_were_replaced(submit, comman
 
 def test_an_export_has_the_answers_on_a_ticket_that_became_spam(submit, command):
     stored = submit(**THEM).ticket
-    record_outcome(stored.pk, None, "ana", Outcome(answer="First."))
+    record_outcome(stored.pk, None, "ana", OutcomeUpdate(answer="First."))
     mark_as_spam(stored.pk, None, "ana")
     (line,) = json.loads(command("person", "export", ADDRESS).stdout)["messages"]
     assert (line["status"], line["answers"]) == ("held", ["First."])

@@ -9,15 +9,15 @@ from django.utils import timezone
 
 from firstread.failures.errors import Action, FailureReport, Tier
 from firstread.failures.state import Ledger
-from firstread.llm.usage import Book
+from firstread.llm.usage import UsageLog
 from firstread.reading import Call, Tokens
 from firstread.server.reports import charts
 from firstread.server.reports.forms import ReportForm
 from firstread.server.reports.report import Period
 from firstread.server.reports.views import REPORTS
 from firstread.server.tickets import actions
-from firstread.server.tickets.holding import mark_as_spam
-from firstread.server.tickets.outcomes import record_response
+from firstread.server.tickets.actions import record_response
+from firstread.server.tickets.spam import mark_as_spam
 
 
 @pytest.fixture(autouse=True)
@@ -91,7 +91,7 @@ def test_repeat_devices_share_a_theme_and_are_safe_in_a_spreadsheet(submit, tabl
 
 
 def test_an_unknown_cost_is_missing_and_never_zero(table, signed_in):
-    book, now = Book(), timezone.now()
+    book, now = UsageLog(), timezone.now()
     book.record(now, Call("own", "", 1, None, None))
     assert "<b>missing</b>" in signed_in().get("/reports?show=llm").text
     book.record(now, Call("paid", "", 1, Tokens(100, 10), 0.25))

@@ -7,11 +7,10 @@ from django.db import transaction
 from firstread.intake.inputs import Intake
 from firstread.server.desks.live import live
 from firstread.server.desks.models import DeskVersion
-from firstread.server.tickets.ending import Outcome
+from firstread.server.tickets.actions import OutcomeUpdate, record_outcome
 from firstread.server.tickets.inbox import accept
 from firstread.server.tickets.models import StoredTicket
-from firstread.server.tickets.outcomes import record_outcome
-from firstread.server.tickets.processing import process_batch
+from firstread.server.tickets.routing import process_batch
 from firstread.util.progress import Progress
 
 SEPTEMBER = datetime(2026, 9, 1, 10, tzinfo=UTC)
@@ -56,7 +55,7 @@ def fill():
         found = list(stored.order_by("pk").values_list("pk", flat=True))
         with transaction.atomic():
             for number in found if outcome else ():
-                record_outcome(number, None, "sam", Outcome(**outcome))
+                record_outcome(number, None, "sam", OutcomeUpdate(**outcome))
         return found
 
     return several

@@ -3,8 +3,8 @@ import pytest
 from firstread.connectors.settings import ConnectorSettings
 from firstread.intake.gate import FullGate
 from firstread.server.desks.live import live
-from firstread.server.sync.intake_log import source_of
 from firstread.server.sync.registry import registry
+from firstread.server.sync.sources import source_of
 from firstread.util.progress import Progress
 from tests.server.sync import fakes
 

@@ -11,8 +11,7 @@ from firstread.server.sync.alerts import alert_when_due, raise_escalation
 from firstread.server.sync.channels import release
 from firstread.server.sync.dry_run import dry_run
 from firstread.server.sync.status import notices
-from firstread.server.tickets.actions import confirm
-from firstread.server.tickets.outcomes import record_response
+from firstread.server.tickets.actions import confirm, record_response
 from firstread.settings import Settings
 from tests.llm.fake_provider import FakeProvider, Raw
 

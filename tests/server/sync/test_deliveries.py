@@ -11,11 +11,9 @@ from firstread.server.sync.channels import check, hold, release
 from firstread.server.sync.deliveries import deliver_due
 from firstread.server.sync.dry_run import dry_run
 from firstread.server.sync.models import Channel, Delivery, Disagreement
-from firstread.server.sync.round import sync_once
-from firstread.server.tickets.actions import confirm, correct, force
-from firstread.server.tickets.ending import Outcome
+from firstread.server.sync.once import sync_once
+from firstread.server.tickets.actions import OutcomeUpdate, confirm, correct, force, record_outcome
 from firstread.server.tickets.models import StoredTicket
-from firstread.server.tickets.outcomes import record_outcome
 from tests.server.sync.fakes import HELPDESK, OUTAGE, REFUSAL, Helpdesk
 
 
@@ -130,7 +128,7 @@ def test_confirming_again_after_a_reply_that_changes_nothing_sends_nothing(helpd
 def test_correcting_a_resolved_ticket_hands_it_on_unless_it_becomes_a_refusal(receiver, number):
     release("hook", "sam")
     confirm(number, None, "sam")
-    record_outcome(number, None, "sam", Outcome(resolved=True))
+    record_outcome(number, None, "sam", OutcomeUpdate(resolved=True))
     for theme in ("billing_or_account", "billing_or_account", "unclear"):
         correct(number, None, "sam", {"issue_category": theme})
     deliver_due()

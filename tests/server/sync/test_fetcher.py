@@ -10,7 +10,7 @@ from firstread.server.sync.channels import release
 from firstread.server.sync.fetcher import fetch_due
 from firstread.server.sync.links import queue_fetch
 from firstread.server.sync.models import Delivery, Disagreement, Link
-from firstread.server.sync.round import sync_once
+from firstread.server.sync.once import sync_once
 from firstread.server.sync.status import agreement, notices, open_disagreements
 from firstread.server.tickets.actions import confirm, correct
 from firstread.server.tickets.models import StoredMessage, StoredTicket
@@ -102,7 +102,7 @@ def test_a_move_is_a_disagreement_and_changes_no_reading(helpdesk):
     assert list(open_disagreements().values_list("queue", "group")) == [
         ("TIER1_REMOTE", "Accounts")
     ]
-    assert StoredTicket.objects.get().standing == before.standing
+    assert StoredTicket.objects.get().snapshot == before.snapshot
     correct(before.pk, None, "sam", {"issue_category": "tamper_or_security"})
     assert not open_disagreements().exists()
 

@@ -5,9 +5,9 @@ from typer.testing import CliRunner
 from firstread.cli import app
 from firstread.connectors.http import AskedToWaitError
 from firstread.failures.errors import CallError
-from firstread.server.sync.history import Past
-from firstread.server.sync.history_file import write_past
-from firstread.server.sync.history_import import store_past
+from firstread.server.sync.history import HelpdeskHistory
+from firstread.server.sync.history_file import write_history
+from firstread.server.sync.history_import import import_history
 from firstread.server.sync.status import agreement
 from firstread.server.tickets.models import StoredTicket
 from firstread.starter import start_desk
@@ -21,14 +21,14 @@ def past(helpdesk, configured):
         id = helpdesk.open(f"{OFFLINE} Card 4111 1111 1111 1111, till {number}.", 9, group=group)
         helpdesk.say(id, "We replaced the SIM.")
         helpdesk.edit(id, closed_at=timezone.now())
-    return Past(configured["help"], Progress())
+    return HelpdeskHistory(configured["help"], Progress())
 
 
 def test_an_import_that_is_cut_off_goes_on_and_keeps_the_group_and_outcome(helpdesk, past):
     helpdesk.before["fetch"] = [None, None, OUTAGE]
     with pytest.raises(CallError):
-        store_past(past)
-    assert [store_past(past), store_past(past), helpdesk.calls.count("fetch")] == [2, 0, 5]
+        import_history(past)
+    assert [import_history(past), import_history(past), helpdesk.calls.count("fetch")] == [2, 0, 5]
     assert {(t.state, t.outcome["answer"]) for t in StoredTicket.objects.all()} == {
         ("history", "We replaced the SIM.")
     }
@@ -39,15 +39,15 @@ def test_an_import_that_is_cut_off_goes_on_and_keeps_the_group_and_outcome(helpd
 
 def test_an_import_sits_out_a_rate_limit(helpdesk, past):
     helpdesk.before["changed_after"] = [AskedToWaitError(0)]
-    assert store_past(past) == 4
+    assert import_history(past) == 4
 
 
 def test_a_table_is_resumed_masked_and_scored_as_it_is(helpdesk, past, tmp_path):
     table = tmp_path / "past.csv"
     helpdesk.before["fetch"] = [None, OUTAGE]
     with pytest.raises(CallError):
-        write_past(past, table)
-    done = write_past(past, table)
+        write_history(past, table)
+    done = write_history(past, table)
     assert (done.rows, done.without_a_queue, helpdesk.calls.count("fetch")) == (3, 1, 5)
     assert "4111 1111" not in table.read_text() and not StoredTicket.objects.exists()
     scored = CliRunner().invoke(app, ["eval", str(table), "--reader", "keywords"])
@@ -57,6 +57,6 @@ def test_a_table_is_resumed_masked_and_scored_as_it_is(helpdesk, past, tmp_path)
 
 def test_with_no_mapping_a_table_starts_a_desk_of_the_helpdesks_groups(past, tmp_path):
     past.configured.settings = HELPDESK.model_copy(update={"queues": {}})
-    write_past(past, table := tmp_path / "past.jsonl")
+    write_history(past, table := tmp_path / "past.jsonl")
     spec = start_desk(tmp_path / "desk", examples=table).spec
     assert {"Support", "Accounts", "Inbox"} <= spec.queues.keys()

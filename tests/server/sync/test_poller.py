@@ -8,9 +8,9 @@ from firstread.connectors.base import FetchedMail
 from firstread.intake import inputs
 from firstread.server.privacy.erasure import erase
 from firstread.server.sync import poller
-from firstread.server.sync.intake_log import alarms
 from firstread.server.sync.models import Source
-from firstread.server.sync.round import sync_once
+from firstread.server.sync.once import sync_once
+from firstread.server.sync.sources import alarms
 from firstread.server.tickets.models import StoredMessage, StoredTicket
 from firstread.server.tickets.timeline import timeline
 from tests.server.sync.fakes import OFFLINE, OUTAGE

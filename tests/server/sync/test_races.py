@@ -11,8 +11,8 @@ from firstread.server.sync import fetcher
 from firstread.server.sync.channels import release
 from firstread.server.sync.deliveries import deliver_due
 from firstread.server.sync.models import Delivery, Link
+from firstread.server.sync.once import sync_once
 from firstread.server.sync.retries import leased
-from firstread.server.sync.round import sync_once
 from firstread.server.tickets.actions import confirm
 from firstread.server.tickets.models import StoredTicket
 

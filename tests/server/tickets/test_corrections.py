@@ -7,8 +7,8 @@ from django.db import connection
 from firstread.errors import InputError
 from firstread.message import Record
 from firstread.server.tickets.actions import ConflictError, confirm, correct, force
-from firstread.server.tickets.holding import mark_as_spam, restore
 from firstread.server.tickets.models import StoredMessage, StoredTicket
+from firstread.server.tickets.spam import mark_as_spam, restore
 
 
 def test_repeat_counts_follow_a_correction(submit):

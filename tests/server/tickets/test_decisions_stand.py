@@ -10,10 +10,15 @@ from firstread.message import Record
 from firstread.server.desks.customers import replace_customers
 from firstread.server.desks.live import live
 from firstread.server.review.ledger import stored_tickets
-from firstread.server.tickets.actions import ConflictError, confirm, correct, force
-from firstread.server.tickets.ending import Outcome
+from firstread.server.tickets.actions import (
+    ConflictError,
+    OutcomeUpdate,
+    confirm,
+    correct,
+    force,
+    record_outcome,
+)
 from firstread.server.tickets.events import replay
-from firstread.server.tickets.outcomes import record_outcome
 from firstread.server.tickets.search import search
 from firstread.server.tickets.timeline import Change, timeline
 from firstread.tables.table import TableOptions
@@ -154,8 +159,10 @@ def test_a_thread_and_search_follow_a_corrected_customer(submit):
 
 def test_an_answer_that_was_replaced_stays_in_the_history(submit):
     number = submit().ticket.pk
-    record_outcome(number, None, "ana", Outcome(answer="Restarted it."))
-    second, first, _ = timeline(record_outcome(number, None, "ben", Outcome(answer="New SIM.")))
+    record_outcome(number, None, "ana", OutcomeUpdate(answer="Restarted it."))
+    second, first, _ = timeline(
+        record_outcome(number, None, "ben", OutcomeUpdate(answer="New SIM."))
+    )
     assert (first.actor, first.changes) == ("by ana", [Change("answer", "", "Restarted it.")])
     assert second.changes == [Change("answer", "Restarted it.", "New SIM.")]
 
@@ -166,7 +173,7 @@ def test_a_conflict_names_the_reply_and_not_the_last_person(submit):
     with pytest.raises(ConflictError, match="had it open: the customer replied"):
         confirm(seen.pk, seen.revision, "ben")
     for agent in ("bo", "cy", "di"):
-        record_outcome(seen.pk, None, agent, Outcome(exchanges=1))
+        record_outcome(seen.pk, None, agent, OutcomeUpdate(exchanges=1))
     with pytest.raises(ConflictError, match=r"open: the customer replied; .* cy; and 1 more"):
         confirm(seen.pk, seen.revision, "ben")
 

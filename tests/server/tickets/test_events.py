@@ -13,13 +13,18 @@ from firstread.message import Record
 from firstread.server.desks.live import live
 from firstread.server.incidents import services as incidents
 from firstread.server.incidents.models import Incident
-from firstread.server.tickets.actions import confirm, correct, force
-from firstread.server.tickets.ending import Outcome
+from firstread.server.tickets.actions import (
+    OutcomeUpdate,
+    confirm,
+    correct,
+    force,
+    record_outcome,
+    record_response,
+)
 from firstread.server.tickets.events import replay
 from firstread.server.tickets.export import line_of
-from firstread.server.tickets.holding import mark_as_spam, restore
 from firstread.server.tickets.models import StoredTicket
-from firstread.server.tickets.outcomes import record_outcome, record_response
+from firstread.server.tickets.spam import mark_as_spam, restore
 from firstread.server.tickets.timeline import timeline
 from firstread.tickets.ticket import rank
 
@@ -91,7 +96,9 @@ def act(rng, step, stored, decided):
         case 4 | 5:
             confirm(number, None, by, rng.choice(["single", "bulk"]), is_lead=is_lead)
         case 6:
-            record_outcome(number, None, by, Outcome(answer=note, resolved=rng.random() < 0.2))
+            record_outcome(
+                number, None, by, OutcomeUpdate(answer=note, resolved=rng.random() < 0.2)
+            )
             decided.notes.append(note)
         case 7:
             record_response(number, None, by)
@@ -131,11 +138,11 @@ def test_a_ticket_is_its_events_and_loses_no_decision_or_text(seed, submit):
 
     for stored in StoredTicket.objects.all():
         decisions[stored.pk].check(stored)
-        columns, replayed = model_to_dict(stored, exclude=["standing"]), replay(stored)
+        columns, replayed = model_to_dict(stored, exclude=["snapshot"]), replay(stored)
         assert replayed == stored.ticket
         assert stored.revision == stored.events.count()
         stored.project(replayed)
-        assert model_to_dict(stored, exclude=["standing"]) == columns
+        assert model_to_dict(stored, exclude=["snapshot"]) == columns
 
 
 @pytest.mark.parametrize("seed", range(8))

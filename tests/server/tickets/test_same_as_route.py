@@ -8,7 +8,7 @@ import pytest
 from firstread import load_desk
 from firstread.server.desks.live import live
 from firstread.server.desks.readers import ServedGate
-from firstread.server.tickets import processing
+from firstread.server.tickets import routing
 from firstread.server.tickets.models import StoredMessage, StoredTicket
 from firstread.util.progress import Progress
 
@@ -66,7 +66,7 @@ def unfiltered(monkeypatch):
 
 @pytest.mark.parametrize("mail", [ROOT / "tests/fixtures/mail", SAMPLES / "inbox.mbox"])
 def test_mail_is_exported_as_route_prints_it(mail, command, monkeypatch, unfiltered):
-    monkeypatch.setattr(processing, "_BATCH", 7)
+    monkeypatch.setattr(routing, "_BATCH", 7)
     now = datetime(2027, 1, 1, tzinfo=UTC)
     clock = type("Clock", (), {"now": staticmethod(lambda zone: now)})
     monkeypatch.setattr("firstread.api.datetime", clock)
@@ -101,7 +101,7 @@ def test_ties_replies_and_duplicates_survive_any_batch_size(
     seed, table, imported, exported, monkeypatch
 ):
     rng = random.Random(seed)
-    monkeypatch.setattr(processing, "_BATCH", [1, 3, 16, 256][seed])
+    monkeypatch.setattr(routing, "_BATCH", [1, 3, 16, 256][seed])
     rows = tickets(rng, 40, lambda _: rng.randrange(12) * 1440)
     for number, row in enumerate(rng.sample(rows, 8)):
         later = (_arrival(row) + timedelta(hours=1)).isoformat()
@@ -131,7 +131,7 @@ def test_a_reply_that_cites_a_duplicate_joins_the_originals_ticket(
 @pytest.mark.parametrize("seed", range(4))
 def test_several_imports_in_any_order_end_as_one_run(seed, table, imported, exported, monkeypatch):
     rng = random.Random(seed)
-    monkeypatch.setattr(processing, "_BATCH", rng.choice([2, 5, 256]))
+    monkeypatch.setattr(routing, "_BATCH", rng.choice([2, 5, 256]))
     minutes = rng.sample(range(120 * 1440), 60)
     rows = tickets(rng, 60, minutes.__getitem__)
     # Five are in the history too.

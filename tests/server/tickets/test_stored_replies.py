@@ -1,9 +1,7 @@
 import pytest
 
 from firstread.message import Record
-from firstread.server.tickets.actions import confirm, correct, force
-from firstread.server.tickets.ending import Outcome
-from firstread.server.tickets.outcomes import record_outcome
+from firstread.server.tickets.actions import OutcomeUpdate, confirm, correct, force, record_outcome
 
 RECORD = Record("CM-1", "priority", ("MX-40",), "MX4-7")
 THANKS = {"body": "Thank you.", "issue_category": "unclear"}
@@ -58,7 +56,7 @@ def test_grave_news_makes_a_forced_ticket_urgent_and_leaves_it_in_its_queue(news
 
 
 def test_a_reply_to_a_resolved_ticket_opens_a_new_one_that_takes_the_thread(submit):
-    stored = record_outcome(submit().ticket.pk, None, "ana", Outcome(resolved=True))
+    stored = record_outcome(submit().ticket.pk, None, "ana", OutcomeUpdate(resolved=True))
     again = submit(parent_id=stored.ref)
     assert (again.status, again.ticket.state) == ("routed", "open")
     assert submit(parent_id=stored.ref).ticket == again.ticket

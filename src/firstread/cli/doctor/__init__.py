@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.terminal import TerminalProgress, harmless, print_json
+from firstread.cli.terminal import TerminalProgress, print_json, sanitize
 
 _MARGIN = 21
 
@@ -33,7 +33,7 @@ def doctor(
         # Not a table, which would fold the paths and commands that people copy.
         for part, findings in report.items():
             for each in findings:
-                text = harmless("\n".join(filter(None, (each.found, each.cure))))
+                text = sanitize("\n".join(filter(None, (each.found, each.cure))))
                 heading = f"{part:12}{each.level}".ljust(_MARGIN)
                 print(heading + textwrap.indent(text, " " * _MARGIN)[_MARGIN:])
         print(f"\nFaults: {counts[Level.FAULT]}. Warnings: {counts[Level.WARNING]}.")

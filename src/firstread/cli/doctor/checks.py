@@ -13,11 +13,11 @@ from firstread.desk.folder import DeskFolder, find_desk, read_desk
 from firstread.errors import DeskError, FirstreadError, InputError
 from firstread.readers.local.model import Model
 from firstread.readers.local.training import encoders
-from firstread.readers.local.training.trainer import ReaderStore
+from firstread.readers.local.training.trainer import ReaderTrainer
 from firstread.settings import Settings, home
 from firstread.tables.table import TableOptions
 from firstread.tickets.history import Records
-from firstread.util.files import DAMAGED_ARRAYS
+from firstread.util.files import ARRAY_FILE_ERRORS
 from firstread.util.progress import QUIET, Progress
 
 _MAX_LISTED = 10
@@ -104,10 +104,10 @@ def check_models(desk: DeskFolder) -> Iterator[Finding]:
     train = f"`firstread train --desk {name}`"
     yield from _check_encoder(desk, train)
     try:
-        model = Model.load(ReaderStore(desk, QUIET).model_path)
+        model = Model.load(ReaderTrainer(desk, QUIET).model_path)
     except (FileNotFoundError, NotADirectoryError):
         yield warning("the reader is not trained yet", f"Run {train}, or first use will.")
-    except DAMAGED_ARRAYS:
+    except ARRAY_FILE_ERRORS:
         yield warning("the trained reader is damaged", f"Run {train}, or the next use will.")
     else:
         if model.note:

@@ -17,7 +17,7 @@ from firstread.connectors.config import Configured, connectors_file
 from firstread.connectors.settings import HelpdeskSettings, MailboxSettings
 from firstread.desk.schema import DeskSpec
 from firstread.errors import FirstreadError
-from firstread.failures.alerts import targets
+from firstread.failures.alerts import alert_targets
 from firstread.failures.budget import Budget
 from firstread.failures.errors import CallError, Tier
 from firstread.failures.state import Ledger, state_file
@@ -92,7 +92,7 @@ def check_connectors(spec: DeskSpec | None, offline: bool) -> Iterator[Finding]:
         except FirstreadError as error:
             found = [fault(f"{name}: {error}", _fix_for(error))]
         yield from found or [ok(f"{name}: it answers, and lets firstread in")]
-    if alerts := targets(Settings()):
+    if alerts := alert_targets(Settings()):
         yield ok(f"alerts: every URL is understood ({len(alerts)}); none was tried")
 
 

@@ -94,12 +94,12 @@ def _check_database() -> Iterator[Finding]:
 
 def _check_contents() -> Iterator[Finding]:
     from firstread.server.accounts.models import Person
-    from firstread.server.accounts.services import way_in_for_a_lead
+    from firstread.server.accounts.services import lead_sign_in_advice
     from firstread.server.sync.deliveries import stuck
     from firstread.server.tickets.models import StoredMessage, StoredTicket
 
     yield ok(f"{_name()} is readable and up to date; tickets: {StoredTicket.objects.count():,}")
-    if Person.objects.exists() and (advice := way_in_for_a_lead()):
+    if Person.objects.exists() and (advice := lead_sign_in_advice()):
         yield warning("no lead can sign in yet", advice)
     if failed := StoredMessage.objects.filter(status=StoredMessage.Status.FAILED).count():
         yield warning(f"messages that failed: {failed:,}", "The board's Held page says why.")

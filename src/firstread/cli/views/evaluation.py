@@ -12,7 +12,7 @@ from firstread.evaluation.runs.comparison import Comparison, format_figure
 from firstread.evaluation.usage import Usage
 from firstread.message import Failure
 from firstread.util.statistics import Rate
-from firstread.util.text import counted
+from firstread.util.text import pluralize
 
 _LISTED_MISSES = 50
 _LISTED_ROWS = 5
@@ -126,7 +126,7 @@ def _p_value(test: McNemarTest | None) -> str:
 
 
 def _rows(count: int) -> str:
-    return counted(count, "row")
+    return pluralize(count, "row")
 
 
 def _excerpt(text: str) -> str:

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from firstread.cli.terminal import cell, console, plain_table
 from firstread.review.changes import Change
 from firstread.review.report import Report
-from firstread.review.verdicts import Kind
-from firstread.util.text import counted
+from firstread.review.verdicts import VerdictKind
+from firstread.util.text import pluralize
 
 _STYLES = {
-    Kind.BEHAVING: "green",
-    **dict.fromkeys((Kind.NOT_ENOUGH, Kind.NO_VOLUME, Kind.NOT_APPLICABLE), "dim"),
+    VerdictKind.BEHAVING: "green",
+    **dict.fromkeys(
+        (VerdictKind.NOT_ENOUGH, VerdictKind.NO_VOLUME, VerdictKind.NOT_APPLICABLE), "dim"
+    ),
 }
 _MOVES = {
     "raised": "raised",
@@ -27,7 +29,7 @@ def print_review(report: Report, desk: str) -> None:
     def say(text: str, style: str = "", indent: str = "") -> None:
         out.print(indent, cell(text, style), sep="", soft_wrap=True)
 
-    tickets = counted(report.tickets, "ticket")
+    tickets = pluralize(report.tickets, "ticket")
     say(f"{report.desk}, {report.month}: {tickets}, {report.outcomes:,} with an outcome", "bold")
     table, above = plain_table("theme", "rule", "verdict", "why"), None
     for column in table.columns:
@@ -67,5 +69,5 @@ def _details(change: Change) -> Iterator[str]:
     yield f"Judge: {change.judge['outcome']}. {change.judge['detail']}"
     if counts := change.replay:
         moves = [f"{counts[key]:,} {words}" for key, words in _MOVES.items() if counts[key]]
-        tickets = counted(counts["tickets"], "ticket")
+        tickets = pluralize(counts["tickets"], "ticket")
         yield f"Replay of {tickets}: {', '.join(moves) or 'none move'}."

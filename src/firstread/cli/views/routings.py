@@ -9,7 +9,7 @@ from rich.text import Text
 
 from firstread.cli.terminal import cell, console
 from firstread.desk.schema import DeskSpec
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.tickets.routing import Routing
 
 _PAGE_ROWS = 500
@@ -119,7 +119,7 @@ def _excerpt(routing: Routing, length: int) -> Text:
 
 
 def _customer(routing: Routing) -> str:
-    names = [each.serial or each.name or spell(each.family) for each in routing.candidates]
+    names = [each.serial or each.name or format_value(each.family) for each in routing.candidates]
     devices = " or ".join(names[:5]) + " or others" * (len(names) > 5)
     parts = routing.customer_id, routing.device_family, routing.serial or devices
     known = " ".join(filter(None, parts))
@@ -132,7 +132,7 @@ def _card(spec: DeskSpec, routing: Routing) -> Table:
         lines[routing.status] = cell(routing.reason or "")
     else:
         others = [
-            f"{fact} {spell(value)}"
+            f"{fact} {format_value(value)}"
             for fact, value in routing.reading.items()
             if fact != spec.main_fact and value != spec.facts[fact].unknown
         ]
@@ -162,7 +162,7 @@ def _is_refusal(spec: DeskSpec, routing: Routing) -> bool:
 
 
 def _theme(spec: DeskSpec, routing: Routing) -> Text:
-    theme = spell((routing.reading or {})[spec.main_fact])
+    theme = format_value((routing.reading or {})[spec.main_fact])
     # Rounded down, so that a reading under the floor never looks as if it had reached it.
     return cell(theme, "italic") + Text(f" {int((routing.confidence or 0) * 100 + 1e-6)}%", "dim")
 

@@ -3,7 +3,7 @@
 from rich.console import Console
 
 from firstread.cli.terminal import cell, console, plain_table, print_first_rows
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.readers.local.training.report import FactReport, TrainingReport
 
 _LISTED_CONFUSIONS = 3
@@ -24,7 +24,12 @@ def show_training(report: TrainingReport) -> None:
         out.print(f"Calibration error of the main fact: {report.calibration_error:.3f}\n")
     if report.suspects:
         rows = [
-            (s.origin, spell(s.labelled), f"{spell(s.read)} {s.chance:.0%}", s.text[:140])
+            (
+                s.origin,
+                format_value(s.labelled),
+                f"{format_value(s.read)} {s.chance:.0%}",
+                s.text[:140],
+            )
             for s in report.suspects
         ]
         headings = "looks mislabelled", "labelled", "reads as", "text"
@@ -35,6 +40,10 @@ def _show_fact(out: Console, name: str, fact: FactReport) -> None:
     table = plain_table(name, fact.accuracy.percent, f"of {fact.accuracy.of:,}", "mistaken for")
     for value, rate in fact.values:
         confusions = [each for each in fact.confusions if each.labelled == value]
-        others = (f"{spell(each.read)} ({each.count})" for each in confusions[:_LISTED_CONFUSIONS])
-        table.add_row(*map(cell, (spell(value), rate.percent, f"{rate.of:,}", ", ".join(others))))
+        others = (
+            f"{format_value(each.read)} ({each.count})" for each in confusions[:_LISTED_CONFUSIONS]
+        )
+        table.add_row(
+            *map(cell, (format_value(value), rate.percent, f"{rate.of:,}", ", ".join(others)))
+        )
     out.print(table, "")

@@ -15,7 +15,7 @@ from firstread.connectors.imap.settings import OAuth
 from firstread.failures.budget import Budget
 from firstread.failures.errors import CallError, Tier
 from firstread.settings import home
-from firstread.util.files import replacing
+from firstread.util.files import atomic_write
 
 _RENEW_EARLY_SECONDS = 60
 _ADVICE = {
@@ -107,7 +107,7 @@ class StoredRefreshToken:
 
     def replace(self, token: str) -> None:
         """Store a new token. Call it inside `locked`."""
-        with replacing(self._path) as out:
+        with atomic_write(self._path) as out:
             Path(out.name).chmod(0o600)
             out.write(token.encode())
 

@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from firstread.errors import InputError
 from firstread.evaluation.runs.comparison import Comparison, format_figure
 from firstread.evaluation.runs.run import Row, Run
-from firstread.util.files import replacing
+from firstread.util.files import atomic_write
 from firstread.util.statistics import Rate
 
 _BINS = 10
@@ -41,7 +41,7 @@ def check_overwrite(path: Path) -> None:
 
 def write_page(path: Path, run: Run, volume: int, comparison: Comparison | None = None) -> None:
     check_overwrite(path)
-    with replacing(path) as out:
+    with atomic_write(path) as out:
         out.write(_render(run, volume, comparison).encode())
 
 

@@ -10,14 +10,14 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import InputError, spell
+from firstread.errors import InputError, format_value
 from firstread.evaluation.recorder import SavedReader, SavedReading
 from firstread.evaluation.report import Report, figures_of
 from firstread.evaluation.scores import Miss
 from firstread.evaluation.usage import Usage
 from firstread.message import Flag
 from firstread.util.encoding import read_text
-from firstread.util.files import replacing
+from firstread.util.files import atomic_write
 from firstread.util.statistics import Rate
 
 
@@ -92,10 +92,12 @@ class Run(BaseModel):
                 Row(
                     key=key,
                     id=result.routing.id,
-                    gold_theme=spell(result.gold.facts[main])
+                    gold_theme=format_value(result.gold.facts[main])
                     if main in result.gold.facts
                     else None,
-                    theme=spell(result.routing.reading[main]) if result.routing.reading else None,
+                    theme=format_value(result.routing.reading[main])
+                    if result.routing.reading
+                    else None,
                     confidence=result.routing.confidence,
                     right=not result.missed,
                 )
@@ -125,7 +127,7 @@ class Run(BaseModel):
 
     def save(self, path: Path) -> None:
         self.check_overwrite(path)
-        with replacing(path) as out:
+        with atomic_write(path) as out:
             out.write(self.model_dump_json(indent=1).encode())
 
     def as_reader(self, spec: DeskSpec) -> SavedReader:

@@ -8,7 +8,7 @@ from firstread.desk.schema import DeskSpec
 from firstread.intake.customers.directory import Customer, Directory, Fleet
 from firstread.message import Device, Flag, Message, Record
 from firstread.reading import Reading
-from firstread.util.text import fold, split_words
+from firstread.util.text import normalize_name, split_words
 
 _MOST_PARTS = 4
 _LEAST_LENGTH = 5
@@ -107,11 +107,11 @@ def _by_sender(directory: Directory, sender: str) -> tuple[str, Collection[Custo
 def _by_record(directory: Directory, message: Message) -> Match:
     """Match by the customer or serial that the message's own row names."""
     record = message.record
-    customer = directory.by_id.get(fold(record.customer_id or ""))
+    customer = directory.by_id.get(normalize_name(record.customer_id or ""))
     if not record.serial:
         named = filter(None, map(directory.by_serial.get, _identifiers_in(message.text)))
         return _with_devices(customer, "record", list(named), ()) if customer else Match()
-    owner, device = directory.by_serial.get(fold(record.serial), (None, None))
+    owner, device = directory.by_serial.get(normalize_name(record.serial), (None, None))
     by, senders = _by_sender(directory, message.sender or "")
     if record.customer_id:
         by, senders = "record", [customer] if customer else []

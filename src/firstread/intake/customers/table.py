@@ -12,14 +12,14 @@ from firstread.intake.mail.headers import ADDRESS
 from firstread.intake.rows import record_of
 from firstread.masking import mask
 from firstread.message import Device
-from firstread.tables.columns import SYNONYMS, Columns, usual
+from firstread.tables.columns import SYNONYMS, Columns, with_synonyms
 from firstread.tables.rows import Row
 from firstread.tables.table import Table, TableOptions
 from firstread.util.progress import Progress
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 CUSTOMER_COLUMNS: dict[str, Sequence[str]] = {
-    **usual("plan", "device_family", "serial"),
+    **with_synonyms("plan", "device_family", "serial"),
     "customer_id": (*SYNONYMS["customer_id"], "id"),
     "email": (
         *("email address", "contact email", "customer email", "emails", "email addresses"),
@@ -112,7 +112,7 @@ def _collecting_error(note: Callable[[str], None], row: Row) -> Iterator[None]:
 
 def _add_device(spec: DeskSpec, directory: Directory, row: Row) -> None:
     record, contacts = record_of(spec, row), _contacts(row)
-    if not record.customer_id or not fold(record.customer_id):
+    if not record.customer_id or not normalize_name(record.customer_id):
         raise InputError("the row has no customer_id")
     name = ", ".join(filter(None, (row.name("nickname"), row.name("site"))))
     device = Device(record.serial, record.device_family, record.plan or spec.default_plan, name)
@@ -122,7 +122,7 @@ def _add_device(spec: DeskSpec, directory: Directory, row: Row) -> None:
 def _add_contact(spec: DeskSpec, directory: Directory, row: Row) -> None:
     """Add the addresses of a row that has no plan to a customer who is already listed."""
     record = record_of(spec, row)
-    customer = directory.by_id.get(fold(record.customer_id or ""))
+    customer = directory.by_id.get(normalize_name(record.customer_id or ""))
     if not customer or record.serial or record.families:
         raise InputError(f"the row has no plan; expected one of: {', '.join(spec.plans)}")
     directory.add_contacts(customer, *_contacts(row))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from firstread.desk.schema import DeskSpec
 from firstread.intake.spam.model import short_text_penalty, without_addresses
 from firstread.readers.local.heads import ON_TOPIC
-from firstread.readers.local.language import foreign_language, is_plainly_in
+from firstread.readers.local.language import foreign_language, is_clearly_in
 from firstread.readers.local.model import Model
 from firstread.readers.local.passages import sentences_of
 from firstread.readers.local.word_model import Floats, Lookup, features_of
@@ -49,7 +49,7 @@ class SpamFilter:
             scores[self._spam] <= short_text_penalty(len(lookup.features.words))
             or _REPORTING.occurs_in(words_with_stops(text))
             or any(map(self._looks_like_a_ticket, dict.fromkeys(_parts_of(text))))
-            or not is_plainly_in(self._model.languages, text, lookup)
+            or not is_clearly_in(self._model.languages, text, lookup)
         ):
             return None
         words = ", ".join(self._model.words.evidence(lookup, self._spam))

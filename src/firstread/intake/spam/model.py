@@ -10,7 +10,7 @@ from pathlib import Path
 from firstread.desk.folder import DeskFolder
 from firstread.readers.local.model import Model
 from firstread.readers.local.training.cache import DeskCache, superseding
-from firstread.util.files import DAMAGED_ARRAYS, digest_of
+from firstread.util.files import ARRAY_FILE_ERRORS, digest_files
 from firstread.util.progress import Progress
 
 # ASCII only, or an address would take with it a whole line of a script that has no spaces.
@@ -31,7 +31,7 @@ def short_text_penalty(words: int) -> float:
 
 
 def spam_model_path(desk: DeskFolder) -> Path:
-    return DeskCache(desk).model_path("spam", digest_of(desk.tables("junk")))
+    return DeskCache(desk).model_path("spam", digest_files(desk.tables("junk")))
 
 
 def open_spam_model(desk: DeskFolder, progress: Progress) -> Model | None:
@@ -39,7 +39,7 @@ def open_spam_model(desk: DeskFolder, progress: Progress) -> Model | None:
     path = spam_model_path(desk)
     try:
         return Model.load(path)
-    except DAMAGED_ARRAYS:
+    except ARRAY_FILE_ERRORS:
         from firstread.intake.spam.training import fit_spam_model
 
         model = fit_spam_model(desk, progress)

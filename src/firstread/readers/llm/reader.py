@@ -12,7 +12,7 @@ from firstread.readers.llm.replies import json_object, reading_fields
 from firstread.reading import Reading
 
 # A ticket is never cut to fit, because the sentence that decides it may be anywhere.
-MOST_CHARACTERS = 60_000
+MAX_CHARACTERS = 60_000
 
 
 class LlmReader:
@@ -29,10 +29,10 @@ class LlmReader:
         self, messages: Sequence[Message], question: Callable[[Message], Question]
     ) -> list[Answer | FirstreadError]:
         """Ask `question` of each message. One that is too long gets an error, and is not sent."""
-        asked = [message for message in messages if len(message.text) <= MOST_CHARACTERS]
+        asked = [message for message in messages if len(message.text) <= MAX_CHARACTERS]
         answers = iter(self.client.ask([question(message) for message in asked]))
-        too_long = InputError(f"the text is past its limit of {MOST_CHARACTERS:,} characters")
-        return [next(answers) if len(m.text) <= MOST_CHARACTERS else too_long for m in messages]
+        too_long = InputError(f"the text is past its limit of {MAX_CHARACTERS:,} characters")
+        return [next(answers) if len(m.text) <= MAX_CHARACTERS else too_long for m in messages]
 
     def question(self, message: Message) -> Question:
         return Question(

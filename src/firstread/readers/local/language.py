@@ -33,7 +33,7 @@ def foreign_language(text: str, lookup: Lookup, known: Collection[str]) -> str |
     return language if plain else None
 
 
-def is_plainly_in(languages: Collection[str], text: str, lookup: Lookup) -> bool:
+def is_clearly_in(languages: Collection[str], text: str, lookup: Lookup) -> bool:
     """Return whether the text is clearly in one of `languages`. In doubt, it is not."""
     # Familiar words do not settle it, since a spam model learns foreign words from foreign spam.
     ours = sum(probability for language, probability in _rank(text) if language in languages)

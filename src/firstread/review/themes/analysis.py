@@ -4,14 +4,14 @@ from collections.abc import Collection, Sequence
 from functools import cache, cached_property, partial
 
 from firstread.desk.folder import DeskFolder
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.review.periods import Month
 from firstread.review.themes.create import create
 from firstread.review.themes.merge import Pair, find_pairs, merge
 from firstread.review.themes.retire import intake_reason, retire
 from firstread.review.themes.signals import Signal, distinctive_answer
 from firstread.review.themes.split import MIN_SIDE_SHARE, find_partition, split
-from firstread.review.verdicts import Assessment, Kind, Verdict, below_minimum
+from firstread.review.verdicts import Assessment, Verdict, VerdictKind, below_minimum
 
 _LEAST_GROUP = 2
 
@@ -26,7 +26,7 @@ class ThemeAnalysis:
         answer = distinctive_answer(self._month.by_theme.values())
         self._find = partial(find_partition, spec, months, answer)
         self._partition = cache(partial(self._find, floor=spec.review.floors.split_side))
-        self._taken = {*used_ids, *map(spell, spec.main.domain), *spec.queues, spec.refusal}
+        self._taken = {*used_ids, *map(format_value, spec.main.domain), *spec.queues, spec.refusal}
         self._taken.update(*(month.unknown_themes for month in months))
 
     def of(self, theme: str) -> Assessment:
@@ -71,4 +71,4 @@ class ThemeAnalysis:
 
 
 def _undecided(theme: str, reason: str) -> Assessment:
-    return Assessment([Verdict(theme=theme, verdict=Kind.NOT_ENOUGH, reason=reason)])
+    return Assessment([Verdict(theme=theme, verdict=VerdictKind.NOT_ENOUGH, reason=reason)])

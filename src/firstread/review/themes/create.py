@@ -14,7 +14,14 @@ from firstread.review.themes.quotes import SafeText
 from firstread.review.themes.signals import sample_of
 from firstread.review.themes.topics import Group, TopicFinder, vocabulary_of
 from firstread.review.tickets import PastTicket
-from firstread.review.verdicts import Assessment, Kind, Measure, Proposal, Verdict, below_minimum
+from firstread.review.verdicts import (
+    Assessment,
+    Measure,
+    Proposal,
+    Verdict,
+    VerdictKind,
+    below_minimum,
+)
 
 _ROUTED_SAMPLE = 2_000
 # The reader takes many tickets of a new topic for an old one, and they have its phrases too.
@@ -42,15 +49,17 @@ def create(desk: DeskFolder, month: Month, taken: set[str]) -> Assessment:
             made.append(found)
         else:
             rejected.append(found)
-    verdicts = [_verdict(Kind.NOT_APPLICABLE, _describe(each)) for each in made]
+    verdicts = [_verdict(VerdictKind.NOT_APPLICABLE, _describe(each)) for each in made]
     verdicts += rejected[:_MOST_SHORT_REPORTED]
     if rest := rejected[_MOST_SHORT_REPORTED:]:
-        verdicts.append(_verdict(Kind.NOT_ENOUGH, f"{len(rest)} smaller clusters fell short too"))
+        verdicts.append(
+            _verdict(VerdictKind.NOT_ENOUGH, f"{len(rest)} smaller clusters fell short too")
+        )
     if not made and len(unclassified) >= _MANY_UNCLASSIFIED * floor:
         reason = (
             f"{len(unclassified):,} refused or unclassified tickets, and no cluster makes a theme"
         )
-        verdicts.append(_verdict(Kind.NOT_APPLICABLE, reason))
+        verdicts.append(_verdict(VerdictKind.NOT_APPLICABLE, reason))
     return Assessment(verdicts, [*made, *_give_queues(spec, month, waiting)])
 
 
@@ -63,7 +72,7 @@ def _waiting_for_a_queue(spec: DeskSpec, month: Month) -> dict[str, list[PastTic
     }
     waiting = defaultdict(list)
     for ticket in month.unclassified:
-        theme = spec.theme_now(ticket.theme)
+        theme = spec.current_theme(ticket.theme)
         if theme and rules.get(ticket.decision.rule) == theme and spec.main.values[theme].added:
             waiting[theme].append(ticket)
     return waiting
@@ -170,14 +179,14 @@ def _describe(proposal: Proposal) -> str:
     return f"a cluster of {proposal.measure.count:,} tickets makes a new theme"
 
 
-def _verdict(kind: Kind, reason: str) -> Verdict:
+def _verdict(kind: VerdictKind, reason: str) -> Verdict:
     return Verdict(theme=None, verdict=kind, reason=reason)
 
 
 def _rejected(tickets: Sequence[PastTicket], reason: str, need: int | None = None) -> Verdict:
     return Verdict(
         theme=None,
-        verdict=Kind.NOT_ENOUGH,
+        verdict=VerdictKind.NOT_ENOUGH,
         reason=reason,
         have=len(tickets),
         need=need,

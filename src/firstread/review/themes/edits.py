@@ -8,7 +8,7 @@ from itertools import count
 from statistics import median_low
 
 from firstread.desk.conditions import Clause
-from firstread.desk.editor import Edit, Insert, Put, Route
+from firstread.desk.editor import Edit, Insert, KeyPath, Put
 from firstread.desk.schema import DeskSpec, PriorityRule
 from firstread.message import Record
 from firstread.reading import Reading, Value
@@ -17,7 +17,7 @@ from firstread.review.themes.quotes import SafeText
 from firstread.review.tickets import PastTicket
 from firstread.rules.conditions import situation_of
 from firstread.rules.rulebook import QueueChoice, Rulebook, UncoveredError
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 MOST_EXAMPLES = 500
 _IDS_LISTED = 10
@@ -56,7 +56,7 @@ class NewTheme:
         return ", ".join(f'"{phrase}"' for phrase in self.phrases[:4])
 
 
-def theme_path(spec: DeskSpec, theme: str) -> Route:
+def theme_path(spec: DeskSpec, theme: str) -> KeyPath:
     return "facts", spec.main_fact, "values", theme
 
 
@@ -74,9 +74,9 @@ def id_from(phrases: Sequence[str], taken: Collection[str]) -> str:
 
 def unused(name: str, taken: Collection[str]) -> str:
     """Return `name`, numbered if it is taken. Case and punctuation do not make a name distinct."""
-    folded = set(map(fold, taken))
+    folded = set(map(normalize_name, taken))
     names = (f"{name}_{number}" if number > 1 else name for number in count(1))
-    return next(each for each in names if fold(each) not in folded)
+    return next(each for each in names if normalize_name(each) not in folded)
 
 
 def destinations(spec: DeskSpec, tickets: Sequence[PastTicket]) -> Counter[str]:
@@ -128,7 +128,7 @@ def grade_rule(
     yield Insert(("priority_rules",), rule, before=next((each.id for each in below), None))
 
 
-def clauses_naming(spec: DeskSpec, theme: str) -> Iterator[tuple[Route, Clause]]:
+def clauses_naming(spec: DeskSpec, theme: str) -> Iterator[tuple[KeyPath, Clause]]:
     """Yield each clause that names the theme, with its path in the desk file."""
     for section in ("queue_rules", "priority_rules", "flag_rules"):
         for rule in getattr(spec, section):

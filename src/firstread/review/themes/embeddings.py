@@ -6,7 +6,7 @@ import numpy as np
 
 from firstread.desk.examples import Example
 from firstread.desk.folder import DeskFolder
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.readers.local.encoder import Encoder, workers
 from firstread.readers.local.training.cache import DeskCache
 from firstread.readers.local.training.encoders import (
@@ -87,7 +87,7 @@ def topic_space_of(desk: DeskFolder, examples: Sequence[Example]) -> TopicSpace 
     cache = DeskCache(desk).path("untuned" if spec.reader.tuned else "vectors", files.stamp)
     vectors = Vectors(files.open(), cache, QUIET)
     vectors.request(training)
-    themes = [spell(training[row].labels[spec.main_fact]) for row in own]
+    themes = [format_value(training[row].labels[spec.main_fact]) for row in own]
     try:
         return TopicSpace(vectors.encoder, vectors.matrix[own], themes)
     finally:

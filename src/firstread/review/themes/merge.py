@@ -16,8 +16,8 @@ from firstread.review.periods import Month
 from firstread.review.themes import edits, signals
 from firstread.review.themes.signals import Extractor, Signal, Terms, sample_of
 from firstread.review.tickets import PastTicket
-from firstread.review.verdicts import Assessment, Kind, Measure, Proposal, Verdict
-from firstread.util.phrases import pattern_of
+from firstread.review.verdicts import Assessment, Measure, Proposal, Verdict, VerdictKind
+from firstread.util.phrases import parse_phrase
 from firstread.util.statistics import Rate
 
 _SAMPLE = 60
@@ -129,7 +129,7 @@ def merge(month: Month, pair: Pair) -> Assessment:
         becomes={ticket.id: staying for ticket in month.by_theme[leaving]},
     )
     verdict = Verdict(
-        theme=leaving, verdict=Kind.MERGE, into=staying, reason=reason, evidence=evidence
+        theme=leaving, verdict=VerdictKind.MERGE, into=staying, reason=reason, evidence=evidence
     )
     return Assessment([verdict], [proposal])
 
@@ -140,7 +140,7 @@ def _runners_up(spec: DeskSpec, tickets: Sequence[PastTicket]) -> set[str | None
     counts = Counter(theme for theme in seconds if theme is not None)
     chance = 1 / max(2, len(spec.themes) - 1)
     return {
-        spec.theme_now(theme)
+        spec.current_theme(theme)
         for theme, count in counts.most_common(1)
         if count >= _LEAST_RUNNER_UP * counts.total()
         and (bounds := Rate(count, counts.total()).interval)
@@ -150,7 +150,7 @@ def _runners_up(spec: DeskSpec, tickets: Sequence[PastTicket]) -> set[str | None
 
 def _share_phrases(spec: DeskSpec, *themes: str) -> bool:
     one, other = (
-        {tuple(word for word, _ in pattern_of(phrase)) for phrase in spec.main.values[t].phrases}
+        {tuple(word for word, _ in parse_phrase(phrase)) for phrase in spec.main.values[t].phrases}
         for t in themes
     )
     return len(one & other) >= max(2, _LEAST_PHRASES_SHARED * min(len(one), len(other)))

@@ -7,7 +7,7 @@ from firstread.desk.editor import Put
 from firstread.desk.schema import DeskSpec
 from firstread.review.periods import Month
 from firstread.review.themes.edits import last_day, theme_path
-from firstread.review.verdicts import Assessment, Kind, Measure, Proposal, Verdict
+from firstread.review.verdicts import Assessment, Measure, Proposal, Verdict, VerdictKind
 
 
 def retire(spec: DeskSpec, months: Sequence[Month], theme: str) -> Assessment:
@@ -18,7 +18,7 @@ def retire(spec: DeskSpec, months: Sequence[Month], theme: str) -> Assessment:
         """Return whether it had no tickets, not even one refused for low confidence."""
         if month.by_theme[theme] or (added and last_day(spec, month) <= added):
             return False
-        return all(spec.theme_now(ticket.theme) != theme for ticket in month.unclassified)
+        return all(spec.current_theme(ticket.theme) != theme for ticket in month.unclassified)
 
     if not (empty := list(takewhile(is_empty, months[:need]))):
         return Assessment()
@@ -42,7 +42,7 @@ def retire(spec: DeskSpec, months: Sequence[Month], theme: str) -> Assessment:
         evidence=evidence,
     )
     reason = f"no tickets for {need} months in a row, with intake working"
-    verdict = Verdict(theme=theme, verdict=Kind.RETIRE, reason=reason, evidence=evidence)
+    verdict = Verdict(theme=theme, verdict=VerdictKind.RETIRE, reason=reason, evidence=evidence)
     return Assessment([verdict], [proposal])
 
 
@@ -52,5 +52,7 @@ def intake_reason(month: Month) -> str:
 
 
 def _no_volume(theme: str, reason: str, have: int, need: int) -> Assessment:
-    verdict = Verdict(theme=theme, verdict=Kind.NO_VOLUME, reason=reason, have=have, need=need)
+    verdict = Verdict(
+        theme=theme, verdict=VerdictKind.NO_VOLUME, reason=reason, have=have, need=need
+    )
     return Assessment([verdict])

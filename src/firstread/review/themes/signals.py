@@ -11,11 +11,11 @@ from typing import TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.readers.local.word_model import Floats
 from firstread.review.grades import placeholder_kind
 from firstread.review.tickets import PastTicket
-from firstread.util.text import fold, split_words
+from firstread.util.text import normalize_name, split_words
 
 Terms = frozenset[str]
 _Item = TypeVar("_Item")
@@ -89,7 +89,7 @@ def sample_of(items: Sequence[_Item], most: int) -> Sequence[_Item]:
 
 
 def label(value: object) -> Terms:
-    return frozenset() if value is None else frozenset([spell(value)])
+    return frozenset() if value is None else frozenset([format_value(value)])
 
 
 def words(ticket: PastTicket) -> Terms:
@@ -109,10 +109,12 @@ def answer(ticket: PastTicket) -> Terms:
         return frozenset()
     chunks = text.split()
     if len(chunks) <= _MOST_WORDS_IN_A_LABEL:
-        return label(fold(text))
-    ids = [fold(chunk) for chunk in chunks if _is_an_id(chunk)]
+        return label(normalize_name(text))
+    ids = [normalize_name(chunk) for chunk in chunks if _is_an_id(chunk)]
     prose = " ".join(chunk for chunk in chunks if not _is_an_id(chunk))
-    return frozenset([*ids, *filter(None, map(term_of, split_words(prose)))] or [fold(text)])
+    return frozenset(
+        [*ids, *filter(None, map(term_of, split_words(prose)))] or [normalize_name(text)]
+    )
 
 
 def distinctive_answer(themes: Collection[Sequence[PastTicket]]) -> Extractor:

@@ -17,7 +17,7 @@ from firstread.review.themes.edits import NewTheme
 from firstread.review.themes.quotes import SafeText, matches, occurrences
 from firstread.review.themes.signals import Extractor, Signal, Terms, sample_of
 from firstread.review.tickets import PastTicket
-from firstread.review.verdicts import Assessment, Kind, Measure, Proposal, Verdict
+from firstread.review.verdicts import Assessment, Measure, Proposal, Verdict, VerdictKind
 from firstread.util.statistics import Rate
 
 _CONTRAST_OF_WORDS = 4
@@ -93,7 +93,7 @@ def split(
         f"its {' and '.join(partition.signals)} agree on two groups,"
         f" of {len(staying)} and {len(leaving)} tickets"
     )
-    verdict = Verdict(theme=theme, verdict=Kind.SPLIT, reason=reason, evidence=evidence)
+    verdict = Verdict(theme=theme, verdict=VerdictKind.SPLIT, reason=reason, evidence=evidence)
     texts, kept = [ticket.text for ticket in leaving], [ticket.text for ticket in staying]
     rest = [t for other, tickets in month.by_theme.items() if other != theme for t in tickets]
     phrases = _phrases(texts, kept, [ticket.text for ticket in sample_of(rest, _OTHERS_SAMPLE)])

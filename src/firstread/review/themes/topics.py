@@ -18,7 +18,7 @@ from firstread.review.themes import clusters, signals
 from firstread.review.themes.embeddings import TopicSpace, top_mean, topic_space_of
 from firstread.review.themes.signals import Terms, count_terms, sample_of, terms_of
 from firstread.review.tickets import PastTicket
-from firstread.util.files import digest_of
+from firstread.util.files import digest_files
 
 _SHARE_OF_A_THEME = 0.03
 _LEAST_EXAMPLES = 3
@@ -101,7 +101,7 @@ _cache: dict[tuple[str, str], ExampleVocabulary] = {}
 
 def vocabulary_of(desk: DeskFolder) -> ExampleVocabulary:
     """Return the desk's vocabulary. The last one is cached, as building it is slow."""
-    key = digest_of(desk.tables("examples")), desk.spec.model_dump_json(include={"facts"})
+    key = digest_files(desk.tables("examples")), desk.spec.model_dump_json(include={"facts"})
     if (vocabulary := _cache.get(key)) is None:
         _cache.clear()
         vocabulary = _cache[key] = ExampleVocabulary(desk)

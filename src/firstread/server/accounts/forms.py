@@ -39,7 +39,7 @@ class SignInForm(RenamedFields, AuthenticationForm):
         if self.errors:
             raise self.get_invalid_login_error()
         name = self.cleaned_data["username"]
-        person = services.person_named(name)
+        person = services.find_person(name)
         # An unknown name is checked too, so that the answer takes as long.
         self.cleaned_data["username"] = person.name if person else ""
         try:

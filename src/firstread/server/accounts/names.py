@@ -6,8 +6,8 @@ import unicodedata
 from firstread.errors import InputError
 
 # The audit log's actor for a command.
-SHELL = "command line"
-_RESERVED = ("firstread", SHELL)
+COMMAND_LINE = "command line"
+_RESERVED = ("firstread", COMMAND_LINE)
 # No colon, which marks a token in the audit log.
 _NAME = re.compile(r"\w[\w .@+'’-]{0,63}")
 

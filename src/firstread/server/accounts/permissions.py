@@ -15,8 +15,8 @@ _Arguments = ParamSpec("_Arguments")
 _View = Callable[Concatenate[HttpRequest, _Arguments], HttpResponseBase]
 
 EVERYONE = (Role.AGENT, Role.LEAD, Role.AUDITOR)
-WORKERS = (Role.AGENT, Role.LEAD)
-OVERSEERS = (Role.LEAD, Role.AUDITOR)
+AGENTS_AND_LEADS = (Role.AGENT, Role.LEAD)
+LEADS_AND_AUDITORS = (Role.LEAD, Role.AUDITOR)
 LEADS = (Role.LEAD,)
 
 
@@ -30,7 +30,7 @@ def open_to(roles: tuple[Role, ...]) -> Callable[[_View[_Arguments]], _View[_Arg
         ) -> HttpResponseBase:
             if not request.user.is_authenticated:
                 return _redirect_to_sign_in(request)
-            if person_of(request).role not in roles:
+            if current_person(request).role not in roles:
                 raise PermissionDenied
             return view(request, *args, **kwargs)
 
@@ -39,7 +39,7 @@ def open_to(roles: tuple[Role, ...]) -> Callable[[_View[_Arguments]], _View[_Arg
     return guard
 
 
-def person_of(request: HttpRequest) -> Person:
+def current_person(request: HttpRequest) -> Person:
     """Return the signed-in person, or raise PermissionDenied."""
     if not isinstance(request.user, Person):
         raise PermissionDenied

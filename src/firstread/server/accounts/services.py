@@ -10,7 +10,7 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.urls import reverse
 from django.utils import timezone
 
-from firstread.errors import InputError, unknown
+from firstread.errors import InputError, describe_unknown
 from firstread.server.accounts.models import (
     ApiToken,
     AuditEntry,
@@ -31,7 +31,7 @@ _FIRST_LEAD = "lead"
 _TOKEN_PREFIX = "firstread_"
 
 
-def person_named(name: str) -> Person | None:
+def find_person(name: str) -> Person | None:
     """Return the person with this name in any case, if there is one."""
     # Compared here, because SQLite ignores case only in ASCII.
     wanted = name_key(name)
@@ -40,15 +40,17 @@ def person_named(name: str) -> Person | None:
 
 def get_person(name: str) -> Person:
     """Return the person with this name, or raise InputError."""
-    if person := person_named(name):
+    if person := find_person(name):
         return person
-    raise InputError(unknown("person", name, Person.objects.values_list("name", flat=True)))
+    raise InputError(
+        describe_unknown("person", name, Person.objects.values_list("name", flat=True))
+    )
 
 
 @write_transaction()
 def add_person(name: str, role: str, by: str) -> Person:
     person = Person(name=clean_name(name), role=_clean_role(role))
-    if taken := person_named(name):
+    if taken := find_person(name):
         raise InputError(f"There is already a person named {taken.name}.")
     person.set_unusable_password()
     person.save()
@@ -109,7 +111,7 @@ def first_lead() -> Person | None:
     return waiting.first() if Person.objects.count() == 1 else None
 
 
-def way_in_for_a_lead() -> str | None:
+def lead_sign_in_advice() -> str | None:
     """Return the command to run if no lead has a password, or None if one has."""
     leads = list(Person.objects.filter(role=Role.LEAD, is_active=True))
     if any(lead.has_password for lead in leads):
@@ -121,7 +123,7 @@ def way_in_for_a_lead() -> str | None:
 
 def _clean_role(role: str) -> str:
     if role not in Role.values:
-        raise InputError(unknown("role", role, Role.values))
+        raise InputError(describe_unknown("role", role, Role.values))
     return role
 
 
@@ -132,7 +134,7 @@ def _check_not_last_lead(person: Person) -> None:
 
 
 @write_transaction()
-def sign_in_path(person: Person) -> str:
+def create_sign_in_path(person: Person) -> str:
     """Make a one-time sign-in link, ending any earlier one, and return its path and query."""
     secret, now = _new_secret(), timezone.now()
     SignInLink.objects.filter(person=person).delete()
@@ -144,12 +146,12 @@ def sign_in_path(person: Person) -> str:
 
 
 @write_transaction()
-def invitation(person: Person, by: str, origin: str | None = None) -> str:
+def create_invitation(person: Person, by: str, origin: str | None = None) -> str:
     """Make a sign-in link that leads to choosing a password, and return its whole URL."""
     if not person.is_active:
         raise InputError(f"{person.name} is deactivated. Reactivate them first.")
     AuditEntry.add(by, "sign-in link made", person=person.name)
-    return f"{board_url(origin)}{sign_in_path(person)}&next={reverse('account')}"
+    return f"{board_url(origin)}{create_sign_in_path(person)}&next={reverse('account')}"
 
 
 def link_owner(secret: str) -> Person | None:
@@ -173,7 +175,7 @@ def add_token(name: str, scopes: Collection[str], by: str) -> str:
     """Make an API token, and return its secret, which is not stored."""
     name = clean_name(name)
     if unknown_scopes := [scope for scope in scopes if scope not in list(Scope)]:
-        raise InputError(unknown("scope", unknown_scopes[0], Scope))
+        raise InputError(describe_unknown("scope", unknown_scopes[0], Scope))
     if not scopes:
         raise InputError(f"A token needs at least one scope: {', '.join(Scope)}.")
     if ApiToken.objects.filter(name__iexact=name, revoked=None).exists():
@@ -193,7 +195,7 @@ def revoke_token(name: str, by: str) -> None:
     AuditEntry.add(by, "token revoked", token=name)
 
 
-def token_for(secret: str) -> ApiToken | None:
+def find_token(secret: str) -> ApiToken | None:
     """Return the unrevoked token with this secret, if there is one."""
     # Asked for every call, and the ORM would take several times as long.
     in_use = f"SELECT * FROM {ApiToken._meta.db_table} WHERE digest = %s AND revoked IS NULL"
@@ -205,7 +207,7 @@ def actor_of(token: ApiToken) -> str:
     return f"token:{token.name}"
 
 
-def drop_expired() -> None:
+def delete_expired_sign_ins() -> None:
     """Delete expired sessions, sign-in links and sign-in failures."""
     now = timezone.now()
     SessionStore.clear_expired()

@@ -13,7 +13,7 @@ from firstread.errors import FirstreadError
 from firstread.server.accounts.models import SignInFailure
 from firstread.server.accounts.names import name_key
 from firstread.server.db.locks import write_transaction
-from firstread.util.text import counted
+from firstread.util.text import pluralize
 
 WINDOW = timedelta(minutes=15)
 TRIES_BY_NAME = 5
@@ -26,7 +26,7 @@ class ThrottledError(FirstreadError):
         self.seconds = math.ceil(wait.total_seconds())
         minutes = math.ceil(self.seconds / 60)
         super().__init__(
-            f"Too many wrong passwords. Try again in {counted(minutes, 'minute')},"
+            f"Too many wrong passwords. Try again in {pluralize(minutes, 'minute')},"
             " or ask a lead for a sign-in link."
         )
 

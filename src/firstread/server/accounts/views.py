@@ -17,7 +17,7 @@ from django.utils import timezone
 from django.views import View
 from django.views.decorators.http import require_http_methods, require_safe
 
-from firstread.errors import InputError, spell
+from firstread.errors import InputError, format_value
 from firstread.server.accounts import secret_notice, services, throttle
 from firstread.server.accounts.forms import (
     AuditFilterForm,
@@ -28,7 +28,7 @@ from firstread.server.accounts.forms import (
     SignInForm,
 )
 from firstread.server.accounts.models import ApiToken, AuditEntry, Person, Role
-from firstread.server.accounts.permissions import LEADS, OVERSEERS, open_to, person_of
+from firstread.server.accounts.permissions import LEADS, LEADS_AND_AUDITORS, current_person, open_to
 from firstread.server.accounts.scopes import DESCRIPTIONS
 from firstread.server.accounts.secret_notice import SecretNotice
 from firstread.server.pages import errors_of, validated
@@ -69,7 +69,7 @@ class SignInView(LoginView, _LocalRedirectView):
 
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
         response = super().form_valid(form)
-        AuditEntry.add(person_of(self.request).name, "signed in", by="password")
+        AuditEntry.add(current_person(self.request).name, "signed in", by="password")
         return response
 
     def form_invalid(self, form: Any) -> HttpResponse:
@@ -123,7 +123,7 @@ class AccountView(PasswordChangeView):
 
     def get_form_class(self) -> type[Any]:
         since_link = timezone.now().timestamp() - self.request.session.get(_LINK_USED_AT, 0)
-        if person_of(self.request).has_password and since_link > _RESET_WINDOW.total_seconds():
+        if current_person(self.request).has_password and since_link > _RESET_WINDOW.total_seconds():
             return ChangePasswordForm
         return NewPasswordForm
 
@@ -160,7 +160,7 @@ def people(request: HttpRequest) -> HttpResponse:
         result = _manage(request, **validated(form))
     except InputError as error:
         return _render_people(request, status=400, form=form, problems=[str(error)])
-    (me := person_of(request)).refresh_from_db()
+    (me := current_person(request)).refresh_from_db()
     response = redirect("people" if me.is_lead else "account")
     if isinstance(result, SecretNotice):
         secret_notice.put(request, response, result)
@@ -173,7 +173,7 @@ def _manage(
     request: HttpRequest, action: str, name: str, role: str, scope: list[str]
 ) -> SecretNotice | str:
     """Do what a button of the People page asks, and return what to tell the lead."""
-    by = person_of(request).name
+    by = current_person(request).name
     match action:
         case "add":
             return _invite(request, services.add_person(name, role, by))
@@ -197,7 +197,7 @@ def _invite(request: HttpRequest, person: Person) -> SecretNotice:
     origin = request.build_absolute_uri("/").rstrip("/")
     return SecretNotice(
         f"A sign-in link for {person.name}. It works once, within {services.LINK_HOURS} hours.",
-        services.invitation(person, person_of(request).name, origin),
+        services.create_invitation(person, current_person(request).name, origin),
     )
 
 
@@ -211,7 +211,7 @@ def _render_people(request: HttpRequest, status: int = 200, **extra: object) -> 
     return render(request, "accounts/people.html", context | extra, status=status)
 
 
-@open_to(OVERSEERS)
+@open_to(LEADS_AND_AUDITORS)
 @require_safe
 def audit_log(request: HttpRequest) -> HttpResponse:
     filters = AuditFilterForm(request.GET)
@@ -228,4 +228,4 @@ def _describe(detail: object) -> str:
     """Return an audit entry's JSON detail as one line of text."""
     if isinstance(detail, dict):
         return "; ".join(f"{name}: {_describe(value) or 'none'}" for name, value in detail.items())
-    return ", ".join(map(_describe, detail)) if isinstance(detail, list) else spell(detail)
+    return ", ".join(map(_describe, detail)) if isinstance(detail, list) else format_value(detail)

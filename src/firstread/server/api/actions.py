@@ -13,17 +13,16 @@ from firstread.intake.customers.matcher import Matcher
 from firstread.intake.rows import default_record
 from firstread.message import Flag, Message, Record
 from firstread.server.accounts.scopes import Scope
-from firstread.server.accounts.services import person_named
+from firstread.server.accounts.services import find_person
 from firstread.server.api.auth import Token, caller_of
 from firstread.server.api.schemas import RequestBody, Time, responses
 from firstread.server.desks.customers import directory_of
 from firstread.server.desks.live import live
 from firstread.server.tickets import actions
-from firstread.server.tickets.ending import Outcome
+from firstread.server.tickets.actions import OutcomeUpdate, record_outcome, record_response
 from firstread.server.tickets.models import StoredTicket
-from firstread.server.tickets.outcomes import record_outcome, record_response
 from firstread.tickets.ticket import How
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 router = Router()
 
@@ -62,7 +61,7 @@ class Event(RequestBody):
     at: Time | None = Field(None, description="When it happened. The default is now.")
 
 
-class OutcomeReport(Event, Outcome):
+class OutcomeReport(Event, OutcomeUpdate):
     """Only the fields that are given replace what was recorded before."""
 
 
@@ -126,7 +125,7 @@ def first_response(request: HttpRequest, number: int, call: Event = _NOW) -> Sta
 def outcome(request: HttpRequest, number: int, call: OutcomeReport) -> Standing:
     """Records how the ticket went. `at` is when it was resolved."""
     by = caller_of(request)
-    given = Outcome(**call.model_dump(exclude_unset=True, exclude=set(Event.model_fields)))
+    given = OutcomeUpdate(**call.model_dump(exclude_unset=True, exclude=set(Event.model_fields)))
     return _summary(
         record_outcome(number, call.revision, by, given, _checked_time(call.at, number))
     )
@@ -147,7 +146,7 @@ def _summary(stored: StoredTicket) -> Standing:
 def _author(request: HttpRequest, call: Confirmation) -> tuple[str, How, bool]:
     """Return who acts, how their confirmation counts, and whether they are a lead."""
     token = caller_of(request)
-    person = person_named(call.person) if call.person else None
+    person = find_person(call.person) if call.person else None
     if person and person.is_active and person.can_work:
         return f"{person.name} via {token}", How.SINGLE, person.is_lead
     return token, How.BULK, False
@@ -159,7 +158,9 @@ def _corrected_record(change: RecordChange, old: Record) -> Record | None:
     if (named := default_record(served.spec, change.model_dump())) == Record():
         return None
     named = replace(named, customer_id=named.customer_id or old.customer_id)
-    is_same_customer = fold(named.customer_id or "") == fold(old.customer_id or "")
+    is_same_customer = normalize_name(named.customer_id or "") == normalize_name(
+        old.customer_id or ""
+    )
     if is_same_customer and not named.serial:
         return replace(old, plan=named.plan or old.plan, families=named.families or old.families)
     matcher = Matcher(served.spec, directory_of(served))

@@ -9,7 +9,7 @@ from ninja.security import HttpBearer
 
 from firstread.server.accounts.models import ApiToken
 from firstread.server.accounts.scopes import Scope
-from firstread.server.accounts.services import actor_of, token_for
+from firstread.server.accounts.services import actor_of, find_token
 
 
 class Token(HttpBearer):
@@ -21,7 +21,7 @@ class Token(HttpBearer):
         self.max_bytes = max_bytes or settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
     def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
-        if not (found := token_for(token)):
+        if not (found := find_token(token)):
             return None
         if self.scope not in found.scopes:
             raise HttpError(403, f"this token lacks the {self.scope} scope")

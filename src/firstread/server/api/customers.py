@@ -9,7 +9,7 @@ from ninja.errors import HttpError
 from pydantic import BaseModel, Field
 
 from firstread import limits
-from firstread.errors import InputError, unknown
+from firstread.errors import InputError, describe_unknown
 from firstread.server.accounts.scopes import Scope
 from firstread.server.api.auth import Token, caller_of
 from firstread.server.api.schemas import responses
@@ -75,7 +75,7 @@ def load_customers(request: HttpRequest, filters: Annotated[ListOptions, Query()
     if (request.content_type or "").startswith("multipart/"):
         raise HttpError(415, "send the file as the body itself, not in a form")
     if mistaken := [name for name in request.GET if name not in ListOptions.model_fields]:
-        raise InputError(unknown("option", mistaken[0], ListOptions.model_fields))
+        raise InputError(describe_unknown("option", mistaken[0], ListOptions.model_fields))
     if not all("=" in pair for pair in filters.map):
         raise InputError("write map as COLUMN=HEADING")
     options = TableOptions(dict(pair.split("=", 1) for pair in filters.map), None, filters.encoding)

@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from firstread.server.accounts.permissions import EVERYONE, open_to
-from firstread.server.accounts.services import token_for
+from firstread.server.accounts.services import find_token
 from firstread.server.api.errors import unauthorised
 from firstread.server.api.root import api
 
@@ -23,6 +23,6 @@ def reference(request: HttpRequest) -> HttpResponseBase:
 def schema(request: HttpRequest) -> HttpResponseBase:
     """Return the OpenAPI document to anyone who is signed in or has a token."""
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    if request.user.is_authenticated or (scheme.lower() == "bearer" and token_for(secret)):
+    if request.user.is_authenticated or (scheme.lower() == "bearer" and find_token(secret)):
         return JsonResponse(api.get_openapi_schema())
     return unauthorised()

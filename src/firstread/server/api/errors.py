@@ -35,7 +35,7 @@ def error_response(request: HttpRequest, error: object) -> JsonResponse:
         case BadRequest() | SuspiciousOperation():
             return _problem(400, "the request cannot be read")
         case OperationalError():
-            return _problem(503, outages.reported(request, error), outages.RETRY)
+            return _problem(503, outages.report_outage(request, error), outages.RETRY_HEADERS)
     _log.exception("%s %r failed.", request.method, request.path)
     return _problem(500, "firstread failed; its log has the details")
 

@@ -6,11 +6,11 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from pydantic import BaseModel, Field
 
-from firstread.errors import InputError, spell, unknown
+from firstread.errors import InputError, describe_unknown, format_value
 from firstread.server.api.schemas import Time
 from firstread.server.desks.live import live
 from firstread.server.tickets.models import StoredMessage, StoredTicket
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 
 class Paging(BaseModel):
@@ -32,7 +32,7 @@ class Paging(BaseModel):
         # Or a misspelt filter would list everything.
         for name in request.GET:
             if name not in known:
-                raise InputError(unknown("filter", name, known))
+                raise InputError(describe_unknown("filter", name, known))
             if len(request.GET.getlist(name)) > 1:
                 raise InputError(f"{name} takes one value")
         found = rows.filter(self.condition()).order_by("pk" if self.order == "oldest" else "-pk")
@@ -64,7 +64,7 @@ class TicketFilters(Paging):
         named = {
             "queue": (self.queue, spec.queues_and_refusal),
             "priority": (self.priority, list(spec.priorities)),
-            "theme": (self.theme, list(map(spell, spec.facts[spec.main_fact].domain))),
+            "theme": (self.theme, list(map(format_value, spec.facts[spec.main_fact].domain))),
             "plan": (self.plan, list(spec.plans)),
         }
         condition = super().condition() & ~Q(state=StoredTicket.State.SPAM)
@@ -72,12 +72,12 @@ class TicketFilters(Paging):
             same = _given(**{column: value})
             # An older desk may have had it.
             if value not in (None, *known) and not StoredTicket.objects.filter(same).exists():
-                raise InputError(unknown(column, str(value), known))
+                raise InputError(describe_unknown(column, str(value), known))
             condition &= same
         return condition & _given(
             state=self.state,
             customer_id=self.customer_id,
-            device=self.serial and (fold(self.serial) or self.serial),
+            device=self.serial and (normalize_name(self.serial) or self.serial),
             flags__contains=self.flag and f" {self.flag} ",
         )
 

@@ -5,10 +5,10 @@ from ninja import Router, Status
 from ninja.errors import HttpError
 
 from firstread.errors import InputError
-from firstread.judge.finding import object_in, parse_finding
+from firstread.judge.finding import parse_body, parse_finding
 from firstread.server.accounts.models import ApiToken
 from firstread.server.accounts.scopes import Scope
-from firstread.server.accounts.services import token_for
+from firstread.server.accounts.services import find_token
 from firstread.server.api.auth import Token, caller_of, token_of
 from firstread.server.api.schemas import responses
 from firstread.server.judge import document, findings
@@ -42,7 +42,7 @@ class _Judge(Token):
     """A token that can submit findings is refused, whatever other scopes it has."""
 
     def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
-        scopes = found.scopes if (found := token_for(token)) else ()
+        scopes = found.scopes if (found := find_token(token)) else ()
         if Scope.FINDINGS in scopes or (Scope.SUBMIT in scopes and Scope.JUDGE not in scopes):
             needed = f"a token with the {Scope.JUDGE} scope and without {Scope.FINDINGS}"
             raise HttpError(403, f"{_NOT_A_JUDGE}; use {needed}")
@@ -57,24 +57,24 @@ class _Judge(Token):
 )
 def submit_finding(request: HttpRequest, response: HttpResponse) -> Status[document.JudgedFinding]:
     """Stores one finding for the next run. Sent again, it answers 200 with how it now stands."""
-    written = object_in(request.read())
+    written = parse_body(request.read())
     if "outcome" in written:
         raise InputError(f"outcome: {_NOT_A_JUDGE}; send the finding without one")
     row, is_new = findings.submit(parse_finding(written), token_of(request).name)
     response["Location"] = f"{request.path}/{row.pk}"
-    return Status(201 if is_new else 200, document.judged(row))
+    return Status(201 if is_new else 200, document.serialize_finding(row))
 
 
 @router.post("/judge", auth=_Judge(Scope.JUDGE), response=responses({200: document.Run}, 409))
 def judge(request: HttpRequest) -> document.Run:
     """Judges what waits, and answers with the run when it has ended. It takes no body."""
-    return document.run_of(run_judge(caller_of(request)))
+    return document.serialize_run(run_judge(caller_of(request)))
 
 
 @router.get("/findings", auth=Token(Scope.VERDICTS), response=responses({200: document.Document}))
 def findings_document(request: HttpRequest) -> document.Document:
     """Each submitter's findings with their verdicts, and the runs."""
-    return document.project()
+    return document.build_document()
 
 
 @router.get(
@@ -84,4 +84,4 @@ def findings_document(request: HttpRequest) -> document.Document:
 )
 def finding(request: HttpRequest, number: int) -> document.JudgedFinding:
     """One finding as it now stands."""
-    return document.judged(StoredFinding.objects.get(pk=number))
+    return document.serialize_finding(StoredFinding.objects.get(pk=number))

@@ -22,10 +22,9 @@ from firstread.server.api.schemas import Page, RoutedLine, StoredLine, responses
 from firstread.server.api.submissions import store_message
 from firstread.server.desks.live import live
 from firstread.server.tickets.export import line_of
-from firstread.server.tickets.live_lane import route_if_quick
 from firstread.server.tickets.models import StoredMessage, StoredTicket
-from firstread.server.tickets.processing import pipeline_of
 from firstread.server.tickets.repeats import store_for_trial
+from firstread.server.tickets.routing import pipeline_of, route_if_quick
 
 router = Router()
 

@@ -66,7 +66,7 @@ def turn_off(queue: str, by: str) -> None:
         _turn_off(rule, by, "a lead chose to")
 
 
-def review_all() -> None:
+def recheck_automation() -> None:
     """Bring each queue's automation in line with the evidence and the desk."""
     served = live.current
     for rule in AutoConfirm.objects.filter(is_on=True):

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from firstread.errors import InputError
-from firstread.server.accounts.permissions import LEADS, OVERSEERS, open_to, person_of
+from firstread.server.accounts.permissions import LEADS, LEADS_AND_AUDITORS, current_person, open_to
 from firstread.server.automation import evidence, services
 from firstread.server.automation.evidence import DAYS, Band
 from firstread.server.automation.forms import AutomationForm
@@ -66,7 +66,7 @@ def _queue_status(served: Served, rule: AutoConfirm) -> QueueStatus:
     )
 
 
-@open_to(OVERSEERS)
+@open_to(LEADS_AND_AUDITORS)
 @require_safe
 def page(request: HttpRequest) -> HttpResponse:
     served, stored = live.current, AutoConfirm.objects.in_bulk(field_name="queue")
@@ -90,7 +90,7 @@ def page(request: HttpRequest) -> HttpResponse:
 def change(request: HttpRequest) -> HttpResponse:
     with errors_as_messages(request):
         data = validated(AutomationForm(request.POST))
-        messages.success(request, _change(person_of(request).name, **data))
+        messages.success(request, _change(current_person(request).name, **data))
     return redirect("automation")
 
 

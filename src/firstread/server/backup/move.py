@@ -16,14 +16,14 @@ from django.db.utils import ConnectionHandler
 
 from firstread.errors import FirstreadError, InputError
 from firstread.server.accounts.models import AuditEntry
-from firstread.server.accounts.names import SHELL
+from firstread.server.accounts.names import COMMAND_LINE
 from firstread.server.backup.archive import check_unused
 from firstread.server.db.locks import query_column, write_transaction
 from firstread.server.db.models import Setting
 from firstread.server.db.postgresql.base import json_without_nul
 from firstread.server.db.startup import SECRET_KEY, database_path
 from firstread.server.desks import readers
-from firstread.server.desks.readers import learned_folder, usable
+from firstread.server.desks.readers import learned_folder, usable_models
 from firstread.util.progress import Progress
 
 Table = type[models.Model]
@@ -48,7 +48,7 @@ def move(progress: Progress) -> dict[str, int]:
         counts = {table._meta.db_table: _copy_table(table, progress) for table in tables}
         _copy_sequences(tables)
         _copy_files()
-        AuditEntry.add(SHELL, "moved to PostgreSQL", rows=sum(counts.values()))
+        AuditEntry.add(COMMAND_LINE, "moved to PostgreSQL", rows=sum(counts.values()))
     query_column("ANALYZE")
     return counts
 
@@ -119,7 +119,7 @@ def _copy_sequences(tables: list[Table]) -> None:
 
 
 def _copy_files() -> None:
-    for row in usable():
+    for row in usable_models():
         # One that is missing is found to be damaged, and is trained again.
         if (path := learned_folder() / row.file).is_file():
             readers.put_model_file(

@@ -6,7 +6,12 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
-from firstread.server.accounts.permissions import EVERYONE, LEADS, OVERSEERS, person_of
+from firstread.server.accounts.permissions import (
+    EVERYONE,
+    LEADS,
+    LEADS_AND_AUDITORS,
+    current_person,
+)
 from firstread.server.desks.live import live
 from firstread.server.incidents.models import Incident
 from firstread.server.review.services import count_waiting
@@ -23,16 +28,16 @@ _PAGES = {
     ),
     "Rules": (
         ("rulebook", "Rulebook", "u", EVERYONE),
-        ("replay", "Replay", "y", OVERSEERS),
-        ("review", "Monthly review", "m", OVERSEERS),
+        ("replay", "Replay", "y", LEADS_AND_AUDITORS),
+        ("review", "Monthly review", "m", LEADS_AND_AUDITORS),
         ("findings", "Findings", "f", EVERYONE),
     ),
     "Manage": (
-        ("learning", "Learning", "l", OVERSEERS),
-        ("automation", "Automation", "a", OVERSEERS),
+        ("learning", "Learning", "l", LEADS_AND_AUDITORS),
+        ("automation", "Automation", "a", LEADS_AND_AUDITORS),
         ("connectors", "Connectors", "c", EVERYONE),
         ("people", "People", "p", LEADS),
-        ("audit", "Audit", "d", OVERSEERS),
+        ("audit", "Audit", "d", LEADS_AND_AUDITORS),
     ),
 }
 _INCIDENTS_SHOWN = 3
@@ -81,7 +86,7 @@ def frame(request: HttpRequest) -> dict[str, object]:
 
 
 def _links(request: HttpRequest, menu: str) -> list[Link]:
-    role, links = person_of(request).role, []
+    role, links = current_person(request).role, []
     path = "/" if request.path.startswith("/tickets/") else request.path
     for name, label, key, roles in _PAGES[menu]:
         if role in roles:

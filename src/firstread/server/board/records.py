@@ -6,13 +6,13 @@ from itertools import islice
 
 from firstread import limits
 from firstread.desk.schema import DeskSpec
-from firstread.errors import InputError, unknown
+from firstread.errors import InputError, describe_unknown
 from firstread.intake.customers.directory import Customer, Directory, Fleet
 from firstread.intake.customers.matcher import Match, Matcher
 from firstread.masking import mask
 from firstread.message import Device, Message, Record
 from firstread.tickets.ticket import Case
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 _SUGGESTED = 8
 _DEVICES_OFFERED = 200
@@ -51,7 +51,7 @@ def picker(directory: Directory, typed: str, keep: Collection[str] = ()) -> Pick
     customer, fleet = _look_up(directory, typed)
     devices = [device for device in fleet.devices if not device.is_placeholder]
     offered = sorted(devices, key=lambda device: _key(device) not in keep)[:_DEVICES_OFFERED]
-    part = fold(typed)
+    part = normalize_name(typed)
     similar = (each.id for key, each in directory.by_id.items() if part in key)
     return Picker(
         is_unlisted=bool(typed and not customer),
@@ -76,9 +76,9 @@ def chosen_record(
 
 
 def _look_up(directory: Directory, typed: str) -> tuple[Customer | None, Fleet]:
-    if customer := directory.by_id.get(fold(typed)):
+    if customer := directory.by_id.get(normalize_name(typed)):
         return customer, customer.fleet
-    if listed := directory.by_serial.get(fold(typed)):
+    if listed := directory.by_serial.get(normalize_name(typed)):
         return listed[0], Fleet([listed[1]])
     if len(owners := list(directory.at_address(typed.strip().lower()))) == 1:
         return owners[0], owners[0].fleet
@@ -97,7 +97,7 @@ def _unlisted(spec: DeskSpec, form: Mapping[str, str]) -> Record:
         )
     for what, value, known in (("plan", plan, spec.plans), ("family", family, spec.devices)):
         if value and value not in known:
-            raise InputError(unknown(what, value, known))
+            raise InputError(describe_unknown(what, value, known))
     families = (family,) if family else ()
     return Record(mask(name) or None, plan or None, families, mask(serial) or None)
 

@@ -6,27 +6,45 @@ with those edits laid over it. So sending the form again cannot undo a colleague
 and a field that both changed is shown with both values.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, ClassVar, Self, get_args
 
 import pydantic
 from django import forms
 
 from firstread.desk.sections import Remedy
-from firstread.errors import InputError, spell
+from firstread.errors import InputError, format_value
 from firstread.message import Record
 from firstread.server.accounts.models import Person
 from firstread.server.board import records
-from firstread.server.board.authors import author_of_change, latest_events
 from firstread.server.board.forms import LenientForm, TextField
 from firstread.server.desks.customers import directory_of
 from firstread.server.desks.served import Served
-from firstread.server.tickets import actions, holding, outcomes
-from firstread.server.tickets.ending import Outcome
+from firstread.server.tickets import actions, spam
+from firstread.server.tickets import actions as outcomes
+from firstread.server.tickets.actions import OutcomeUpdate
 from firstread.server.tickets.models import StoredTicket, TicketEvent
+from firstread.server.tickets.timeline import SHOWN
+from firstread.tickets.events import SYSTEM, Replied
 from firstread.tickets.ticket import Ticket
+
+
+def latest_events(stored: StoredTicket, count: int = SHOWN) -> list[TicketEvent]:
+    """Return the latest `count` events and the one before them, the newest first."""
+    return list(stored.events.order_by("-pk")[: min(count, SHOWN) + 1])
+
+
+def author_of_change(events: Sequence[TicketEvent], part: Callable[[Ticket], object]) -> str | None:
+    """Return who last changed `part`: "" for a reply or firstread, and None if nothing did."""
+    for event, earlier in pairwise(events):
+        if part(event.result) != part(earlier.result):
+            # A reply's actor only submitted it.
+            return "" if event.kind == Replied.kind or event.actor == SYSTEM else event.actor
+    return None
+
 
 _FACT = "fact."
 _UNCHANGED = "Nothing was changed."
@@ -113,7 +131,7 @@ class CorrectionForm(TicketForm):
 
     def values_of(self, ticket: Ticket) -> dict[str, str]:
         case = ticket.case.under(self.served.spec)
-        facts = {_FACT + name: spell(value) for name, value in case.reading.facts.items()}
+        facts = {_FACT + name: format_value(value) for name, value in case.reading.facts.items()}
         return facts | records.field_values(case.record)
 
     def show_edits(self, edits: dict[str, str]) -> None:
@@ -127,7 +145,7 @@ class CorrectionForm(TicketForm):
     def facts(self) -> list[tuple[str, forms.BoundField, list[str]]]:
         """Each fact's name, field and possible values."""
         return [
-            (name, self[_FACT + name], [spell(value) for value in fact.domain])
+            (name, self[_FACT + name], [format_value(value) for value in fact.domain])
             for name, fact in self.served.spec.facts.items()
         ]
 
@@ -190,7 +208,7 @@ class SpamForm(TicketForm):
     moves_on = True
 
     def save(self, revision: int, person: Person) -> str:
-        holding.mark_as_spam(self.stored.pk, revision, person.name)
+        spam.mark_as_spam(self.stored.pk, revision, person.name)
         return f"Marked #{self.stored.pk} as spam. It can be restored from Held."
 
 
@@ -219,7 +237,9 @@ class OutcomeForm(TicketForm):
             raise InputError(_UNCHANGED)
         given = {name: self.cleaned_data[name] for name in self.edits}
         try:
-            outcome = Outcome.model_validate({k: None if v == "" else v for k, v in given.items()})
+            outcome = OutcomeUpdate.model_validate(
+                {k: None if v == "" else v for k, v in given.items()}
+            )
         except pydantic.ValidationError as error:
             faults = (f"{str(e['loc'][0]).capitalize()}: {e['msg']}." for e in error.errors())
             raise InputError(" ".join(faults)) from None

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from firstread.server.db import is_postgresql
 
-REVIEW = "review"
+REVIEW_LOCK = "review"
 
 _NAMESPACE = int.from_bytes(b"1std")
 _sqlite_writers = threading.RLock()
@@ -55,7 +55,7 @@ def _sqlite_queue() -> Iterator[None]:
 
 
 @contextmanager
-def locked(name: str, *, wait: bool) -> Iterator[bool]:
+def named_lock(name: str, *, wait: bool) -> Iterator[bool]:
     """Take a named lock, and yield whether the caller has it. It is freed if its holder dies."""
     lock = FileLock(settings.DATA_FOLDER / f"{name}.lock", timeout=-1 if wait else 0)
     try:
@@ -79,7 +79,7 @@ def advisory_lock(name: str, *, wait: bool = True) -> Iterator[bool]:
         yield is_held
     finally:
         if is_held:
-            release("SELECT pg_advisory_unlock(%s, %s)", *lock_key(name))
+            release_locks("SELECT pg_advisory_unlock(%s, %s)", *lock_key(name))
 
 
 def lock_key(name: str) -> tuple[int, int]:
@@ -87,7 +87,7 @@ def lock_key(name: str) -> tuple[int, int]:
     return _NAMESPACE, zlib.crc32(name.encode()) >> 1
 
 
-def release(query: str, *values: Any) -> None:
+def release_locks(query: str, *values: Any) -> None:
     """Run a query that frees session locks. If it fails, free them by closing the connection."""
     try:
         if connection.connection is not None:

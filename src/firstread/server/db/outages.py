@@ -9,7 +9,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 from firstread.server.db.startup import explain_error
 
-RETRY = {"Retry-After": "5"}
+RETRY_HEADERS = {"Retry-After": "5"}
 _CAUSES = {
     "full": "its disk is full",
     "I/O": "its disk is full, or failing",
@@ -19,7 +19,7 @@ _CAUSES = {
 _log = logging.getLogger(__name__)
 
 
-def reported(request: HttpRequest, error: OperationalError) -> str:
+def report_outage(request: HttpRequest, error: OperationalError) -> str:
     """Log the details of a database error, and return a sentence for whoever made the request."""
     _log.error("%s %r failed. %s", request.method, request.path, explain_error(error))
     cause = next((cause for sign, cause in _CAUSES.items() if sign in str(error)), "see the log")
@@ -35,9 +35,11 @@ class ExplainOutages(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, OperationalError):
             return None
-        sentence = reported(request, error)
+        sentence = report_outage(request, error)
         if request.get_preferred_type(["text/plain", "text/html"]) != "text/html":
-            return HttpResponse(f"{sentence}\n", "text/plain; charset=utf-8", 503, headers=RETRY)
+            return HttpResponse(
+                f"{sentence}\n", "text/plain; charset=utf-8", 503, headers=RETRY_HEADERS
+            )
         # Without the request, since the page's frame would ask the store again.
         page = render_to_string("503.html", {"sentence": sentence})
-        return HttpResponse(page, status=503, headers=RETRY)
+        return HttpResponse(page, status=503, headers=RETRY_HEADERS)

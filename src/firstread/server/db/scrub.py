@@ -5,7 +5,7 @@ from django.db import OperationalError, connection
 from firstread.server.db import is_postgresql
 from firstread.server.db.locks import query_column
 
-UNREACHED = (
+POSTGRESQL_ERASURE_LIMITS = (
     "On PostgreSQL it also never reaches: the write-ahead log until the server reuses it, WAL"
     " archives, or the LLM caches and desk folders of other machines."
 )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import InputError, unknown
+from firstread.errors import InputError, describe_unknown
 from firstread.intake.customers.directory import Directory
 from firstread.intake.customers.table import CUSTOMER_COLUMNS, add_rows, load_customers
 from firstread.server.accounts.models import AuditEntry
@@ -19,7 +19,7 @@ from firstread.tables.rows import Row
 from firstread.tables.table import TableOptions
 from firstread.tickets.history import Records
 from firstread.util.progress import Progress
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 _VERSION = "customers_version"
 _log = logging.getLogger(__name__)
@@ -40,13 +40,15 @@ def replace_customers(
     Bad rows go to `progress.skipped`. If that raises, or no row is good, the old list stays.
     """
     if mistaken := [name for name in options.renames if name not in CUSTOMER_COLUMNS]:
-        raise InputError(unknown("column", mistaken[0], CUSTOMER_COLUMNS))
+        raise InputError(describe_unknown("column", mistaken[0], CUSTOMER_COLUMNS))
     directory = Directory(spec)
     rows: list[CustomerRow] = []
 
     def keep(row: Row) -> None:
         cells = {column: text for column in row.cells if (text := row.name(column))}
-        rows.append(CustomerRow(customer_key=fold(row.key("customer_id") or ""), cells=cells))
+        rows.append(
+            CustomerRow(customer_key=normalize_name(row.key("customer_id") or ""), cells=cells)
+        )
 
     load_customers(spec, directory, path_or_bytes, options, progress, keep)
     if not rows:

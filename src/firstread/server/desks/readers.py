@@ -23,13 +23,13 @@ from firstread.intake.spam.model import open_spam_model, spam_model_path
 from firstread.readers.base import Reader
 from firstread.readers.local.model import Model
 from firstread.readers.local.training.cache import DeskCache
-from firstread.readers.local.training.trainer import ReaderStore
+from firstread.readers.local.training.trainer import ReaderTrainer
 from firstread.readers.registry import Readers
 from firstread.server.config import LEARNED
 from firstread.server.db import is_postgresql
 from firstread.server.db.locks import query_column, write_transaction
 from firstread.server.desks.models import WANTED, LearnedReader
-from firstread.util.files import DAMAGED_ARRAYS, replacing
+from firstread.util.files import ARRAY_FILE_ERRORS, atomic_write
 from firstread.util.progress import QUIET, Progress
 
 # The start of a name: trained from the desk's own files, or learned from tickets.
@@ -54,7 +54,7 @@ class Fits:
         if kind not in self._known:
             desk = self._desk
             is_spam = kind == Kind.SPAM
-            path = spam_model_path(desk) if is_spam else ReaderStore(desk, QUIET).model_path
+            path = spam_model_path(desk) if is_spam else ReaderTrainer(desk, QUIET).model_path
             self._known[kind] = path.name
         return self._known[kind]
 
@@ -75,7 +75,7 @@ class ServedReaders(Readers):
         if model := _model_to_serve(Kind.READER, self._desk, self._fits, self._progress):
             if model.note:
                 self._progress.note(model.note)
-            return ReaderStore(self._desk, self._progress).reader_of(model)
+            return ReaderTrainer(self._desk, self._progress).reader_of(model)
         if is_postgresql():
             return self.keywords
         try:
@@ -101,30 +101,30 @@ class ServedGate(FullGate):
             return None
 
 
-def usable() -> QuerySet[LearnedReader]:
+def usable_models() -> QuerySet[LearnedReader]:
     """Return the learned models that were adopted and are not retired, newest first."""
     adopted = LearnedReader.objects.filter(outcome=LearnedReader.Outcome.ADOPTED, retired="")
     return adopted.defer("ticket_numbers", "message_numbers").order_by("-pk")
 
 
 def usable_numbers() -> list[int]:
-    return list(usable().values_list("pk", flat=True))
+    return list(usable_models().values_list("pk", flat=True))
 
 
-def in_use(kind: str, fits: Fits) -> LearnedReader | None:
+def model_in_use(kind: str, fits: Fits) -> LearnedReader | None:
     """Return the newest usable model of a kind that fits the desk."""
-    return next((row for row in usable().filter(kind=kind) if row.fit == fits[kind]), None)
+    return next((row for row in usable_models().filter(kind=kind) if row.fit == fits[kind]), None)
 
 
 def load_learned(kind: str, fits: Fits) -> tuple[LearnedReader, Model] | None:
     """Return the learned model in use, with its row. One with a damaged file is retired."""
-    while row := in_use(kind, fits):
+    while row := model_in_use(kind, fits):
         try:
             return row, load_model(row.file)
-        except DAMAGED_ARRAYS as error:
+        except ARRAY_FILE_ERRORS as error:
             _log.warning("A learned %s cannot be read: %s", row.get_kind_display(), error)
             with write_transaction():
-                usable().filter(pk=row.pk).update(retired=LearnedReader.Retired.DAMAGED)
+                usable_models().filter(pk=row.pk).update(retired=LearnedReader.Retired.DAMAGED)
                 WANTED.set(kind, True)
     return None
 
@@ -145,7 +145,7 @@ def _model_to_serve(kind: str, desk: DeskFolder, fits: Fits, progress: Progress)
 def _cached(kind: str, desk: DeskFolder, fits: Fits) -> Model | None:
     try:
         return Model.load(DeskCache(desk).folder / fits[kind])
-    except DAMAGED_ARRAYS:
+    except ARRAY_FILE_ERRORS:
         return None
 
 
@@ -158,7 +158,7 @@ def _train_own(kind: str, desk: DeskFolder, fits: Fits, progress: Progress) -> M
     try:
         if kind == Kind.SPAM:
             return open_spam_model(desk, progress)
-        reader = ReaderStore(desk, progress).open()
+        reader = ReaderTrainer(desk, progress).open()
     except DeskError as error:
         _log.error("No %s can be trained, so the desk does without.\n%s", Kind(kind).label, error)
         return None
@@ -175,7 +175,7 @@ def save_model(file: str, model: Model) -> None:
         put_model_file(LEARNED_PREFIX + file, model)
         return
     learned_folder().mkdir(mode=0o700, exist_ok=True)
-    with replacing(learned_folder() / file) as out:
+    with atomic_write(learned_folder() / file) as out:
         model.save(out)
 
 
@@ -186,7 +186,7 @@ def load_model(file: str) -> Model:
     return Model.load(learned_folder() / file)
 
 
-def sweep(*, vectors: bool = False) -> None:
+def delete_unused_files(*, vectors: bool = False) -> None:
     """Delete the files of unusable or half-written learned models, and the `vectors` if asked."""
     # Listed first: an attempt names its file before it writes it.
     paths = list(learned_folder().glob("*"))

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import InputError, spell
+from firstread.errors import InputError, format_value
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
@@ -26,8 +26,8 @@ _EXCLUDED_URGENCIES = (StoredTicket.Urgency.WATCHED, StoredTicket.Urgency.REFUSE
 
 def may_be_an_incident(spec: DeskSpec, theme: str) -> bool:
     """Return whether the desk has this theme, and it is neither watched nor unknown."""
-    barred = theme in spec.watched or theme == spell(spec.main.unknown)
-    return not barred and theme in map(spell, spec.main.domain)
+    barred = theme in spec.watched or theme == format_value(spec.main.unknown)
+    return not barred and theme in map(format_value, spec.main.domain)
 
 
 def in_no_incident() -> QuerySet[StoredTicket]:

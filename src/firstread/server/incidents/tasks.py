@@ -20,7 +20,7 @@ from firstread.server.incidents.services import (
 from firstread.server.incidents.surges import Arrival, Surge, Traffic, busy_windows, find_surges
 from firstread.server.tickets.models import StoredTicket
 from firstread.tickets.events import SYSTEM
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 State = Incident.State
 # A dismissed theme is proposed again early, if this many times the customers report it.
@@ -57,7 +57,7 @@ def _arrivals(tickets: QuerySet[StoredTicket], merge_unnamed: bool) -> Iterator[
     """Yield each ticket's arrival. `merge_unnamed` counts all unnamed senders as one customer."""
     rows = tickets.values_list("pk", "received", "theme", "customer_id", "sender", "device")
     for pk, received, theme, customer, sender, device in rows:
-        name = fold(customer) or sender.casefold() or device
+        name = normalize_name(customer) or sender.casefold() or device
         yield Arrival(received.timestamp(), theme, name or ("" if merge_unnamed else f"#{pk}"))
 
 

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from firstread.errors import FirstreadError
-from firstread.server.accounts.permissions import EVERYONE, LEADS, open_to, person_of
+from firstread.server.accounts.permissions import EVERYONE, LEADS, current_person, open_to
 from firstread.server.desks.live import live
 from firstread.server.incidents import services
 from firstread.server.incidents.forms import HeldForm, IncidentForm
@@ -15,7 +15,7 @@ from firstread.server.incidents.models import Incident
 from firstread.server.incidents.surges import customers_needed
 from firstread.server.pages import errors_as_messages, paginate, validated
 from firstread.server.tickets.models import StoredTicket
-from firstread.util.text import counted
+from firstread.util.text import pluralize
 
 _HELD = StoredTicket.State.DISPATCH_HELD
 _PAGE_SIZE = 50
@@ -61,7 +61,7 @@ def decide(request: HttpRequest, pk: int) -> HttpResponse:
     get_object_or_404(Incident, pk=pk)
     with errors_as_messages(request):
         act, done = _ACTIONS[validated(IncidentForm(request.POST))["action"]]
-        act(pk, person_of(request).name)
+        act(pk, current_person(request).name)
         messages.success(request, done)
     return redirect("incident", pk)
 
@@ -74,13 +74,13 @@ def decide_held(request: HttpRequest, pk: int) -> HttpResponse:
         return _render_incident(request, shown, form, status=400)
     queue, reason = form.cleaned_data["queue"] or None, form.cleaned_data["reason"]
     try:
-        count = services.decide_held(pk, form.chosen, person_of(request).name, queue, reason)
+        count = services.decide_held(pk, form.chosen, current_person(request).name, queue, reason)
     except FirstreadError as error:
         form.add_error(None, str(error))
         return _render_incident(request, shown, form, status=400)
     if count:
         done = f"sent to {queue}" if queue else "confirmed for dispatch"
-        messages.success(request, f"{counted(count, 'ticket')} {done}.")
+        messages.success(request, f"{pluralize(count, 'ticket')} {done}.")
     replied = shown.tickets.filter(state=_HELD, has_unread_reply=True).values_list("pk", flat=True)
     if unread := sorted(form.chosen.keys() & replied):
         numbers = ", ".join(f"#{number}" for number in unread)
@@ -97,7 +97,7 @@ def _render_incident(
 ) -> HttpResponse:
     spec = live.current.spec
     tickets = shown.tickets.all() if shown.accepted_at else services.candidates(shown)
-    tickets = tickets.defer("words", "standing")
+    tickets = tickets.defer("words", "snapshot")
     held = tickets.filter(state=_HELD).order_by("urgency", "due_at", "pk")
     revisions = [f"{pk}:{revision}" for pk, revision in held.values_list("pk", "revision")]
     rest = tickets.exclude(state=_HELD).order_by("received", "pk")

@@ -64,21 +64,21 @@ class Document(BaseModel):
 
 
 @write_transaction()
-def project() -> Document:
+def build_document() -> Document:
     """Return the document. Writers are locked out, so that its revision fits its contents."""
     submitters, rows = {}, StoredFinding.objects
     for name in rows.order_by("submitter").values_list("submitter", flat=True).distinct():
         theirs = rows.filter(submitter=name)
         newest = theirs.order_by("-pk")[:_FINDINGS_LISTED].iterator(100)
         submitters[name] = Submitter(
-            totals=outcome_totals(theirs), findings=list(map(judged, newest))
+            totals=outcome_totals(theirs), findings=list(map(serialize_finding, newest))
         )
     return Document(
         version=1,
         revision=Setting.get(REVISION) or 0,
         updated_at=Setting.get(UPDATED),
         submitters=submitters,
-        runs=list(map(run_of, JudgeRun.objects.order_by("-pk")[:_RUNS_LISTED])),
+        runs=list(map(serialize_run, JudgeRun.objects.order_by("-pk")[:_RUNS_LISTED])),
     )
 
 
@@ -88,7 +88,7 @@ def outcome_totals(rows: QuerySet[StoredFinding]) -> dict[str, int]:
     return {each.value: counts.get(each, 0) for each in Outcome} | {WAITING: counts.get("", 0)}
 
 
-def judged(row: StoredFinding) -> JudgedFinding:
+def serialize_finding(row: StoredFinding) -> JudgedFinding:
     """Return a stored finding as the API shows it."""
     finding = finding_of(row)
     return JudgedFinding(
@@ -120,7 +120,7 @@ def describe_totals(totals: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {outcome}" for outcome, count in totals.items())
 
 
-def run_of(run: JudgeRun) -> Run:
+def serialize_run(run: JudgeRun) -> Run:
     """Return a run as the API shows it."""
     numbers = [each["number"] for each in (*run.dissents, *run.abstentions)]
     ids = {n: row.ref for n, row in StoredFinding.objects.only("ref").in_bulk(numbers).items()}

@@ -13,7 +13,7 @@ from firstread.server.accounts.models import AuditEntry
 from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
 from firstread.server.db.queries import in_chunks
-from firstread.server.judge.models import JudgeLesson, StoredFinding
+from firstread.server.judge.models import JudgeExample, StoredFinding
 from firstread.server.tickets.actions import ConflictError
 
 REVISION, UPDATED = "judge_revision", "judge_updated"
@@ -81,7 +81,7 @@ def put_back(number: int, lead: str) -> None:
     bump_revision()
 
 
-def words_of_findings() -> Iterator[tuple[int, str, str]]:
+def finding_texts() -> Iterator[tuple[int, str, str]]:
     """Yield each finding's number, subject and text, to be searched for a person.
 
     Figures are left out, since a customer's id may be a number such as 31.
@@ -98,7 +98,7 @@ def delete_findings(numbers: Sequence[int]) -> int:
         with write_transaction():
             rows = StoredFinding.objects.filter(pk__in=part)
             for claim in {finding_of(row).claim.text for row in rows} - {""}:
-                JudgeLesson.objects.filter(key__startswith=claim_key(claim)).delete()
+                JudgeExample.objects.filter(key__startswith=claim_key(claim)).delete()
             rows.delete()
             bump_revision()
     return len(numbers)

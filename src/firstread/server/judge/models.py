@@ -46,7 +46,7 @@ class JudgeRun(models.Model):
     has_news = models.BooleanField(default=False)
 
 
-class JudgeLesson(models.Model):
+class JudgeExample(models.Model):
     """A training example for the decision tree: the features of a case, and the LLM's answer."""
 
     key = models.TextField(unique=True)

@@ -11,7 +11,7 @@ from django.utils import timezone
 from firstread.desk.sections import JudgeSettings
 from firstread.judge.judge import judge_findings
 from firstread.judge.models import TreeThenLlm
-from firstread.judge.tree import MOST_LESSONS, MOST_TREES, KeptTree, Lesson
+from firstread.judge.tree import MOST_EXAMPLES, MOST_TREES, StoredTree, TrainingExample
 from firstread.judge.verdict import Outcome, Reason, Verdict
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.db.locks import write_transaction
@@ -19,7 +19,7 @@ from firstread.server.db.models import Setting
 from firstread.server.desks.live import live
 from firstread.server.judge.document import describe_totals, run_totals
 from firstread.server.judge.findings import bump_revision, finding_of, set_verdict
-from firstread.server.judge.models import JudgeLesson, JudgeRun, JudgeTree, StoredFinding
+from firstread.server.judge.models import JudgeExample, JudgeRun, JudgeTree, StoredFinding
 from firstread.server.links import board_url
 from firstread.server.sync.models import Alert, Channel
 from firstread.server.sync.registry import ALERTS
@@ -134,26 +134,26 @@ def _report(run: JudgeRun) -> None:
 class StoreMemory:
     """Keeps the decision tree's training examples and trained trees in the database."""
 
-    def examples(self) -> list[Lesson]:
-        rows = JudgeLesson.objects.all()
-        return [Lesson(row.key, bytes.fromhex(row.features), row.supports) for row in rows]
+    def examples(self) -> list[TrainingExample]:
+        rows = JudgeExample.objects.all()
+        return [TrainingExample(row.key, bytes.fromhex(row.features), row.supports) for row in rows]
 
     @write_transaction()
-    def learn(self, examples: Sequence[Lesson]) -> None:
+    def learn(self, examples: Sequence[TrainingExample]) -> None:
         for each in examples:
             values = {"features": each.features.hex(), "supports": each.supports}
-            JudgeLesson.objects.update_or_create(key=each.key, defaults=values)
-        _keep_newest(JudgeLesson, MOST_LESSONS)
+            JudgeExample.objects.update_or_create(key=each.key, defaults=values)
+        _keep_newest(JudgeExample, MOST_EXAMPLES)
 
-    def trees(self) -> list[KeptTree]:
-        return [KeptTree(row.hash, row.grown_from, row.arrays) for row in JudgeTree.objects.all()]
+    def trees(self) -> list[StoredTree]:
+        return [StoredTree(row.hash, row.grown_from, row.arrays) for row in JudgeTree.objects.all()]
 
     @write_transaction()
-    def keep(self, tree: KeptTree) -> None:
+    def keep(self, tree: StoredTree) -> None:
         JudgeTree.objects.update_or_create(grown_from=tree.grown_from, defaults=tree._asdict())
         _keep_newest(JudgeTree, MOST_TREES)
 
 
-def _keep_newest(table: type[JudgeLesson | JudgeTree], count: int) -> None:
+def _keep_newest(table: type[JudgeExample | JudgeTree], count: int) -> None:
     newest = table.objects.order_by("-pk").values_list("pk", flat=True)[:count]
     table.objects.exclude(pk__in=newest).delete()

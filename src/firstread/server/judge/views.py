@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from firstread.server.accounts.permissions import EVERYONE, LEADS, open_to, person_of
+from firstread.server.accounts.permissions import EVERYONE, LEADS, current_person, open_to
 from firstread.server.judge.document import WAITING, describe_totals, outcome_totals, run_totals
 from firstread.server.judge.findings import finding_of, mark_out_of_scope, put_back
 from firstread.server.judge.forms import FilterForm, ScopeForm
@@ -40,7 +40,7 @@ def findings(request: HttpRequest) -> HttpResponse:
 @require_POST
 def judge_now(request: HttpRequest) -> HttpResponse:
     with errors_as_messages(request):
-        totals = run_totals(run_judge(person_of(request).name))
+        totals = run_totals(run_judge(current_person(request).name))
         judged = f"Judged: {describe_totals(totals)}."
         messages.info(request, judged if any(totals.values()) else "Nothing waited.")
     return redirect("findings")
@@ -52,10 +52,10 @@ def change_scope(request: HttpRequest, pk: int) -> HttpResponse:
     get_object_or_404(StoredFinding, pk=pk)
     with errors_as_messages(request):
         if validated(ScopeForm(request.POST))["action"] == "put-back":
-            put_back(pk, person_of(request).name)
+            put_back(pk, current_person(request).name)
             messages.info(request, "It will be judged in the next run.")
         else:
-            mark_out_of_scope(pk, person_of(request).name)
+            mark_out_of_scope(pk, current_person(request).name)
             messages.info(request, "Marked out of scope.")
     # Back to the same filter and page.
     return redirect(reverse("findings", query=request.GET))

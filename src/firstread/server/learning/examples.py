@@ -61,7 +61,7 @@ def confirmations(spec: DeskSpec, most: int = _MAX_TICKETS) -> Confirmations:
     numbers = list(newest[:most])[::-1]
     found = Confirmations([], {})
     for chunk in in_chunks(numbers):
-        tickets = individually_confirmed().only("standing", "confirmed_at").in_bulk(chunk)
+        tickets = individually_confirmed().only("snapshot", "confirmed_at").in_bulk(chunk)
         threads = _threads(chunk)
         for stored in filter(None, map(tickets.get, chunk)):
             thread = _as_confirmed(stored, threads[stored.pk])

@@ -8,10 +8,16 @@ from firstread.errors import FirstreadError
 from firstread.readers.local.model import Model
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.db import is_postgresql
-from firstread.server.db.locks import locked, write_transaction
+from firstread.server.db.locks import named_lock, write_transaction
 from firstread.server.db.queries import in_chunks
 from firstread.server.desks.models import WANTED, LearnedReader, Switch
-from firstread.server.desks.readers import Fits, in_use, save_model, sweep, usable
+from firstread.server.desks.readers import (
+    Fits,
+    delete_unused_files,
+    model_in_use,
+    save_model,
+    usable_models,
+)
 from firstread.server.tickets.models import StoredMessage
 
 # A lead rolled a model back, and nobody has resumed learning.
@@ -38,14 +44,14 @@ def learning_lock() -> Iterator[None]:
     The lock is freed when its holder dies, so any unfinished attempt was cut off, and is marked as
     failed.
     """
-    with locked("learning", wait=False) as is_alone:
+    with named_lock("learning", wait=False) as is_alone:
         if not is_alone:
             raise BusyError(_BUSY)
         unfinished = LearnedReader.objects.filter(outcome=Outcome.TRAINING)
         if unfinished.exists():
-            sweep(vectors=True)
+            delete_unused_files(vectors=True)
             unfinished.update(outcome=Outcome.FAILED, why="it was cut off")
-            sweep()
+            delete_unused_files()
         yield
 
 
@@ -66,7 +72,7 @@ def recorded_attempt(kind: str, fits: Fits) -> Iterator[LearnedReader]:
     finally:
         _prune(attempt)
         # An erasure on another machine could not reach this one's vectors.
-        sweep(vectors=is_postgresql() or ERASED.is_on(kind))
+        delete_unused_files(vectors=is_postgresql() or ERASED.is_on(kind))
 
 
 @write_transaction()
@@ -116,7 +122,7 @@ def _late_objection(
     if attempt.retired or not _all_stored(attempt.message_numbers):
         WANTED.set(attempt.kind, True)
         return "something that it learnt from was erased meanwhile"
-    if PAUSED.is_on(attempt.kind) or in_use(attempt.kind, fits) != champion:
+    if PAUSED.is_on(attempt.kind) or model_in_use(attempt.kind, fits) != champion:
         return "the one that it was tested against was withdrawn meanwhile"
     return None
 
@@ -129,8 +135,8 @@ def _all_stored(numbers: list[int]) -> bool:
 @write_transaction()
 def _prune(latest: LearnedReader) -> None:
     """Retire all but the newest models, and clear what older attempts learnt from."""
-    kept = list(usable().filter(kind=latest.kind).values_list("pk", flat=True)[:_KEPT])
-    usable().filter(kind=latest.kind).exclude(pk__in=kept).update(retired=Retired.SUPERSEDED)
+    kept = list(usable_models().filter(kind=latest.kind).values_list("pk", flat=True)[:_KEPT])
+    usable_models().filter(kind=latest.kind).exclude(pk__in=kept).update(retired=Retired.SUPERSEDED)
     others = LearnedReader.objects.filter(kind=latest.kind).exclude(pk__in=[latest.pk, *kept])
     others.exclude(file="").update(file="", ticket_numbers=[], message_numbers=[])
 
@@ -160,5 +166,5 @@ def forget(ticket_numbers: Iterable[int], message_numbers: Iterable[int]) -> int
             AuditEntry.add("firstread", "model forgotten", kind=row.kind, attempt=row.pk)
         ERASED.set(LearnedReader.Kind.READER, True)
         # Before the commit: a crash may cost a model, but never leaves one behind.
-        sweep(vectors=True)
+        delete_unused_files(vectors=True)
     return len(tainted)

@@ -11,12 +11,12 @@ from django.conf import settings
 from django.utils import timezone
 
 from firstread.errors import InputError
-from firstread.readers.local.training.challenger import FEWEST_NEW
+from firstread.readers.local.training.challenger import MIN_NEW_TICKETS
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.desks.models import WANTED, LearnedReader
-from firstread.server.desks.readers import in_use, sweep
+from firstread.server.desks.readers import delete_unused_files, model_in_use
 from firstread.server.desks.served import Served
 from firstread.server.learning.examples import individually_confirmed, labelled_messages
 from firstread.server.learning.services import PAUSED, BusyError, learning_lock
@@ -24,7 +24,7 @@ from firstread.server.learning.services import PAUSED, BusyError, learning_lock
 Kind = LearnedReader.Kind
 Outcome = LearnedReader.Outcome
 
-ENOUGH_NEW: dict[str, int] = {Kind.READER: FEWEST_NEW, Kind.SPAM: 10}
+ENOUGH_NEW: dict[str, int] = {Kind.READER: MIN_NEW_TICKETS, Kind.SPAM: 10}
 _MIN_INTERVAL = timedelta(minutes=10)
 _MIN_INTERVAL_AFTER_FAILURE = timedelta(hours=1)
 _TRAINING_TIMEOUT = timedelta(hours=3)
@@ -114,7 +114,7 @@ def _run_child(kind: str) -> None:
 def roll_back(kind: str, number: int, by: str) -> None:
     """Retire the model in use, and pause learning, which would soon make the same one again."""
     with write_transaction():
-        row = in_use(kind, live.current.fits)
+        row = model_in_use(kind, live.current.fits)
         if not row or row.pk != number:
             raise InputError("That model is no longer in use, so nothing was rolled back.")
         row.retired = LearnedReader.Retired.ROLLED_BACK
@@ -122,7 +122,7 @@ def roll_back(kind: str, number: int, by: str) -> None:
         PAUSED.set(kind, True)
         WANTED.set(kind, False)
         AuditEntry.add(by, "model rolled back", kind=kind, attempt=number)
-    sweep()
+    delete_unused_files()
 
 
 @write_transaction()

@@ -8,8 +8,8 @@ from firstread.errors import FirstreadError
 from firstread.intake.spam.filter import SpamFilter
 from firstread.intake.spam.model import open_spam_model
 from firstread.readers.local.model import Model
-from firstread.readers.local.training.challenger import TooFewError, compete, split
-from firstread.readers.local.training.trainer import ReaderStore
+from firstread.readers.local.training.challenger import TooFewError, run_challenge, split_confirmed
+from firstread.readers.local.training.trainer import ReaderTrainer
 from firstread.readers.registry import Readers
 from firstread.server.desks.live import live
 from firstread.server.desks.models import LearnedReader
@@ -48,16 +48,20 @@ def _learn_reader(attempt: LearnedReader, served: Served, progress: Progress) ->
     desk, spec = served.folder, served.spec
     champion, model = load_learned(attempt.kind, served.fits) or (None, None)
     own, confirmed = read_examples(desk), confirmations(spec)
-    sides = split(spec, own, confirmed.tickets, set(champion.ticket_numbers if champion else ()))
+    sides = split_confirmed(
+        spec, own, confirmed.tickets, set(champion.ticket_numbers if champion else ())
+    )
     tickets = [each.number for each in sides.learnt]
     attempt.learnt, attempt.held_out = len(tickets), len(sides.held)
     record_examples(
         attempt, tickets, [pk for number in tickets for pk in confirmed.messages_of[number]]
     )
 
-    store = ReaderStore(desk, progress)
+    store = ReaderTrainer(desk, progress)
     old = store.reader_of(model) if model else Readers(desk, progress).local
-    result = compete(spec, own, sides, old, partial(store.train_on, vectors_in=learned_folder()))
+    result = run_challenge(
+        spec, own, sides, old, partial(store.train_on, vectors_in=learned_folder())
+    )
     attempt.old_score, attempt.new_score = asdict(result.old), asdict(result.new)
     adopt_or_reject(attempt, result.reader.model, result.objection, champion, served.fits)
 

@@ -5,10 +5,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from firstread.server.accounts.permissions import LEADS, OVERSEERS, open_to, person_of
+from firstread.server.accounts.permissions import LEADS, LEADS_AND_AUDITORS, current_person, open_to
 from firstread.server.desks.live import live
 from firstread.server.desks.models import WANTED, LearnedReader
-from firstread.server.desks.readers import in_use, usable
+from firstread.server.desks.readers import model_in_use, usable_models
 from firstread.server.learning import tasks
 from firstread.server.learning.forms import LearningForm
 from firstread.server.learning.services import PAUSED
@@ -19,11 +19,11 @@ Kind = LearnedReader.Kind
 _PAGE_SIZE = 30
 
 
-@open_to(OVERSEERS)
+@open_to(LEADS_AND_AUDITORS)
 @require_safe
 def page(request: HttpRequest) -> HttpResponse:
     attempts = LearnedReader.objects.defer("ticket_numbers", "message_numbers").order_by("-pk")
-    served = [in_use(kind, live.current.fits) for kind in Kind]
+    served = [model_in_use(kind, live.current.fits) for kind in Kind]
     context = {
         "models": [_model_status(kind, row) for kind, row in zip(Kind, served, strict=True)],
         "served": served,
@@ -36,7 +36,7 @@ def _model_status(kind: Kind, row: LearnedReader | None) -> dict[str, object]:
     return {
         "kind": kind,
         "in_use": row,
-        "no_longer_fits": not row and usable().filter(kind=kind).exists(),
+        "no_longer_fits": not row and usable_models().filter(kind=kind).exists(),
         "why_not": why_not_learning(kind, live.current),
         "is_paused": PAUSED.is_on(kind),
         "is_wanted": WANTED.is_on(kind),
@@ -48,7 +48,7 @@ def _model_status(kind: Kind, row: LearnedReader | None) -> dict[str, object]:
 @open_to(LEADS)
 @require_POST
 def change(request: HttpRequest) -> HttpResponse:
-    by = person_of(request).name
+    by = current_person(request).name
     with errors_as_messages(request):
         data = validated(LearningForm(request.POST))
         if data["action"] == "roll-back":

@@ -303,4 +303,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.DeleteModel("EarlierDecision"),
+        migrations.RenameField("storedticket", "standing", "snapshot"),
+        migrations.RenameModel("JudgeLesson", "JudgeExample"),
     ]

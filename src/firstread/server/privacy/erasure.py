@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from firstread.intake.mail.headers import ADDRESS
-from firstread.llm.usage import Book
+from firstread.llm.usage import UsageLog
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.backup.archive import REPLACED, UNPACKING
 from firstread.server.db import is_postgresql
-from firstread.server.db.locks import REVIEW, locked, write_transaction
+from firstread.server.db.locks import REVIEW_LOCK, named_lock, write_transaction
 from firstread.server.db.queries import in_chunks
 from firstread.server.db.scrub import scrub
 from firstread.server.db.startup import database_path, locked_data_folder
@@ -18,7 +18,7 @@ from firstread.server.desks.live import live
 from firstread.server.judge.findings import delete_findings
 from firstread.server.learning.services import forget
 from firstread.server.privacy.examples import forget_review_examples, prune_examples
-from firstread.server.privacy.holdings import PersonalData, holdings_of, untagged
+from firstread.server.privacy.personal_data import PersonalData, find_personal_data, untagged
 from firstread.server.tickets.events import erase_replies
 from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketEvent
 from firstread.server.tickets.repeats import earliest_by_device, recount
@@ -31,39 +31,39 @@ _MAX_LISTED = 50
 class Erased:
     counts: dict[str, int]
     """How many were deleted, of each kind of thing."""
-    unreached: list[str]
+    leftovers: list[str]
     """What is known to hold something of theirs still."""
 
 
 def erase(who: str, by: str) -> Erased:
     """Erase a mail address or a customer id from the store, the models and the desk's examples."""
     # A review that is under way has read their tickets, and may yet make examples of them.
-    with locked(REVIEW, wait=True):
+    with named_lock(REVIEW_LOCK, wait=True):
         return _erase(who, by)
 
 
 def _erase(who: str, by: str) -> Erased:
     # The copies go first: once the messages are gone, nothing says what to look for.
-    person = holdings_of(who)
+    person = find_personal_data(who)
     said = [row.message for row in _messages(person) if row.data]
     pruned = prune_examples(live.current.folder, said, person.mention)
     pruned.rows += forget_review_examples(
         StoredTicket.objects.filter(pk__in=part) for part in in_chunks(person.tickets)
     )
-    answers = Book().forget_answers() if said or person.findings else 0
+    answers = UsageLog().forget_answers() if said or person.findings else 0
     with write_transaction():
         # Again, since mail may have come meanwhile.
-        counts = _delete(person := holdings_of(who), by)
+        counts = _delete(person := find_personal_data(who), by)
         counts |= {"examples": pruned.rows, "cached_llm_answers": answers}
         AuditEntry.add(by, "person erased", None, **counts)
-    unreached = [*pruned.unreached, *_leftovers(person)]
+    leftovers = [*pruned.leftovers, *_leftovers(person)]
     with locked_data_folder() as folder:
         for abandoned in folder.glob(f"{UNPACKING}*"):
             shutil.rmtree(abandoned)
     if not scrub(rewrite=True):
         where = "the tables' free space" if is_postgresql() else "the write-ahead log"
-        unreached.append(f"{where}, which an export or backup is using; erase again")
-    return Erased(counts, unreached)
+        leftovers.append(f"{where}, which an export or backup is using; erase again")
+    return Erased(counts, leftovers)
 
 
 def _messages(person: PersonalData) -> list[StoredMessage]:

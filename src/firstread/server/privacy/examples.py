@@ -15,17 +15,17 @@ from firstread.errors import InputError
 from firstread.masking import mask
 from firstread.message import Message, join_text
 from firstread.readers.local.training.cache import DeskCache
-from firstread.review.log import examples_aside, examples_in_use
+from firstread.review.folder import active_examples_path, inactive_examples_path
 from firstread.server.db import is_postgresql
 from firstread.server.desks import readers
 from firstread.server.desks.live import live
 from firstread.server.tickets.models import StoredTicket
-from firstread.tables.columns import Columns, usual
+from firstread.tables.columns import Columns, with_synonyms
 from firstread.tables.table import Table, TableOptions
-from firstread.util.files import replacing
+from firstread.util.files import atomic_write
 from firstread.util.text import split_words
 
-_COLUMNS = Columns(usual("subject", "body", "from", "customer_id"), ("body",))
+_COLUMNS = Columns(with_synonyms("subject", "body", "from", "customer_id"), ("body",))
 # A shorter text, such as "it is broken", is inside many examples that are nobody's.
 _DISTINCTIVE_WORDS = 8
 
@@ -35,7 +35,7 @@ class Pruned:
     """How many rows were deleted, and a phrase for each table that is left to the operator."""
 
     rows: int = 0
-    unreached: list[str] = field(default_factory=list)
+    leftovers: list[str] = field(default_factory=list)
 
 
 def prune_examples(
@@ -50,7 +50,7 @@ def prune_examples(
         try:
             rows = _rows(path)
         except InputError:
-            pruned.unreached.append(f"{path}, which could not be read")
+            pruned.leftovers.append(f"{path}, which could not be read")
             continue
         if not (places := [place for place, cells in rows if is_theirs(cells)]):
             continue
@@ -58,7 +58,7 @@ def prune_examples(
         if _rewrite(path, set(places), [cells for place, cells in rows if place not in places]):
             pruned.rows += len(places)
         else:
-            pruned.unreached.append(f"{path}: delete by hand row {', '.join(places)}")
+            pruned.leftovers.append(f"{path}: delete by hand row {', '.join(places)}")
     return pruned
 
 
@@ -68,7 +68,7 @@ def forget_review_examples(tickets: Iterable[QuerySet[StoredTicket]]) -> int:
     They hold keywords and not sentences, so they are found by the ticket's id.
     """
     desk, removed = live.current.folder, 0
-    patterns = examples_in_use(desk.path, "*"), examples_aside(desk.path, "*")
+    patterns = active_examples_path(desk.path, "*"), inactive_examples_path(desk.path, "*")
     if not (paths := [path for each in patterns for path in each.parent.glob(each.name)]):
         return 0
     ids = {ref for part in tickets for ref in part.values_list("ref", flat=True)}
@@ -78,7 +78,7 @@ def forget_review_examples(tickets: Iterable[QuerySet[StoredTicket]]) -> int:
         if len(kept) == len(lines):
             continue
         _delete_trained_models(desk)
-        with replacing(path) as out:
+        with atomic_write(path) as out:
             out.writelines(kept)
         removed += len(lines) - len(kept)
     return removed
@@ -127,7 +127,7 @@ def _rewrite(path: Path, places: set[str], expected: list[list[str]]) -> bool:
         for draft in _drafts(text, places):
             data = draft.encode(errors="surrogateescape")
             if _reads_as(data, expected):
-                with replacing(path.resolve()) as out:
+                with atomic_write(path.resolve()) as out:
                     out.write(data)
                 path.chmod(mode)
                 return True

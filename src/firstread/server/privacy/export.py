@@ -6,13 +6,13 @@ from firstread.server.desks.models import CustomerRow
 from firstread.server.desks.versions import rulebook_of
 from firstread.server.judge.findings import finding_of
 from firstread.server.judge.models import StoredFinding
-from firstread.server.privacy.holdings import PersonalData, addresses_on
+from firstread.server.privacy.personal_data import PersonalData, addresses_on
 from firstread.server.tickets.events import replaced_decisions
 from firstread.server.tickets.export import line_of
 from firstread.server.tickets.models import StoredMessage, TicketEvent
 from firstread.tickets.output import routing_of
 from firstread.tickets.ticket import Ticket
-from firstread.util.serialization import plain
+from firstread.util.serialization import to_json_value
 
 _BECAUSE = {
     "replied": "a reply",
@@ -25,7 +25,7 @@ _BECAUSE = {
 _DECISION_FIELDS = ("desk_version", "customer_id", "serial", "reading", "queue", "priority", "why")
 
 
-def disclose(person: PersonalData, by: str) -> dict[str, object]:
+def export_personal_data(person: PersonalData, by: str) -> dict[str, object]:
     """Return their messages, customer rows and findings, and note the export in the audit log."""
     messages = StoredMessage.objects.select_related("ticket").order_by("pk")
     lines = [
@@ -63,7 +63,10 @@ def _line(row: StoredMessage) -> dict[str, object]:
 def _earlier_decision(row: StoredMessage, earlier: Ticket, event: TicketEvent) -> dict[str, object]:
     spec = rulebook_of(earlier.desk_version).spec
     line = routing_of(spec, row.message, "routed", earlier).to_dict()
-    change = {"replaced_at": plain(event.at), "because": _BECAUSE.get(event.kind, event.kind)}
+    change = {
+        "replaced_at": to_json_value(event.at),
+        "because": _BECAUSE.get(event.kind, event.kind),
+    }
     return {name: line[name] for name in _DECISION_FIELDS} | change
 
 

@@ -15,7 +15,7 @@ from firstread.server.judge.findings import delete_findings
 from firstread.server.judge.models import StoredFinding
 from firstread.server.learning.services import forget
 from firstread.server.privacy.examples import forget_review_examples
-from firstread.server.sync.expiry import delete_leftovers
+from firstread.server.sync.retention import delete_leftovers
 from firstread.server.tickets.models import StoredMessage, StoredTicket
 from firstread.tickets.events import SYSTEM
 

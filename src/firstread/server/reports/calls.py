@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from firstread.failures.errors import Action
 from firstread.failures.state import Ledger
-from firstread.llm.usage import Book
+from firstread.llm.usage import UsageLog
 from firstread.server.reports import charts
 from firstread.server.reports.report import Column, Period, Report
 
@@ -63,7 +63,7 @@ def failure_budget(period: Period) -> Report:
 
 
 def llm_cost(period: Period) -> Report:
-    book, steps = Book(), list(period.steps())
+    book, steps = UsageLog(), list(period.steps())
     spent = [book.spending(step.start, step.end) for step in steps]
     priced = [sum(each.calls_with_cost for each in step) for step in spent]
     unpriced = [sum(each.calls - each.calls_with_cost for each in step) for step in spent]

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from django import forms
 from django.core.exceptions import ValidationError
 
-from firstread.errors import unknown
+from firstread.errors import describe_unknown
 from firstread.server.pages import RenamedFields
 
 _DEFAULT_DAYS = 30
@@ -45,7 +45,7 @@ class ReportForm(RenamedFields):
     def clean_show(self) -> str:
         name: str = self.cleaned_data["show"] or next(iter(self.reports))
         if name not in self.reports:
-            raise ValidationError(unknown("report", name, self.reports))
+            raise ValidationError(describe_unknown("report", name, self.reports))
         return name
 
     def clean(self) -> None:

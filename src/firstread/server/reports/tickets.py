@@ -3,7 +3,7 @@
 from django.db.models import Count, F, Max, Min, Q, QuerySet
 from django.utils import timezone
 
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.server.desks.live import live
 from firstread.server.reports import charts
 from firstread.server.reports.report import Cell, Column, Period, Report
@@ -50,7 +50,7 @@ def volume(by: str, period: Period) -> Report:
 def _in_desk_order(by: str, names: set[str]) -> list[str]:
     spec = live.current.spec
     known = {
-        "theme": list(map(spell, spec.main.domain)),
+        "theme": list(map(format_value, spec.main.domain)),
         "queue": spec.queues_and_refusal,
         "priority": list(spec.priorities),
     }[by]
@@ -149,7 +149,7 @@ def repeat_devices(period: Period) -> Report:
     found = list(repeated[: _MOST_ROWS + 1])
     is_cut, found = len(found) > _MOST_ROWS, found[:_MOST_ROWS]
     # The column holds the serial normalised, so take the written form from a ticket.
-    newest = StoredTicket.objects.only("standing").in_bulk([row[-1] for row in found])
+    newest = StoredTicket.objects.only("snapshot").in_bulk([row[-1] for row in found])
     rows: list[list[Cell]] = []
     for device, theme, tickets, first, last, pk in found:
         record = newest[pk].ticket.case.record

@@ -7,14 +7,14 @@ from datetime import date, datetime
 from django.utils import timezone
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.review.periods import Period, Window
 from firstread.review.tickets import Gradings, PastTicket, as_counted, informative
 from firstread.rules.rulebook import Rulebook
 from firstread.server.config import retention_period
 from firstread.server.db.models import Setting
 from firstread.server.desks.versions import rulebook_of
-from firstread.server.sync.intake_log import days_that_worked
+from firstread.server.sync.sources import days_that_worked
 from firstread.server.tickets.events import first_under_theme
 from firstread.server.tickets.models import TICKET_JSON, StoredTicket, TicketEvent
 from firstread.tickets.ledger import RecordedTicket, RoutedFields, fields_of
@@ -34,7 +34,7 @@ def period_of(spec: DeskSpec, window: Window) -> Period:
     for number, snapshot in events.values_list("ticket_id", "snapshot"):
         snapshots[number].append(snapshot)
     live = set(stored.exclude(state=State.HISTORY).values_list("ref", "device"))
-    rows = stored.order_by("received", "pk").values_list("pk", "ref", "device", "standing")
+    rows = stored.order_by("received", "pk").values_list("pk", "ref", "device", "snapshot")
     tickets = []
     for number, ref, device, data in rows.iterator(_CHUNK):
         now = TICKET_JSON.validate_json(data)
@@ -56,7 +56,7 @@ def _gradings(spec: DeskSpec, id: str, now: Ticket, snapshots: list[str]) -> Gra
     first, refiled = TICKET_JSON.validate_json(snapshots[0]) if snapshots else now, None
     if now.was_corrected:
         history = map(TICKET_JSON.validate_json, snapshots)
-        refiled = first_under_theme(spec, spell(now.case.theme(spec)), history)
+        refiled = first_under_theme(spec, format_value(now.case.theme(spec)), history)
     return Gradings(graded(first), graded(refiled) if refiled else None)
 
 
@@ -81,6 +81,6 @@ def stored_tickets(
     rows = StoredTicket.objects.exclude(state=State.SPAM).order_by("-received", "-pk")
     if since:
         rows = rows.filter(received__gte=since)
-    for data in rows.values_list("standing", flat=True)[:most].iterator(_CHUNK):
+    for data in rows.values_list("snapshot", flat=True)[:most].iterator(_CHUNK):
         ticket = TICKET_JSON.validate_json(data)
         yield RecordedTicket(ticket, has_due_at=not ticket.case.replies)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from firstread.desk.editor import edited
+from firstread.desk.editor import apply_edits
 from firstread.desk.folder import read_desk
 from firstread.errors import FirstreadError, InputError
 from firstread.review.apply import approve, decline, revert
 from firstread.review.changes import Change
 from firstread.review.drafts import Draft
-from firstread.review.log import ChangeLog
+from firstread.review.folder import ChangeLog
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
@@ -70,7 +70,7 @@ def decide(action: str, id: str, by: str) -> Change:
 def _require_no_new_harm(draft: Draft, change: Change) -> None:
     """Raise if a replay on today's desk shows a kind of harm that the lead was not shown."""
     try:
-        changed = draft.with_text(edited(draft.text, change.edits)[0]).checked()
+        changed = draft.with_text(apply_edits(draft.text, change.edits)[0]).checked()
     except InputError as error:
         raise InputError(f"cannot apply {change.id}: {error}") from None
     run = ReviewRun.objects.filter(month=change.month).first()

@@ -16,7 +16,7 @@ from firstread.review.drafts import Draft
 from firstread.review.periods import Month, Window, months_needed
 from firstread.review.report import Report
 from firstread.server.accounts.models import AuditEntry
-from firstread.server.db.locks import REVIEW, locked, write_transaction
+from firstread.server.db.locks import REVIEW_LOCK, named_lock, write_transaction
 from firstread.server.desks.live import live
 from firstread.server.desks.models import DeskVersion
 from firstread.server.review.ledger import period_of
@@ -33,7 +33,7 @@ def review_when_due(now: datetime | None = None) -> None:
     now = now or timezone.now()
     if not _runnable(now):
         return
-    with locked(REVIEW, wait=False) as is_alone:
+    with named_lock(REVIEW_LOCK, wait=False) as is_alone:
         # Check again, since another process may have run it meanwhile.
         if is_alone and (run := _runnable(now)):
             _take_turn(run, now)

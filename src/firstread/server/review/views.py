@@ -16,10 +16,10 @@ from firstread.desk.folder import DESK_FILE, parse_desk
 from firstread.desk.source import Source
 from firstread.errors import DeskError, Problem
 from firstread.review.changes import Change
-from firstread.review.verdicts import Kind
+from firstread.review.verdicts import VerdictKind
 from firstread.rules.checks import find_dead_rules, find_failing_cases, find_gaps
 from firstread.rules.rulebook import Rulebook
-from firstread.server.accounts.permissions import LEADS, OVERSEERS, open_to, person_of
+from firstread.server.accounts.permissions import LEADS, LEADS_AND_AUDITORS, current_person, open_to
 from firstread.server.desks.live import live
 from firstread.server.pages import errors_as_messages, errors_of, validated
 from firstread.server.review.forms import MonthForm, ReplayForm, ReviewForm
@@ -32,12 +32,15 @@ from firstread.tickets.replay.report import headline, sections
 
 # Only a theme that was judged and found sound is green.
 _TONES: dict[str, str] = {
-    **dict.fromkeys((Kind.SEVERITY_WRONG, Kind.SPLIT, Kind.MERGE, Kind.RETIRE), "warn"),
-    Kind.BEHAVING: "ok",
+    **dict.fromkeys(
+        (VerdictKind.SEVERITY_WRONG, VerdictKind.SPLIT, VerdictKind.MERGE, VerdictKind.RETIRE),
+        "warn",
+    ),
+    VerdictKind.BEHAVING: "ok",
 }
 
 
-@open_to(OVERSEERS)
+@open_to(LEADS_AND_AUDITORS)
 @require_safe
 def review_page(request: HttpRequest) -> HttpResponse:
     served, now = live.current, timezone.now()
@@ -71,14 +74,14 @@ def _run_context(run: ReviewRun) -> dict[str, object]:
         "run": run,
         "held": [Change.model_validate_json(row.change) for row in run.held.order_by("pk")],
         "verdicts": [verdict | {"tone": _TONES.get(verdict["verdict"])} for verdict in verdicts],
-        "totals": [(kind, totals[kind], _TONES.get(kind)) for kind in Kind if totals[kind]],
+        "totals": [(kind, totals[kind], _TONES.get(kind)) for kind in VerdictKind if totals[kind]],
     }
 
 
 @open_to(LEADS)
 @require_POST
 def change(request: HttpRequest) -> HttpResponse:
-    by = person_of(request).name
+    by = current_person(request).name
     with errors_as_messages(request, OSError):
         data = validated(ReviewForm(request.POST))
         if data["action"] in ("pause", "resume"):
@@ -90,7 +93,7 @@ def change(request: HttpRequest) -> HttpResponse:
     return redirect("review")
 
 
-@open_to(OVERSEERS)
+@open_to(LEADS_AND_AUDITORS)
 @require_http_methods(["GET", "HEAD", "POST"])
 def replay_page(request: HttpRequest) -> HttpResponse:
     """Show what a draft would change. The POST stores nothing, so it needs no redirect."""

@@ -9,15 +9,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from firstread.errors import FirstreadError, InputError
-from firstread.failures.alerts import send_alert, targets
+from firstread.failures.alerts import alert_targets, send_alert
 from firstread.failures.errors import FailureReport
 from firstread.server.db.locks import write_transaction
 from firstread.server.db.queries import in_chunks
 from firstread.server.links import board_url, ticket_url
 from firstread.server.sync.deliveries import stuck
-from firstread.server.sync.intake_log import alarms
 from firstread.server.sync.models import Alert, Channel
 from firstread.server.sync.registry import ALERTS
+from firstread.server.sync.sources import alarms
 from firstread.server.tickets.models import StoredMessage, StoredTicket
 from firstread.settings import Settings
 
@@ -72,7 +72,7 @@ def alert_when_due() -> None:
 
 def check_alert_settings() -> None:
     """Raise InputError if the settings for alerts are missing or wrong."""
-    if not targets(Settings()):
+    if not alert_targets(Settings()):
         raise InputError("set FIRSTREAD_ALERT_URLS to where alerts should go")
     for name in ("GROUP", "UNCONFIRMED", "CLOCK"):
         _minutes_setting(name, 0)

@@ -9,11 +9,11 @@ from firstread.server.accounts.models import AuditEntry
 from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.sync.alerts import check_alert_settings
-from firstread.server.sync.intake_log import source_of
 from firstread.server.sync.mapping import CheckResult, check_mappings
 from firstread.server.sync.models import Alert, Channel, Delivery, Source
 from firstread.server.sync.registry import ALERTS, kind_of, registry
-from firstread.server.sync.retries import cause_of
+from firstread.server.sync.retries import describe_failure
+from firstread.server.sync.sources import source_of
 
 
 def channel_kind(name: str) -> str:
@@ -46,7 +46,7 @@ def check(name: str) -> CheckResult:
             if problem := cast(Mailbox, connector).fetch_after(cursor or None).problem:
                 return CheckResult(mistakes=[problem])
     except Exception as error:
-        return CheckResult(mistakes=[cause_of(error, name)])
+        return CheckResult(mistakes=[describe_failure(error, name)])
     return CheckResult()
 
 

@@ -15,7 +15,7 @@ from firstread.server.sync.models import Channel, Delivery, Link
 from firstread.server.sync.registry import kind_of, registry
 from firstread.server.sync.retries import (
     FAILURES_TO_SHOW,
-    cause_of,
+    describe_failure,
     is_item_error,
     leased,
     retry_at,
@@ -56,7 +56,7 @@ def _attempt(channel: Channel, due: QuerySet[Delivery], number: int) -> bool:
             if not _drop_if_stale(delivery):
                 _send(_connector_of(channel), delivery)
         except Exception as error:
-            problem, attempts = cause_of(error, channel.name), delivery.attempts + 1
+            problem, attempts = describe_failure(error, channel.name), delivery.attempts + 1
             is_final = is_item_error(error) or attempts >= _MAX_ATTEMPTS
             row.filter(state=State.WAITING).update(
                 state=State.FAILED if is_final else State.WAITING,

@@ -18,16 +18,21 @@ from firstread.server.config import retention_period
 from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.sync.comments import answers, customers_comments, exchanges, row_of
-from firstread.server.sync.intake_log import source_of
 from firstread.server.sync.links import attach, detect_edits, ticket_of
 from firstread.server.sync.mapping import agrees
 from firstread.server.sync.models import Disagreement, Link, LinkedMessage, Source
 from firstread.server.sync.registry import kind_of, registry
-from firstread.server.sync.retries import cause_of, is_item_error, leased, retry_at, unleased
-from firstread.server.tickets.ending import Outcome
+from firstread.server.sync.retries import (
+    describe_failure,
+    is_item_error,
+    leased,
+    retry_at,
+    unleased,
+)
+from firstread.server.sync.sources import source_of
+from firstread.server.tickets.actions import OutcomeUpdate, record_outcome, record_response
 from firstread.server.tickets.inbox import accept, digest
 from firstread.server.tickets.models import StoredMessage, StoredTicket
-from firstread.server.tickets.outcomes import record_outcome, record_response
 
 _TICKETS_PER_BATCH = 100
 
@@ -69,7 +74,7 @@ def _fetch(configured: Configured, link: Link) -> bool:
         if remote and remote.created >= source.added_at:
             _store(link, remote)
     except Exception as error:
-        failures, problem = link.failures + 1, cause_of(error, link.connector)
+        failures, problem = link.failures + 1, describe_failure(error, link.connector)
         row.update(failures=failures, problem=problem, fetch_at=retry_at(failures, error))
         return is_item_error(error)
     if link.failures or link.problem:
@@ -122,7 +127,7 @@ def _reopen(link: Link) -> None:
     """Reopen our ticket before the reply is routed, or that would open one of its own."""
     link.closed_at = None
     if (stored := ticket_of(link)) and stored.resolved_at:
-        record_outcome(stored.pk, None, link.connector, Outcome(resolved=False))
+        record_outcome(stored.pk, None, link.connector, OutcomeUpdate(resolved=False))
 
 
 def apply_updates() -> None:
@@ -149,7 +154,7 @@ def _apply(settings: HelpdeskSettings, link: Link) -> None:
         if link.responded_at and link.responded_at >= stored.received.replace(microsecond=0):
             record_response(stored.pk, None, link.connector, link.responded_at)
         if link.has_new_close and link.closed_at:
-            outcome = Outcome(resolved=True, exchanges=min(link.exchanges, 100_000))
+            outcome = OutcomeUpdate(resolved=True, exchanges=min(link.exchanges, 100_000))
             record_outcome(stored.pk, None, link.connector, outcome, link.closed_at)
         if link.has_new_group:
             _record_disagreement(settings, link, stored)

@@ -25,7 +25,7 @@ _Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
-class Past:
+class HelpdeskHistory:
     """A helpdesk's past tickets."""
 
     configured: Configured

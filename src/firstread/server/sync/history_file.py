@@ -16,8 +16,8 @@ from firstread.errors import InputError
 from firstread.intake.prepare import prepare
 from firstread.masking import mask
 from firstread.message import Message
-from firstread.server.sync.history import Past
-from firstread.util.files import replacing
+from firstread.server.sync.history import HelpdeskHistory
+from firstread.util.files import atomic_write
 
 _COLUMNS = (
     *("id", "subject", "body", "from", "received", "queue", "helpdesk_group"),
@@ -32,7 +32,7 @@ class ExportCounts:
     without_a_queue: int
 
 
-def write_past(past: Past, path: Path) -> ExportCounts:
+def write_history(past: HelpdeskHistory, path: Path) -> ExportCounts:
     """Write the table. Rows gather in FILE.partial, so a run that was cut off can be resumed."""
     if path.suffix.lower() not in (".jsonl", ".csv"):
         raise InputError("--to takes a .jsonl or a .csv file")
@@ -56,7 +56,7 @@ def write_past(past: Past, path: Path) -> ExportCounts:
     return ExportCounts(counts[True], counts[False])
 
 
-def _gather(past: Past, spool: Path) -> None:
+def _gather(past: HelpdeskHistory, spool: Path) -> None:
     """Append masked rows and cursors to the spool, going on from what it holds."""
     name, cursor, done = past.configured.name, None, set()
     for line in _lines(spool):
@@ -76,7 +76,7 @@ def _gather(past: Past, spool: Path) -> None:
             print(json.dumps({"cursor": page.cursor}), file=out)
 
 
-def _row(past: Past, remote: RemoteTicket) -> _Line:
+def _row(past: HelpdeskHistory, remote: RemoteTicket) -> _Line:
     now = datetime.now(UTC)
     row = past.row_of(remote, now)
     ref = str(row["id"])
@@ -118,7 +118,7 @@ def _lines(spool: Path) -> Iterator[_Line]:
 
 
 def _write_table(path: Path, rows: Iterable[_Line]) -> None:
-    with replacing(path) as raw:
+    with atomic_write(path) as raw:
         Path(raw.name).chmod(0o600)
         out = io.TextIOWrapper(raw, "utf-8", "replace", newline="")
         table = csv.writer(out) if path.suffix.lower() == ".csv" else None

@@ -9,19 +9,19 @@ from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.sync import comments
 from firstread.server.sync.fetcher import apply_updates
-from firstread.server.sync.history import Past
-from firstread.server.sync.intake_log import source_of
+from firstread.server.sync.history import HelpdeskHistory
 from firstread.server.sync.links import attach
 from firstread.server.sync.models import Link, Source
+from firstread.server.sync.sources import source_of
 from firstread.server.tickets.history import HistoryIntake
 from firstread.server.tickets.inbox import accept, digest
 from firstread.server.tickets.models import StoredMessage
-from firstread.server.tickets.processing import process_batch
+from firstread.server.tickets.routing import process_batch
 
 Lane = StoredMessage.Lane
 
 
-def store_past(past: Past) -> int:
+def import_history(past: HelpdeskHistory) -> int:
     """Fetch, store and read the past tickets, and return how many were new."""
     name, progress, count = past.configured.name, past.progress, 0
     ours = Link.objects.filter(Q(is_history=True) | Q(seen_at__isnull=False), connector=name)
@@ -42,7 +42,7 @@ def store_past(past: Past) -> int:
     return count
 
 
-def _store(past: Past, remote: RemoteTicket) -> int:
+def _store(past: HelpdeskHistory, remote: RemoteTicket) -> int:
     name, now = past.configured.name, timezone.now()
     ref, key = comments.ref_of(name, remote.id), digest("past ticket", name, remote.id)
     item = HistoryIntake(live.current.spec, now).from_fields(past.row_of(remote, now), ref)

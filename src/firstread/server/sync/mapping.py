@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from firstread.connectors.base import Helpdesk
 from firstread.connectors.settings import HelpdeskSettings
 from firstread.desk.schema import DeskSpec
-from firstread.errors import unknown
-from firstread.util.text import fold
+from firstread.errors import describe_unknown
+from firstread.util.text import normalize_name
 
 
 @dataclass
@@ -20,7 +20,9 @@ def helpdesk_name(
     ours: str, mapped: Mapping[str, str], theirs: Callable[[], Sequence[str]]
 ) -> str | None:
     """Return the helpdesk's name for a queue or priority: the mapped one, or else the same one."""
-    return mapped.get(ours) or next((name for name in theirs() if fold(name) == fold(ours)), None)
+    return mapped.get(ours) or next(
+        (name for name in theirs() if normalize_name(name) == normalize_name(ours)), None
+    )
 
 
 def agrees(settings: HelpdeskSettings, queue: str, group: str) -> bool:
@@ -47,9 +49,13 @@ def _check(
     our_word, their_word = words
     for name, target in mapped.items():
         if name not in (*ours, *harmless):
-            found.mistakes.append(unknown(our_word, name, ours))
+            found.mistakes.append(describe_unknown(our_word, name, ours))
         if target not in theirs:
-            cause = unknown(their_word, target, theirs) if theirs else f"it has no {their_word}"
+            cause = (
+                describe_unknown(their_word, target, theirs)
+                if theirs
+                else f"it has no {their_word}"
+            )
             found.mistakes.append(f"{name}: in the helpdesk, {cause}")
     if unmapped := [name for name in ours if not helpdesk_name(name, mapped, lambda: theirs)]:
         found.warnings.append(

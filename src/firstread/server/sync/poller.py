@@ -16,11 +16,11 @@ from firstread.masking import mask
 from firstread.message import Failure
 from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
-from firstread.server.sync.intake_log import record_poll, source_of
 from firstread.server.sync.links import queue_fetch
 from firstread.server.sync.models import Source, TakenMail
 from firstread.server.sync.registry import registry
-from firstread.server.sync.retries import cause_of
+from firstread.server.sync.retries import describe_failure
+from firstread.server.sync.sources import record_poll, source_of
 from firstread.server.tickets.inbox import accept, digest
 from firstread.server.tickets.models import StoredMessage
 
@@ -51,7 +51,7 @@ def _poll(configured: Configured, to_the_end: bool) -> None:
                 row.update(next_poll_at=timezone.now())
                 break
     except Exception as error:
-        row.update(problem=cause_of(error, configured.name))
+        row.update(problem=describe_failure(error, configured.name))
         row.filter(failing_since=None).update(failing_since=timezone.now())
         record_poll(configured.name, worked=False)
     else:
@@ -98,7 +98,7 @@ def _read(intake: Intake, connector: str, mail: FetchedMail) -> Item:
         raise
     # One mail that the code cannot cope with must not hold up the mailbox.
     except Exception as error:
-        return Failure(name, name, f"it could not be read: {cause_of(error, connector)}")
+        return Failure(name, name, f"it could not be read: {describe_failure(error, connector)}")
 
 
 def _take_changes(configured: Configured, source: Source) -> bool:

@@ -59,7 +59,7 @@ def is_item_error(error: Exception) -> bool:
     return not isinstance(error, FirstreadError)
 
 
-def cause_of(error: Exception, connector: str) -> str:
+def describe_failure(error: Exception, connector: str) -> str:
     """Return an error in words that are safe to store and show. Raise it if it is the store's."""
     if isinstance(error, DatabaseError):
         raise error

@@ -9,13 +9,13 @@ from django.utils import timezone
 from firstread.connectors.settings import HelpdeskSettings
 from firstread.server.desks.live import live
 from firstread.server.sync.deliveries import stuck
-from firstread.server.sync.intake_log import alarms
 from firstread.server.sync.mapping import agrees
 from firstread.server.sync.models import Alert, Channel, Delivery, Disagreement, Link, Source
 from firstread.server.sync.registry import ALERTS, FILE, kind_of, registry
 from firstread.server.sync.retries import FAILURES_TO_SHOW
+from firstread.server.sync.sources import alarms
 from firstread.util.statistics import Rate
-from firstread.util.text import counted
+from firstread.util.text import pluralize
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +70,7 @@ class ConnectorStatus:
     agreements: dict[str, Agreement] = field(default_factory=dict)
 
 
-def standings() -> list[ConnectorStatus]:
+def connector_statuses() -> list[ConnectorStatus]:
     """Return the status of each connector and channel."""
     found = {}
     for name, configured in registry.all().items():
@@ -121,11 +121,11 @@ def notices() -> list[str]:
     if registry.problem:
         found.append(f"{FILE} is broken, so changes to it are not in use")
     if count := stuck().count():
-        found.append(f"{counted(count, 'confirmed routing')} could not be handed on")
+        found.append(f"{pluralize(count, 'confirmed routing')} could not be handed on")
     if configured := registry.all():
         failing = Link.objects.filter(fetch_at__isnull=False, failures__gte=FAILURES_TO_SHOW)
         if count := failing.filter(connector__in=configured).count():
-            found.append(f"{counted(count, 'helpdesk ticket')} could not be fetched")
+            found.append(f"{pluralize(count, 'helpdesk ticket')} could not be fetched")
     if Channel.objects.exclude(problem="").exists():
         found.append("alerts cannot be sent")
     return found

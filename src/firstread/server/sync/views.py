@@ -8,12 +8,12 @@ from django.views.decorators.http import require_POST, require_safe
 from firstread.errors import InputError
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.accounts.permissions import (
+    AGENTS_AND_LEADS,
     EVERYONE,
     LEADS,
-    OVERSEERS,
-    WORKERS,
+    LEADS_AND_AUDITORS,
+    current_person,
     open_to,
-    person_of,
 )
 from firstread.server.db.locks import write_transaction
 from firstread.server.pages import errors_as_messages, validated
@@ -23,8 +23,8 @@ from firstread.server.sync.dry_run import dry_run
 from firstread.server.sync.forms import ChannelForm, ResolveForm
 from firstread.server.sync.models import Disagreement
 from firstread.server.sync.registry import registry
-from firstread.server.sync.retries import cause_of
-from firstread.server.sync.status import open_disagreements, standings
+from firstread.server.sync.retries import describe_failure
+from firstread.server.sync.status import connector_statuses, open_disagreements
 
 _LISTED = 50
 # Each costs a call to the helpdesk, while someone waits.
@@ -35,7 +35,7 @@ _TICKETS_IN_A_DRY_RUN = 5
 @require_safe
 def page(request: HttpRequest) -> HttpResponse:
     context = {
-        "connectors": standings(),
+        "connectors": connector_statuses(),
         "file_problem": registry.problem,
         "stuck": stuck().order_by("pk")[:_LISTED],
         "stuck_count": stuck().count(),
@@ -45,14 +45,14 @@ def page(request: HttpRequest) -> HttpResponse:
     return render(request, "sync/page.html", context)
 
 
-@open_to(OVERSEERS)
+@open_to(LEADS_AND_AUDITORS)
 @require_safe
 def dry_run_page(request: HttpRequest, name: str) -> HttpResponse:
     paragraphs, problem = [], None
     try:
         paragraphs = list(dry_run(name, _TICKETS_IN_A_DRY_RUN))
     except Exception as error:
-        problem = cause_of(error, name)
+        problem = describe_failure(error, name)
     context = {"name": name, "paragraphs": paragraphs, "problem": problem}
     return render(request, "sync/dry_run.html", context)
 
@@ -60,7 +60,7 @@ def dry_run_page(request: HttpRequest, name: str) -> HttpResponse:
 @open_to(LEADS)
 @require_POST
 def switch(request: HttpRequest) -> HttpResponse:
-    by = person_of(request).name
+    by = current_person(request).name
     with errors_as_messages(request):
         data = validated(ChannelForm(request.POST))
         name = data["name"]
@@ -74,12 +74,12 @@ def switch(request: HttpRequest) -> HttpResponse:
     return redirect("connectors")
 
 
-@open_to(WORKERS)
+@open_to(AGENTS_AND_LEADS)
 @require_POST
 def resolve(request: HttpRequest) -> HttpResponse:
     with errors_as_messages(request):
         data = validated(ResolveForm(request.POST))
-        messages.success(request, _resolve(person_of(request).name, **data))
+        messages.success(request, _resolve(current_person(request).name, **data))
     return redirect("connectors")
 
 

@@ -9,9 +9,9 @@ from django.views.decorators.http import require_POST
 from firstread import limits
 from firstread.connectors.base import ForgedError, Helpdesk
 from firstread.errors import InputError
-from firstread.server.sync.intake_log import source_of
 from firstread.server.sync.links import queue_fetch
 from firstread.server.sync.registry import kind_of, registry
+from firstread.server.sync.sources import source_of
 
 _FORGED = "the name, signature or secret is wrong"
 

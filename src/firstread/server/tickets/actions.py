@@ -7,12 +7,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
+from typing import Annotated
 
 from django.utils import timezone
+from pydantic import BaseModel, ConfigDict, Field
 
 from firstread import limits
 from firstread.desk.schema import DeskSpec
-from firstread.errors import FirstreadError, InputError, unknown
+from firstread.desk.sections import Remedy
+from firstread.errors import FirstreadError, InputError, describe_unknown
 from firstread.masking import mask
 from firstread.message import Record
 from firstread.reading import Value
@@ -98,7 +101,7 @@ def correct(
     served = live.follow()
     spec = served.spec
     if mistaken := [name for name in facts or () if name not in spec.facts]:
-        raise InputError(unknown("fact", mistaken[0], spec.facts))
+        raise InputError(describe_unknown("fact", mistaken[0], spec.facts))
     stated = {name: spec.vocabularies[name].parse(cell) for name, cell in (facts or {}).items()}
     if record:
         _check_record(spec, record)
@@ -134,7 +137,7 @@ def force(
     served = live.follow()
     spec = served.spec
     if queue not in spec.queues:
-        raise InputError(unknown("queue", queue, spec.queues))
+        raise InputError(describe_unknown("queue", queue, spec.queues))
     if queue == spec.refusal:
         raise InputError(f"{queue} is for tickets that have no queue yet. Choose another.")
     reason = storable(reason).strip()
@@ -161,9 +164,9 @@ def _watched_suggestion(stored: StoredTicket) -> Value:
 
 def _check_record(spec: DeskSpec, record: Record) -> None:
     if record.plan and record.plan not in spec.plans:
-        raise InputError(unknown("plan", record.plan, spec.plans))
+        raise InputError(describe_unknown("plan", record.plan, spec.plans))
     if mistaken := [family for family in record.families if family not in spec.devices]:
-        raise InputError(unknown("device family", mistaken[0], spec.devices))
+        raise InputError(describe_unknown("device family", mistaken[0], spec.devices))
 
 
 def _check_changeable(stored: StoredTicket, served: Served) -> None:
@@ -186,3 +189,40 @@ def _open_thread_to_new_customer(stored: StoredTicket) -> None:
     for row in stored.messages.exclude(data=""):
         keys = Identity.of(replace(row.message, record=record)).offers
         ThreadKey.link(dict.fromkeys(keys, stored.pk), replace=False)
+
+
+class OutcomeUpdate(BaseModel):
+    """Only the fields that are given replace what was recorded before."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    exchanges: Annotated[int, Field(ge=0, le=100_000)] | None = None
+    answer: Annotated[str, Field(max_length=20_000)] | None = None
+    remedy: Remedy | None = None
+    at_risk: bool = False
+    lost: bool = False
+    resolved: bool = False
+
+
+def record_response(
+    number: int, revision: int | None, by: str, at: datetime | None = None
+) -> StoredTicket:
+    """Record when the customer was first answered, unless an earlier time is known."""
+    now = timezone.now()
+    with changing(number, revision) as stored:
+        known = stored.first_response_at
+        if not known or max(at or now, stored.received) < known:
+            append(stored, events.Responded(by, now, at or now))
+    return stored
+
+
+def record_outcome(
+    number: int, revision: int | None, by: str, outcome: OutcomeUpdate, at: datetime | None = None
+) -> StoredTicket:
+    """Record the fields that are given. `at` is when the ticket was resolved."""
+    fields = outcome.model_dump(exclude_unset=True)
+    if "answer" in fields:
+        fields["answer"] = mask(storable(fields["answer"] or "")) or None
+    with changing(number, revision) as stored:
+        append(stored, events.OutcomeRecorded(by, timezone.now(), fields, at))
+    return stored

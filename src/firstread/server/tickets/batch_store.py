@@ -7,13 +7,13 @@ from datetime import datetime
 from firstread.message import Message
 from firstread.pipeline import Read
 from firstread.rules.rulebook import Rulebook
+from firstread.server.db.queries import insert_rows
 from firstread.server.tickets.events import insert_events, write
 from firstread.server.tickets.models import Fingerprint, StoredMessage, StoredTicket, ThreadKey
 from firstread.server.tickets.repeats import earliest_by_device, recount, repeats_on
-from firstread.server.tickets.rows import insert_rows
 from firstread.tickets.events import Event
 from firstread.tickets.ticket import Ticket
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 
 class BatchStore:
@@ -43,7 +43,7 @@ class BatchStore:
         for row in originals:
             row.ticket = self._tickets[row.ticket_id]
 
-        devices = {fold(read.message.record.serial or "") for read in reads}
+        devices = {normalize_name(read.message.record.serial or "") for read in reads}
         times = [read.message.received for read in reads]
         for stored in self._threads.values():
             devices.add(stored.device)

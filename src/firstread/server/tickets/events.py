@@ -11,12 +11,12 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.rules.rulebook import Rulebook
 from firstread.server.accounts.models import AuditEntry
+from firstread.server.db.queries import insert_rows
 from firstread.server.desks.versions import rulebook_of
 from firstread.server.tickets.models import TICKET_JSON, StoredTicket, TicketEvent
-from firstread.server.tickets.rows import insert_rows
 from firstread.server.tickets.signals import routing_confirmed
 from firstread.tickets import events
 from firstread.tickets.events import EVENT_TYPES, Event, apply
@@ -130,7 +130,7 @@ def replaced_decisions(rows: Sequence[TicketEvent]) -> Iterator[tuple[Ticket, Ti
 def first_under_theme(spec: DeskSpec, theme: str, results: Iterable[Ticket]) -> Ticket | None:
     """Return the ticket as it was first given a priority under this theme."""
     graded = (each for each in results if each.decision.priority)
-    return next((each for each in graded if spell(each.case.theme(spec)) == theme), None)
+    return next((each for each in graded if format_value(each.case.theme(spec)) == theme), None)
 
 
 def _decision_of(ticket: Ticket) -> tuple[object, ...]:

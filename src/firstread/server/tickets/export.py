@@ -13,7 +13,7 @@ from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketE
 from firstread.tickets.output import routing_of
 from firstread.tickets.routing import Routing, Status
 from firstread.tickets.ticket import Ticket
-from firstread.util.serialization import plain
+from firstread.util.serialization import to_json_value
 
 _CHUNK = 500
 
@@ -44,7 +44,9 @@ def line_of(row: StoredMessage) -> dict[str, object]:
         "refiled": _refiled(stored) if stored and is_ticket else None,
         "confirmation": _confirmation(stored) if stored and is_ticket else None,
         "incident": stored.incident_id if stored else None,
-        "first_response_at": plain(stored.first_response_at) if stored and is_ticket else None,
+        "first_response_at": to_json_value(stored.first_response_at)
+        if stored and is_ticket
+        else None,
         "outcome": stored.outcome if stored and is_ticket else None,
     }
 
@@ -103,7 +105,7 @@ def _confirmation(stored: StoredTicket) -> dict[str, object] | None:
     return {
         "how": stored.confirmed_how,
         "by": stored.confirmed_by,
-        "at": plain(stored.confirmed_at),
+        "at": to_json_value(stored.confirmed_at),
         "corrected": stored.was_corrected,
         "reason": stored.forced_because or None,
     }

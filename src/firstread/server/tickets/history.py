@@ -15,8 +15,8 @@ from firstread.masking import mask
 from firstread.message import UNSURE_MATCH, Failure, Message
 from firstread.reading import Reading
 from firstread.server.desks.served import Served
-from firstread.server.tickets.ending import Outcome
-from firstread.tables.columns import Columns, usual
+from firstread.server.tickets.actions import OutcomeUpdate
+from firstread.tables.columns import Columns, with_synonyms
 from firstread.tables.dates import Dates
 from firstread.tables.rows import Row, is_blank
 from firstread.tickets import ticket
@@ -27,7 +27,7 @@ from firstread.tickets.routing import NEVER_A_TICKET
 OUTCOME = "outcome"
 
 
-class PastOutcome(Outcome):
+class PastOutcome(OutcomeUpdate):
     hours_to_resolve: Annotated[float, Field(ge=0, le=1_000_000)] | None = None
 
 
@@ -42,7 +42,7 @@ class HistoryIntake(Intake):
         columns = Intake(self.spec, self.now, self.options, is_history=True)._columns
         outcome = {f"outcome_{name}": () for name in PastOutcome.model_fields}
         return replace(
-            columns, synonyms={**columns.synonyms, **usual("status", "flags"), **outcome}
+            columns, synonyms={**columns.synonyms, **with_synonyms("status", "flags"), **outcome}
         )
 
     def _from_row(

@@ -18,9 +18,9 @@ from firstread.server.db.queries import in_chunks
 from firstread.server.tickets.history import HistoryIntake
 from firstread.server.tickets.inbox import accept, digest, key_of
 from firstread.server.tickets.models import StoredMessage
-from firstread.server.tickets.processing import process_batch
+from firstread.server.tickets.routing import process_batch
 from firstread.util.progress import Progress
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 Lane = StoredMessage.Lane
 Status = StoredMessage.Status
@@ -94,7 +94,7 @@ def _key(item: Item, intake: Intake, bare_rows: Counter[str]) -> str:
     # Known by what it says, so that next month's longer file does not count this month's again.
     said = digest(
         item.id if item.has_own_id else None,
-        fold(item.record.serial or ""),
+        normalize_name(item.record.serial or ""),
         item.received.timestamp(),
         str(item.labels.get(intake.spec.main_fact)),
     )

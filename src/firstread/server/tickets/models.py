@@ -10,12 +10,12 @@ from django.db.models import Q
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.message import Message, Record
+from firstread.server.db.queries import insert_rows
 from firstread.server.desks.versions import rulebook_of
-from firstread.server.tickets.rows import insert_rows
 from firstread.tickets.ticket import How, State, Ticket
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 TICKET_JSON = TypeAdapter(Ticket)
 MESSAGE_JSON = TypeAdapter(Message)
@@ -54,7 +54,7 @@ class StoredTicket(models.Model):
     sender = models.TextField(default="")
 
     # The whole ticket, as JSON.
-    standing = models.TextField()
+    snapshot = models.TextField()
     desk_version = models.TextField()
     theme = models.TextField()
     queue = models.TextField()
@@ -111,8 +111,8 @@ class StoredTicket(models.Model):
 
     @property
     def ticket(self) -> Ticket:
-        if not self._parsed or self._parsed[0] is not self.standing:
-            self._parsed = self.standing, TICKET_JSON.validate_json(self.standing)
+        if not self._parsed or self._parsed[0] is not self.snapshot:
+            self._parsed = self.snapshot, TICKET_JSON.validate_json(self.snapshot)
         return self._parsed[1]
 
     @property
@@ -123,14 +123,14 @@ class StoredTicket(models.Model):
     def project(self, ticket: Ticket) -> None:
         """Set every column that follows from the ticket."""
         spec, case, decision = rulebook_of(ticket.desk_version).spec, ticket.case, ticket.decision
-        self.standing = TICKET_JSON.dump_json(ticket).decode()
-        self._parsed = self.standing, ticket
+        self.snapshot = TICKET_JSON.dump_json(ticket).decode()
+        self._parsed = self.snapshot, ticket
         self.state, self.revision = ticket.state.value, ticket.revision
-        self.desk_version, self.theme = ticket.desk_version, spell(case.theme(spec))
+        self.desk_version, self.theme = ticket.desk_version, format_value(case.theme(spec))
         self.queue, self.priority = decision.queue, decision.priority or ""
         self.plan, self.due_at = decision.plan, ticket.due_at
         self.customer_id = case.record.customer_id or ""
-        self.device = fold(case.certain_serial or "")
+        self.device = normalize_name(case.certain_serial or "")
         self.counts_as_repeat = ticket.occurrence(spec) is not None
         self.flags = "".join(f" {flag} " for flag in ticket.flags)
         if ticket.is_watched(spec):
@@ -153,7 +153,7 @@ class StoredTicket(models.Model):
         self.outcome = asdict(ticket.outcome) if ticket.outcome else None
 
         serial = case.record.serial or ""
-        names = case.id, case.sender, self.customer_id, serial, fold(serial)
+        names = case.id, case.sender, self.customer_id, serial, normalize_name(serial)
         self.words = "\n".join(filter(None, [*names, case.text, *case.replies]))[
             :_SEARCHED_CHARACTERS
         ]

@@ -11,7 +11,7 @@ from typing import Any
 from django.utils import timezone
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import InputError, spell
+from firstread.errors import InputError, format_value
 from firstread.message import Failure, Message
 from firstread.server.desks.live import live
 from firstread.server.desks.versions import rulebook_of
@@ -23,7 +23,7 @@ from firstread.tickets.history import read_history
 from firstread.tickets.repeats import Occurrence, RepeatCount, Repeats, window_start
 from firstread.tickets.run_store import NoThreads
 from firstread.tickets.ticket import Case, State
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 # A history's time for a ticket may be only its day, or the day on which it was closed.
 _TWIN_REACH = timedelta(days=31)
@@ -42,7 +42,7 @@ def repeats_on(
     Of the tickets that arrived at `last` itself, only those numbered below `before` count.
     """
     devices = set(devices) - {""}
-    repeats, themes = Repeats(spec), {spell(value): value for value in spec.main.domain}
+    repeats, themes = Repeats(spec), {format_value(value): value for value in spec.main.domain}
     span = window_start(spec, first) - _TWIN_REACH, last + _TWIN_REACH
     rows: list[Any] = list(
         StoredTicket.objects.filter(device__in=devices, received__range=span)
@@ -66,7 +66,9 @@ def repeats_on(
         for past in tables.get(device, ()):
             if (device, past.id) not in overruled:
                 repeats.add_history(*past)
-                in_the_folder[device, spell(past.theme), past.received.timestamp()] += not past.id
+                in_the_folder[
+                    device, format_value(past.theme), past.received.timestamp()
+                ] += not past.id
     for row in sorted(rows, key=lambda row: row.state != State.HISTORY):
         if not row.counts_as_repeat:
             continue
@@ -85,14 +87,14 @@ def repeats_on(
 
 def store_for_trial(spec: DeskSpec, message: Message) -> NoThreads:
     """Return a store for routing a matched message as a new ticket, without keeping it."""
-    device = fold(message.record.serial or "")
+    device = normalize_name(message.record.serial or "")
     return NoThreads(repeats_on(spec, [device], message.received, message.received))
 
 
 def count_for(spec: DeskSpec, case: Case, number: int) -> RepeatCount:
     """Count the tickets that came before a stored one, as if it were this case."""
     serial, received = case.certain_serial, case.received
-    repeats = repeats_on(spec, [fold(serial or "")], received, received, before=number)
+    repeats = repeats_on(spec, [normalize_name(serial or "")], received, received, before=number)
     return repeats.count(serial, case.theme(spec), received, case.id)
 
 
@@ -151,7 +153,7 @@ def _read_history(
                 if isinstance(past, Failure):
                     _log.warning("%s", past)
                 else:
-                    by_device[fold(past.serial)].append(past)
+                    by_device[normalize_name(past.serial)].append(past)
         except InputError as error:
             # Mail must go on being routed, even with too low a count.
             _log.error("Repeats are counted without this table. %s", error)

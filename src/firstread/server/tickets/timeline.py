@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.server.tickets.models import StoredTicket, TicketEvent
 from firstread.tickets.events import SYSTEM
 from firstread.tickets.ticket import How, Outcome, Ticket
@@ -102,7 +102,7 @@ def _values(ticket: Ticket) -> Iterator[tuple[str, str | datetime]]:
     facts = ticket.case.reading.facts
     suggested = ticket.suggestion.facts if ticket.suggestion else {}
     values = {
-        **{name: None if value is None else spell(value) for name, value in facts.items()},
+        **{name: None if value is None else format_value(value) for name, value in facts.items()},
         "customer": record.customer_id,
         "device": record.serial or record.device_family,
         "plan": decision.plan,
@@ -111,7 +111,7 @@ def _values(ticket: Ticket) -> Iterator[tuple[str, str | datetime]]:
         "due": ticket.due_at,
         "repeat count": str(ticket.repeat_count),
         "flags": ", ".join(ticket.flags),
-        "suggested theme": ", ".join(map(spell, suggested.values())),
+        "suggested theme": ", ".join(map(format_value, suggested.values())),
         "incident": ticket.incident and str(ticket.incident),
         "first response": ticket.first_response_at,
         "answer": outcome.answer,

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Sequence
 from itertools import groupby, takewhile
 
-from firstread.server.db.locks import advisory_lock, query_column, release
+from firstread.server.db.locks import advisory_lock, query_column, release_locks
 from firstread.server.tickets.models import StoredMessage
 
 Decide = Callable[[Sequence[StoredMessage]], object]
@@ -50,7 +50,9 @@ class _Turn:
             self._see_through(awaited := ours or line[: self._size])
         finally:
             if self._marked:
-                release("SELECT pg_advisory_unlock(n) FROM unnest(%s::bigint[]) n", self._marked)
+                release_locks(
+                    "SELECT pg_advisory_unlock(n) FROM unnest(%s::bigint[]) n", self._marked
+                )
         return len(awaited)
 
     def _see_through(self, awaited: list[int]) -> None:

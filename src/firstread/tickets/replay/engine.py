@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.rules.rulebook import FORCED, Rulebook
 from firstread.tickets.events import SYSTEM, Received, apply
 from firstread.tickets.ledger import RecordedTicket
@@ -90,7 +90,9 @@ def _possible_cases(rulebook: Rulebook, recorded: RecordedTicket) -> Iterator[Ca
         families.sort(key=lambda each: each != (stated,))
     if "channel" in missing:
         tests = (clause.choices.get("channel") for clause in rulebook.clauses)
-        channels += dict.fromkeys(spell(value) for test in tests if test for value in test.values)
+        channels += dict.fromkeys(
+            format_value(value) for test in tests if test for value in test.values
+        )
     if "unreadable" in missing and not recorded.ticket.decision.priority:
         doubts.append("the reader could not read it")
     if "suspected" in missing:
@@ -169,7 +171,7 @@ class _Caveats:
         reading = recorded.new_reading or recorded.ticket.case.reading
         theme = reading.facts.get(self._changed.main_fact)
         if theme not in self._themes:
-            self._gone[spell(theme)] += 1
+            self._gone[format_value(theme)] += 1
 
     def notes(self) -> Iterator[str]:
         changed, old = self._changed, self._old
@@ -192,7 +194,7 @@ class _Caveats:
                 " `firstread replay --read-again` shows that part of the change."
             )
         if old and _has_longer_window(changed, old):
-            yield "The longer repeat window reaches only earlier tickets that are among these tickets."
+            yield "The longer repeat window counts only the tickets that are in this replay."
         if not old and len(self._versions) > 1:
             yield (
                 f"The tickets were decided under {len(self._versions):,} versions of the desk, so"

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from firstread.desk.schema import DeskSpec
 from firstread.rules.rulebook import Decision
 from firstread.tickets.ledger import RecordedTicket
-from firstread.util.serialization import plain
-from firstread.util.text import counted
+from firstread.util.serialization import to_json_value
+from firstread.util.text import pluralize
 
 EXAMPLES = 3
 _SHOWN_CHARACTERS = 100
@@ -154,7 +154,7 @@ def headline(replay: Replay) -> str:
     total, moved = replay.counts["tickets"], replay.counts["moved"]
     if not total:
         return "There are no past tickets to replay."
-    tickets = counted(total, "ticket")
+    tickets = pluralize(total, "ticket")
     return f"{moved:,} of {tickets} would move." if moved else f"Nothing would move, of {tickets}."
 
 
@@ -191,7 +191,7 @@ def _move(move: Move) -> dict[str, object]:
     examples = [
         {
             "id": each.id,
-            "received": plain(each.new.ticket.case.received),
+            "received": to_json_value(each.new.ticket.case.received),
             "text": each.text,
             "before": _routing(each.old),
             "after": _routing(each.new),
@@ -207,7 +207,7 @@ def _routing(recorded: RecordedTicket) -> dict[str, object]:
         "queue": decision.queue,
         "priority": decision.priority,
         "sla_hours": decision.sla_hours,
-        "due_at": plain(recorded.due_at),
+        "due_at": to_json_value(recorded.due_at),
         "flags": None if flags is None else sorted(flags),
         "rule": decision.rule or None,
         "priority_rule": decision.priority_rule,

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from firstread.desk.folder import DeskFolder
 from firstread.settings import home
-from firstread.util.files import digest_of, replacing
+from firstread.util.files import atomic_write, digest_files
 
 # Part of every model's key. Change it only when models trained before can no longer be used:
 # each served desk then loses its learned reader until it has been trained again.
@@ -30,7 +30,7 @@ class DeskCache:
         return self.path(
             kind,
             _MODEL_FORMAT,
-            digest_of(self._desk.tables("examples")),
+            digest_files(self._desk.tables("examples")),
             self._desk.spec.model_dump(mode="json", include={"main_fact", "facts", "watched"}),
             *inputs,
         )
@@ -40,7 +40,7 @@ class DeskCache:
 def superseding(path: Path) -> Iterator[BinaryIO]:
     """Write a file of the cache, and then remove the older ones of its kind."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with replacing(path) as out:
+    with atomic_write(path) as out:
         yield out
     for older in path.parent.glob(path.name.partition("-")[0] + "-*"):
         if older != path:

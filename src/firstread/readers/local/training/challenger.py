@@ -12,7 +12,7 @@ from firstread.readers.local.reader import LocalReader
 from firstread.util.text import split_words
 
 _MIN_HELD = 30
-FEWEST_NEW = 50
+MIN_NEW_TICKETS = 50
 _MAX_HELD = 500
 _SHARE_HELD = 0.25
 _ANY_TIME = datetime.fromtimestamp(0, UTC)
@@ -62,7 +62,7 @@ class Result:
         return None
 
 
-def split(
+def split_confirmed(
     spec: DeskSpec, own: Sequence[Example], confirmed: Sequence[Confirmed], seen: Collection[int]
 ) -> Split:
     """Divide confirmed tickets into a training set and a test set, or raise TooFewError.
@@ -76,8 +76,10 @@ def split(
     distinct = sorted({keys[each.number]: index for index, each in enumerate(confirmed)}.values())
     latest = [confirmed[index] for index in distinct]
     new = [each for each in latest if keys[each.number] not in known]
-    if len(new) < FEWEST_NEW:
-        raise TooFewError(f"{len(new)} confirmed tickets are new to it, and it needs {FEWEST_NEW}")
+    if len(new) < MIN_NEW_TICKETS:
+        raise TooFewError(
+            f"{len(new)} confirmed tickets are new to it, and it needs {MIN_NEW_TICKETS}"
+        )
     count = min(max(int(len(new) * _SHARE_HELD), _MIN_HELD), _MAX_HELD)
     # Watched values are rare, and the newest tickets alone might have none.
     watched = [each for each in new if each.example.facts[spec.main_fact] in spec.watched]
@@ -89,7 +91,7 @@ def split(
     )
 
 
-def compete(
+def run_challenge(
     spec: DeskSpec,
     own: Sequence[Example],
     sides: Split,

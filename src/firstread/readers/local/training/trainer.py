@@ -20,14 +20,14 @@ from firstread.readers.local.training import encoders
 from firstread.readers.local.training.cache import DeskCache, superseding
 from firstread.readers.local.training.encoders import TUNED_FILE, EncoderFiles, UnavailableError
 from firstread.readers.local.training.examples import training_examples
-from firstread.util.files import DAMAGED_ARRAYS, replacing
+from firstread.util.files import ARRAY_FILE_ERRORS, atomic_write
 from firstread.util.progress import Progress
 
 if TYPE_CHECKING:
     from firstread.readers.local.training.fit import Validation
 
 
-class ReaderStore:
+class ReaderTrainer:
     def __init__(self, desk: DeskFolder, progress: Progress) -> None:
         self._desk, self._progress = desk, progress
         self._cache = DeskCache(desk)
@@ -36,7 +36,7 @@ class ReaderStore:
         """Return the cached reader, or train one. None if the desk has no examples."""
         try:
             model = Model.load(self.model_path)
-        except DAMAGED_ARRAYS:
+        except ARRAY_FILE_ERRORS:
             trained = self.train()
             return trained and trained[0]
         if model.note:
@@ -138,9 +138,9 @@ def tune_desk(desk: DeskFolder, progress: Progress) -> None:
     else:
         progress.note(f"Tuning {base}, which is downloaded from Hugging Face if it is not here.")
     encoder = tune(desk.spec, base, training_examples(desk.spec, examples), progress)
-    with replacing(desk.path / TUNED_FILE) as out:
+    with atomic_write(desk.path / TUNED_FILE) as out:
         out.write(encoder)
     # Read again, since someone may have edited the desk during the tuning.
     text = Source.read(desk.source.path).text
-    with replacing(desk.source.path) as out:
+    with atomic_write(desk.source.path) as out:
         out.write(with_key(text, ("reader", "tuned"), hashlib.sha256(encoder).hexdigest()).encode())

@@ -11,7 +11,7 @@ from firstread.readers.local.encoder import Encoder, workers
 from firstread.readers.local.training.cache import superseding
 from firstread.readers.local.training.examples import TrainingExample
 from firstread.readers.local.word_model import Floats
-from firstread.util.files import DAMAGED_ARRAYS
+from firstread.util.files import ARRAY_FILE_ERRORS
 from firstread.util.progress import Progress
 
 
@@ -27,7 +27,7 @@ class Vectors:
         try:
             with self._cache.open("rb") as stream, np.load(stream, allow_pickle=False) as file:
                 self._known = dict(zip(file["keys"].tolist(), file["vectors"], strict=True))
-        except DAMAGED_ARRAYS:
+        except ARRAY_FILE_ERRORS:
             self._known = {}
         self._keys = [example.key for example in examples]
         for key, example in zip(self._keys, examples, strict=True):

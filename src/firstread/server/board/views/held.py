@@ -12,12 +12,17 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from firstread.errors import FirstreadError
-from firstread.server.accounts.permissions import EVERYONE, WORKERS, open_to, person_of
+from firstread.server.accounts.permissions import (
+    AGENTS_AND_LEADS,
+    EVERYONE,
+    current_person,
+    open_to,
+)
 from firstread.server.board.forms import HELD_TABS, HeldForm
 from firstread.server.board.pagination import LATEST_RECEIVED
 from firstread.server.board.queries import PAGE_SIZE, capped_count
 from firstread.server.desks.live import live
-from firstread.server.tickets import holding
+from firstread.server.tickets import spam
 from firstread.server.tickets.models import StoredMessage
 
 Status = StoredMessage.Status
@@ -64,11 +69,11 @@ def held(request: HttpRequest) -> HttpResponse:
     return render(request, "board/held.html", context)
 
 
-@open_to(WORKERS)
+@open_to(AGENTS_AND_LEADS)
 @require_POST
 def restore(request: HttpRequest, number: int) -> HttpResponse:
     try:
-        row = holding.restore(number, person_of(request).name)
+        row = spam.restore(number, current_person(request).name)
     except StoredMessage.DoesNotExist:
         raise Http404 from None
     except FirstreadError as error:

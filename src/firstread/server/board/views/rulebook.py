@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 
 from firstread.desk.condition_words import ConditionWords
 from firstread.desk.schema import QueueRow, Rule
-from firstread.errors import spell
+from firstread.errors import format_value
 from firstread.server.accounts.permissions import EVERYONE, open_to
 from firstread.server.board.forms import RulebookForm
 from firstread.server.desks.live import live
@@ -46,7 +46,7 @@ def rulebook(request: HttpRequest) -> HttpResponse:
         "devices": list(desk.devices.items()),
         "watches": list(desk.watched.items()),
         "facts": [
-            (name, fact, [(spell(value), each) for value, each in fact.values.items()])
+            (name, fact, [(format_value(value), each) for value, each in fact.values.items()])
             for name, fact in desk.facts.items()
         ],
     }

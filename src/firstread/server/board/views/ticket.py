@@ -1,5 +1,8 @@
 """A ticket's page: its thread, decision and timeline, and the actions that its forms take."""
 
+import re
+from collections.abc import Iterator, Sequence
+
 from django.contrib import messages
 from django.db import OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -8,14 +11,17 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import FirstreadError, InputError, spell
+from firstread.errors import FirstreadError, InputError, format_value
 from firstread.message import DOUBTFUL_MATCH, Flag
-from firstread.server.accounts.permissions import EVERYONE, WORKERS, open_to, person_of
+from firstread.server.accounts.permissions import (
+    AGENTS_AND_LEADS,
+    EVERYONE,
+    current_person,
+    open_to,
+)
 from firstread.server.board import queries, records
-from firstread.server.board.authors import author_of_change, latest_events
 from firstread.server.board.filters import Filter
 from firstread.server.board.forms import CustomerForm, FilterForm, FreshnessForm
-from firstread.server.board.highlights import highlight
 from firstread.server.board.ticket_forms import (
     ACTION_FORMS,
     ActionForm,
@@ -23,6 +29,8 @@ from firstread.server.board.ticket_forms import (
     ForceForm,
     OutcomeForm,
     TicketForm,
+    author_of_change,
+    latest_events,
 )
 from firstread.server.db import outages
 from firstread.server.desks.customers import directory_of
@@ -33,6 +41,34 @@ from firstread.server.tickets.actions import ConflictError
 from firstread.server.tickets.models import StoredTicket
 from firstread.server.tickets.timeline import SHOWN, recent_changes, timeline
 from firstread.tickets.ticket import State, Ticket
+from firstread.util.text import split_words
+
+_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+_MARKED_CHARACTERS = 20_000
+
+
+def highlight(text: str, phrases: Sequence[str]) -> list[tuple[str, bool]]:
+    """Return the whole text in pieces, each with whether it is part of one of the phrases."""
+    pieces, done = [], 0
+    for start, end in sorted(_spans(text[:_MARKED_CHARACTERS], phrases)):
+        if end > done:
+            start = max(start, done)
+            pieces += [(text[done:start], False), (text[start:end], True)]
+            done = end
+    return [piece for piece in [*pieces, (text[done:], False)] if piece[0]]
+
+
+def _spans(text: str, phrases: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Yield where each phrase occurs, ignoring case, accents and apostrophes as readers do."""
+    if not phrases:
+        return
+    found = [(word, match) for match in _WORD.finditer(text) for word in split_words(match[0])]
+    words = [word for word, _ in found]
+    for phrase in filter(None, map(split_words, phrases)):
+        for place, word in enumerate(words):
+            if word == phrase[0] and words[place : place + len(phrase)] == phrase:
+                yield found[place][1].start(), found[place + len(phrase) - 1][1].end()
+
 
 Urgency = StoredTicket.Urgency
 
@@ -57,7 +93,7 @@ def ticket(request: HttpRequest, number: int) -> HttpResponseBase:
     return _act(request, stored) if request.method == "POST" else _page(request, stored)
 
 
-@open_to(WORKERS)
+@open_to(AGENTS_AND_LEADS)
 @require_safe
 def devices(request: HttpRequest) -> HttpResponse:
     """Return the part of the correction form that depends on the customer being typed."""
@@ -81,7 +117,7 @@ def freshness(request: HttpRequest, number: int) -> HttpResponse:
     return render(request, "board/ticket_stale.html", context)
 
 
-@open_to(WORKERS)
+@open_to(AGENTS_AND_LEADS)
 def _act(request: HttpRequest, stored: StoredTicket) -> HttpResponse:
     """Save the form that was sent and redirect, or show the page again with what was typed."""
     sent = ActionForm(request.POST)
@@ -91,7 +127,7 @@ def _act(request: HttpRequest, stored: StoredTicket) -> HttpResponse:
         if sent.errors:
             raise InputError("The form was incomplete, so nothing was saved. Try it again.")
         validated(form)
-        messages.success(request, form.save(revision, person_of(request)))
+        messages.success(request, form.save(revision, current_person(request)))
     except StoredTicket.DoesNotExist:
         raise Http404 from None
     except (FirstreadError, OperationalError) as error:
@@ -107,7 +143,7 @@ def _page_after_failure(
 ) -> HttpResponse:
     stored, status = get_object_or_404(StoredTicket, pk=form.stored.pk), 200
     if isinstance(error, OperationalError):
-        text, status = outages.reported(request, error), 503
+        text, status = outages.report_outage(request, error), 503
     elif isinstance(error, ConflictError) and form.edits:
         text = f"{error} What you typed is still below: check it, and send it again."
     else:
@@ -136,7 +172,9 @@ def _page(
         "state": stored.state.replace("_", " "),
         "reading": case.reading,
         "record": case.record,
-        "runner_up": None if case.reading.runner_up is None else spell(case.reading.runner_up),
+        "runner_up": None
+        if case.reading.runner_up is None
+        else format_value(case.reading.runner_up),
         "flags": _flags_with_reasons(stored),
         "suggestion": _suggestion(served.spec, stored),
         "is_match_doubtful": bool(case.flags & DOUBTFUL_MATCH),
@@ -192,7 +230,7 @@ def _suggestion(spec: DeskSpec, stored: StoredTicket) -> dict[str, object] | Non
 
     theme = reading.facts.get(spec.main_fact)
     return {
-        "theme": spell(theme),
+        "theme": format_value(theme),
         "is_watched": theme in spec.watched,
         "chooser": author_of_change(latest_events(stored), choice),
     }

@@ -11,9 +11,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from firstread.desk.schema import DeskSpec
-from firstread.errors import FirstreadError, InputError, spell
+from firstread.errors import FirstreadError, InputError, format_value
 from firstread.message import Flag
-from firstread.server.accounts.permissions import EVERYONE, WORKERS, open_to, person_of
+from firstread.server.accounts.permissions import (
+    AGENTS_AND_LEADS,
+    EVERYONE,
+    current_person,
+    open_to,
+)
 from firstread.server.board import queries
 from firstread.server.board.filters import TABS, Filter
 from firstread.server.board.forms import BulkConfirmForm, FilterForm
@@ -23,7 +28,7 @@ from firstread.server.pages import errors_of
 from firstread.server.tickets import actions
 from firstread.server.tickets.models import StoredTicket
 from firstread.tickets.ticket import How, State
-from firstread.util.text import counted
+from firstread.util.text import pluralize
 
 Urgency = StoredTicket.Urgency
 
@@ -82,7 +87,7 @@ def board(request: HttpRequest) -> HttpResponse:
     )
 
 
-@open_to(WORKERS)
+@open_to(AGENTS_AND_LEADS)
 @require_POST
 def confirm_ticked(request: HttpRequest) -> HttpResponse:
     """Confirm each ticked ticket that can be, and say why the others were left."""
@@ -94,13 +99,13 @@ def confirm_ticked(request: HttpRequest) -> HttpResponse:
     with write_transaction():
         for number, revision in ticked.items():
             try:
-                _confirm(number, revision, person_of(request).name)
+                _confirm(number, revision, current_person(request).name)
             except StoredTicket.DoesNotExist:
                 left.append(f"#{number} is no longer stored.")
             except FirstreadError as error:
                 left.append(f"#{number} was left. {error}")
     if done := len(ticked) - len(left):
-        messages.success(request, f"Confirmed {counted(done, 'ticket')}.")
+        messages.success(request, f"Confirmed {pluralize(done, 'ticket')}.")
     for sentence in left[:_MAX_WARNINGS]:
         messages.warning(request, sentence)
     if left[_MAX_WARNINGS:]:
@@ -124,7 +129,7 @@ def _may_be_ticked(stored: StoredTicket) -> bool:
 
 
 def _rows(wanted: Filter, numbers: list[int]) -> list[Row]:
-    tickets = StoredTicket.objects.defer("standing", "words", "outcome").in_bulk(numbers)
+    tickets = StoredTicket.objects.defer("snapshot", "words", "outcome").in_bulk(numbers)
     return [
         Row(stored, _url(wanted, stored), _may_be_ticked(stored))
         for stored in filter(None, map(tickets.get, numbers))
@@ -154,7 +159,7 @@ def _menus(spec: DeskSpec, wanted: Filter) -> list[tuple[str, str, list[str]]]:
     menus: dict[str, Iterable[str]] = {
         "queue": spec.queues_and_refusal,
         "priority": spec.priorities,
-        "theme": map(spell, spec.main.domain),
+        "theme": map(format_value, spec.main.domain),
         "plan": spec.plans,
         "flag": sorted([*flags, *map(str, Flag)]),
     }

@@ -8,18 +8,18 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 
-from firstread.errors import FirstreadError, InputError, spell
+from firstread.errors import FirstreadError, InputError, format_value
 from firstread.intake.inputs import Intake
 from firstread.llm.config import llm_config
 from firstread.message import Failure, Message
-from firstread.server.accounts.permissions import EVERYONE, open_to, person_of
+from firstread.server.accounts.permissions import EVERYONE, current_person, open_to
 from firstread.server.board.forms import TrialForm
-from firstread.server.board.highlights import highlight
+from firstread.server.board.views.ticket import highlight
 from firstread.server.desks.live import live
 from firstread.server.desks.served import Served
 from firstread.server.pages import validated
-from firstread.server.tickets.processing import pipeline_of
 from firstread.server.tickets.repeats import store_for_trial
+from firstread.server.tickets.routing import pipeline_of
 from firstread.settings import Settings
 from firstread.tickets.routing import Routing
 
@@ -43,14 +43,14 @@ class Column:
     @property
     def facts(self) -> list[tuple[str, str]]:
         facts = self.routing and self.routing.reading
-        return [(name, spell(value)) for name, value in (facts or {}).items()]
+        return [(name, format_value(value)) for name, value in (facts or {}).items()]
 
 
 @open_to(EVERYONE)
 @require_http_methods(["GET", "HEAD", "POST"])
 def try_ticket(request: HttpRequest) -> HttpResponse:
     served, held_because = live.current, None
-    columns = _columns(served, person_of(request).can_work)
+    columns = _columns(served, current_person(request).can_work)
     form = TrialForm(request.POST if request.method == "POST" else None)
     if form.is_bound:
         ticked = form["reader"].value()

@@ -7,9 +7,9 @@ from firstread.server.sync.deliveries import deliver_due
 from firstread.server.sync.fetcher import apply_updates, fetch_due
 from firstread.server.sync.models import Delivery
 from firstread.server.sync.poller import poll_due
-from firstread.server.sync.status import standings
+from firstread.server.sync.status import connector_statuses
 from firstread.server.tickets.models import StoredMessage
-from firstread.server.tickets.processing import process_batch
+from firstread.server.tickets.routing import process_batch
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,5 +30,7 @@ def sync_once() -> SyncSummary:
     apply_updates()
     deliver_due(at_once=True)
     alert_when_due()
-    problems = [f"{each.name}: {problem}" for each in standings() for problem in each.problems]
+    problems = [
+        f"{each.name}: {problem}" for each in connector_statuses() for problem in each.problems
+    ]
     return SyncSummary(messages.filter(pk__gt=latest).count(), sent.count() - sent_before, problems)

@@ -18,7 +18,7 @@ from firstread.errors import InputError
 from firstread.review.changes import Change, differing, fingerprints
 from firstread.review.ledger import LedgerProblems
 from firstread.util.encoding import open_text
-from firstread.util.files import replacing
+from firstread.util.files import atomic_write
 
 FOLDER = "reviews"
 
@@ -47,7 +47,7 @@ class ChangeLog:
 
     def add(self, change: Change) -> None:
         earlier = _read_bytes(self.path).splitlines()
-        with replacing(self.path) as out:
+        with atomic_write(self.path) as out:
             out.writelines(line + b"\n" for line in (*earlier, change.model_dump_json().encode()))
 
 
@@ -69,7 +69,7 @@ class Baseline(BaseModel):
             raise InputError(f"{path}: {cause}") from None
 
     def write(self, desk: Path) -> None:
-        with replacing(desk / FOLDER / "blocks.json") as out:
+        with atomic_write(desk / FOLDER / "blocks.json") as out:
             out.write(self.model_dump_json(indent=1).encode() + b"\n")
 
     def for_review(self, month: str, text: str) -> "Baseline":
@@ -87,18 +87,18 @@ class Baseline(BaseModel):
         return self.model_copy(update={"blocks": blocks | {b: now[b] for b in own if b in now}})
 
 
-def examples_in_use(desk: Path, id: str | None) -> Path:
+def active_examples_path(desk: Path, id: str | None) -> Path:
     """Return where a change's training examples are while it is applied."""
     return desk / f"examples-review-{id}.jsonl"
 
 
-def examples_aside(desk: Path, id: str | None) -> Path:
+def inactive_examples_path(desk: Path, id: str | None) -> Path:
     """Return where a change's training examples are while it waits, or once it is reverted."""
     return desk / FOLDER / "examples" / f"{id}.jsonl"
 
 
 def write_rows(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
-    with replacing(path) as out:
+    with atomic_write(path) as out:
         for row in rows:
             out.write(json.dumps(row, ensure_ascii=False).encode(errors="replace") + b"\n")
 
@@ -110,7 +110,7 @@ def save_bad_lines(desk: Path, month: str, problems: LedgerProblems) -> Path:
         for number, cause, text in problems.bad_lines
     ).encode(errors="backslashreplace")
     path = desk / FOLDER / "bad-lines" / f"{month}-{hashlib.sha256(copy).hexdigest()[:8]}.txt"
-    with replacing(path) as out:
+    with atomic_write(path) as out:
         out.write(copy)
     return path
 
@@ -126,7 +126,7 @@ def locked(folder: DeskFolder) -> Iterator[DeskFolder]:
         raise InputError(folder.read_only_message)
     if not (folder.path / FOLDER).is_dir():
         # A desk is kept in git, and a bad line may hold a customer's text.
-        with replacing(folder.path / FOLDER / ".gitignore") as out:
+        with atomic_write(folder.path / FOLDER / ".gitignore") as out:
             out.write(b".lock\n.pending.json\nbad-lines/\n")
     try:
         lock = FileLock(folder.path / FOLDER / ".lock").acquire(timeout=_LOCK_TIMEOUT_SECONDS)
@@ -150,10 +150,10 @@ def commit(old: Source, text: str, change: Change) -> Change:
     after = _encoded_like(before, text)
     backup = _back_up(path, before, change).relative_to(path.parent).as_posix()
     change = change.model_copy(update={"backup": backup, "digest": digest(text)})
-    with replacing(_journal(path)) as out:
+    with atomic_write(_journal(path)) as out:
         out.write(change.model_dump_json().encode())
     # A link is followed, so that a desk file which is kept elsewhere stays one file.
-    with replacing(path.resolve()) as out:
+    with atomic_write(path.resolve()) as out:
         shutil.copymode(path, out.name)
         out.write(after)
     _complete_pending(path)
@@ -175,7 +175,7 @@ def _complete_pending(desk_file: Path) -> None:
     desk, change = desk_file.parent, Change.model_validate_json(journal.read_bytes())
     old, new = Source.read(desk / str(change.backup)).text, Source.read(desk_file).text
     if new != old:
-        places = examples_aside(desk, change.id), examples_in_use(desk, change.id)
+        places = inactive_examples_path(desk, change.id), active_examples_path(desk, change.id)
         source, target = places if change.status == "applied" else reversed(places)
         if source.exists():
             target.parent.mkdir(exist_ok=True)
@@ -193,7 +193,7 @@ def _back_up(path: Path, content: bytes, change: Change) -> Path:
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     folders = (path.parent / FOLDER / "backups" / name for name in names)
     backup = next(folder for folder in folders if not folder.exists()) / path.name
-    with replacing(backup) as out:
+    with atomic_write(backup) as out:
         out.write(content)
     return backup
 

@@ -7,8 +7,8 @@ from firstread.server.db.locks import write_transaction
 from firstread.server.tickets.actions import ConflictError, changing
 from firstread.server.tickets.events import append
 from firstread.server.tickets.models import StoredMessage, StoredTicket
-from firstread.server.tickets.processing import process
 from firstread.server.tickets.repeats import recount
+from firstread.server.tickets.routing import process
 from firstread.server.tickets.signals import tickets_changed
 from firstread.tickets import events
 

@@ -9,10 +9,10 @@ from firstread.intake.mail.headers import ADDRESS
 from firstread.intake.rows import address_of
 from firstread.server.db.queries import in_chunks
 from firstread.server.desks.models import CustomerRow
-from firstread.server.judge.findings import words_of_findings
+from firstread.server.judge.findings import finding_texts
 from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketEvent
 from firstread.tickets.events import Received
-from firstread.util.text import fold
+from firstread.util.text import normalize_name
 
 _TAG = re.compile(r"\+[^@]*")
 
@@ -38,26 +38,28 @@ class PersonalData:
         return bool(self.tickets or self.messages or self.customer_rows or self.findings)
 
 
-def holdings_of(who: str) -> PersonalData:
+def find_personal_data(who: str) -> PersonalData:
     """Find the data of a mail address (with any +tag) or a customer id (in any spelling)."""
-    if not fold(who := who.strip()):
+    if not normalize_name(who := who.strip()):
         raise InputError("name a mail address or a customer's id")
     listed = list(CustomerRow.objects.order_by("pk"))
     if "@" in who:
         key, addresses = None, {untagged(address_of(who) or who)}
         rows = [row for row in listed if addresses & addresses_on(row)]
     else:
-        key = fold(who)
-        rows = [row for row in listed if fold(row.customer_key) == key]
+        key = normalize_name(who)
+        rows = [row for row in listed if normalize_name(row.customer_key) == key]
         addresses = {address for row in rows for address in addresses_on(row)}
         # A bookkeeper may write for several customers.
-        addresses -= {a for r in listed if fold(r.customer_key) != key for a in addresses_on(r)}
+        addresses -= {
+            a for r in listed if normalize_name(r.customer_key) != key for a in addresses_on(r)
+        }
 
     def is_theirs(sender: str, customer_id: str) -> bool:
         if key and customer_id:
-            return fold(customer_id) == key
+            return normalize_name(customer_id) == key
         # A row's sender may be a phone number or a name.
-        return untagged(sender) in addresses if "@" in sender else fold(sender) == key
+        return untagged(sender) in addresses if "@" in sender else normalize_name(sender) == key
 
     sent = StoredMessage.objects.values_list("pk", "sender", "customer_id", "ticket__customer_id")
     # A person may have corrected a ticket's customer since its message was matched.
@@ -78,7 +80,7 @@ def holdings_of(who: str) -> PersonalData:
     messages |= {row.pk for row in unread if mention.search(f"{row.ref} {row.reason}")}
     findings = [
         number
-        for number, subject, words in words_of_findings()
+        for number, subject, words in finding_texts()
         if is_theirs(subject, "") or mention.search(words)
     ]
     return PersonalData(
@@ -101,7 +103,7 @@ def _spellings(key: str, rows: Sequence[CustomerRow]) -> set[str]:
     ids = {row.customer_key for row in rows}
     for model in (StoredMessage, StoredTicket):
         ids.update(model.objects.values_list("customer_id", flat=True).distinct())
-    return {each for each in ids if fold(each) == key}
+    return {each for each in ids if normalize_name(each) == key}
 
 
 def _pattern(names: Sequence[str]) -> re.Pattern[str]:

@@ -1,13 +1,18 @@
 """Routing stored messages: each ends as a ticket, a reply, held, a duplicate or failed."""
 
 import logging
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from operator import attrgetter
 from typing import cast
 
 from django.db import DataError, Error, IntegrityError, connection
+from django.db.models import QuerySet
+from django.db.models.functions import Length
+from django.utils import timezone
 
 from firstread.errors import FirstreadError
 from firstread.message import Message
@@ -168,3 +173,50 @@ def _update(rows: Sequence[StoredMessage]) -> None:
             f"UPDATE {StoredMessage._meta.db_table} SET {cells} WHERE id = %s",
             [(*attrgetter(*columns)(r), r.ticket.pk if r.ticket else None, r.pk) for r in rows],
         )
+
+
+_QUICK_MESSAGES = 32
+_QUICK_CHARACTERS = 200_000
+_NEW_FOR = timedelta(hours=1)
+_MOST_OVERTAKING = 256
+# Threads that route together all read the same messages, and all but one waste their work.
+_routing = threading.Lock()
+
+
+def route_live() -> int:
+    """Route one batch of live messages, and return how many it had."""
+    with _routing:
+        if rows := _overtaking():
+            process(rows)
+        return len(rows) or process_batch(Lane.LIVE)
+
+
+def route_if_quick(key: str) -> None:
+    """Route a submitted message now, with all that waits before it, unless that would be slow."""
+    if live.current.reader.name in SLOW_READERS:
+        return
+    sizes = list(_waiting().values_list(Length("data"), flat=True)[: _QUICK_MESSAGES + 1])
+    if 0 < len(sizes) <= _QUICK_MESSAGES and sum(sizes) <= _QUICK_CHARACTERS:
+        with _routing:
+            if _waiting().filter(key=key).exists():
+                process_batch(Lane.LIVE)
+
+
+def _overtaking() -> list[StoredMessage]:
+    """Return the new messages that go ahead of a backlog. Any of them may be urgent.
+
+    A message that may be a reply keeps its place, since its ticket may be in the backlog.
+    """
+    old_before = timezone.now() - _NEW_FOR
+    old, new = (
+        _waiting().filter(received__lt=old_before),
+        _waiting().filter(received__gte=old_before),
+    )
+    if not (old[_QUICK_MESSAGES:].exists() and new.exists()):
+        return []
+    rows = new.exclude(ref__in=old.values("ref")).order_by("received", "pk")[:_MOST_OVERTAKING]
+    return [row for row in rows if not row.message.references]
+
+
+def _waiting() -> QuerySet[StoredMessage]:
+    return StoredMessage.objects.filter(status=StoredMessage.Status.WAITING, lane=Lane.LIVE)
