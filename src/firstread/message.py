@@ -46,6 +46,15 @@ class Attachment:
 
 
 @dataclass(frozen=True)
+class Cut:
+    """Boilerplate that was taken out of a body, with the line breaks that went with it."""
+
+    at: int
+    """Where it stood in what is left."""
+    text: str
+
+
+@dataclass(frozen=True)
 class Message:
     id: str
     origin: str
@@ -53,13 +62,14 @@ class Message:
     received: datetime
     subject: str = ""
     body: str = ""
+    """The customer's own words, once the message is prepared."""
     sender: str | None = None
     channel: str | None = None
     record: Record = Record()
     labels: Mapping[str, object] = field(default_factory=dict)
     """The row's facts and gold, as written. Only the `given` reader and scoring look here."""
     full_body: str | None = None
-    """With its quoted history and the agent's lines, if `body` is less than that."""
+    """With its quoted history, boilerplate and the agent's lines, if `body` is less than that."""
     attachments: tuple[Attachment, ...] = ()
     flags: tuple[str, ...] = ()
     robot: str | None = None
@@ -74,6 +84,8 @@ class Message:
     message_id: str | None = None
     references: tuple[str, ...] = ()
     """The ids of the messages, tickets or threads that this one answers, nearest first."""
+    cuts: tuple[Cut, ...] = ()
+    """The signature, footers, banners and form headings that were taken out of `body`."""
 
     @property
     def text(self) -> str:
@@ -82,6 +94,20 @@ class Message:
     @property
     def full_text(self) -> str | None:
         return None if self.full_body is None else join_text(self.subject, self.full_body)
+
+    @property
+    def uncut_body(self) -> str:
+        """The own words with their boilerplate, and still without quoted history."""
+        pieces: list[str] = []
+        copied = 0
+        for cut in self.cuts:
+            pieces += self.body[copied : cut.at], cut.text
+            copied = cut.at
+        return "".join(pieces) + self.body[copied:]
+
+    @property
+    def uncut_text(self) -> str:
+        return join_text(self.subject, self.uncut_body)
 
     @property
     def sent_or_received(self) -> datetime:

@@ -15,7 +15,7 @@ from firstread.connectors.settings import HelpdeskSettings
 from firstread.errors import InputError, describe_unknown
 from firstread.failures.budget import Budget
 from firstread.failures.errors import CallError, NotCalledError, Tier
-from firstread.intake.mail.html import html_to_text
+from firstread.parts.html import html_to_text
 from firstread.util.text import storable
 
 _Value = TypeVar("_Value")

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from firstread import limits
 from firstread.errors import InputError
-from firstread.intake.mail.markers import CLIENT_FOOTER
 from firstread.intake.transcripts import customer_lines
 from firstread.masking import mask, mask_excerpt
 from firstread.message import Flag, Message
+from firstread.parts.markers import CLIENT_FOOTER
 
 # What a phone or a mail client writes by itself around a photo.
 _NO_WORDS = re.compile(

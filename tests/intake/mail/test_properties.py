@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from firstread.errors import InputError
 from firstread.intake.mail import read_mail
 from firstread.intake.mail.mbox import split_mbox
-from firstread.intake.mail.quotes import trim_quotes
+from firstread.parts.quotes import trim_quotes
 from tests.intake.mail.build import ADA, raw, read
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)

@@ -8,13 +8,13 @@ from pathlib import Path
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError
 from firstread.intake.customers.directory import Directory, is_big_provider
-from firstread.intake.mail.headers import ADDRESS
 from firstread.intake.rows import record_of
 from firstread.masking import mask
 from firstread.message import Device
 from firstread.tables.columns import SYNONYMS, Columns, with_synonyms
 from firstread.tables.rows import Row
 from firstread.tables.table import Table, TableOptions
+from firstread.util.addresses import ADDRESS
 from firstread.util.progress import Progress
 from firstread.util.text import normalize_name
 

@@ -1,7 +1,7 @@
 """Reading a raw mail: who the customer is, and which words are new.
 
 `mime` and `body` parse the bytes, `trace` reads our own server's headers, `robots` spots automatic
-mail, `forwards` finds the customer behind a forward or a form, and `quotes` removes quoted history.
+mail, and `forwards` finds the customer behind a forward or a form.
 A table's rows get the same treatment of robots and quotes.
 """
 
@@ -13,12 +13,12 @@ from firstread.errors import InputError
 from firstread.intake.mail.body import ParsedMail, parse_mail
 from firstread.intake.mail.forwards import direct_origin, find_origin
 from firstread.intake.mail.headers import Domains, message_ids, parse_time, references
-from firstread.intake.mail.markers import FORWARD_SUBJECT, REPLY_SUBJECT
 from firstread.intake.mail.mime import Part
-from firstread.intake.mail.quotes import trim_quotes
 from firstread.intake.mail.robots import robot_reason
 from firstread.intake.mail.trace import arrival, dmarc_failed
 from firstread.message import Attachment
+from firstread.parts.markers import FORWARD_SUBJECT, REPLY_SUBJECT
+from firstread.parts.quotes import trim_quotes
 
 _NO_HEADERS = Part()
 

@@ -11,10 +11,10 @@ from firstread.errors import InputError
 from firstread.intake.mail import mime
 from firstread.intake.mail.charsets import decode
 from firstread.intake.mail.headers import address_in, header_text
-from firstread.intake.mail.html import html_to_text
 from firstread.intake.mail.mime import NotMailError, Part
 from firstread.intake.mail.outlook import msg_to_mime
 from firstread.message import Attachment
+from firstread.parts.html import html_to_text
 
 _SIGNATURE_MARK = "-- "
 

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from firstread.intake.mail.body import ParsedMail, join_paragraphs
-from firstread.intake.mail.headers import ADDRESS, Domains, address_in
-from firstread.intake.mail.markers import (
+from firstread.intake.mail.headers import Domains, address_in
+from firstread.intake.mail.robots import has_robot_headers, is_daemon, robot_reason
+from firstread.message import Attachment
+from firstread.parts.markers import (
     FORWARD_MARK,
     FORWARD_SUBJECT,
     REPLY_SUBJECT,
@@ -15,9 +17,8 @@ from firstread.intake.mail.markers import (
     is_quoted,
     next_filled,
 )
-from firstread.intake.mail.quotes import attribution_at, trim_quotes
-from firstread.intake.mail.robots import has_robot_headers, is_daemon, robot_reason
-from firstread.message import Attachment
+from firstread.parts.quotes import attribution_at, trim_quotes
+from firstread.util.addresses import ADDRESS
 
 _ADDRESS_LINE = re.compile(
     r"^[ \t*]{0,8}(?:(?:your|customer|contact|merchant|reply|sender|work|business)(?:'s)? )?"

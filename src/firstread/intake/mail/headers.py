@@ -11,19 +11,16 @@ from urllib.parse import quote
 
 from firstread.intake.mail.charsets import decode
 from firstread.intake.mail.mime import Part
+from firstread.util.addresses import first_address, without_comments
 
 _ENCODED_WORD = r"=\?[\w*.:-]{1,40}\?[bBqQ]\?[^?\x00-\x1f]*+\?="
 # Neighbours are decoded together, because a character may be split between them.
 _ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*+{_ENCODED_WORD}){{0,200}}", re.ASCII)
-_COMMENT_OR_QUOTED = re.compile(r'\\.|"(?:[^"\\]|\\.)*+"|\((?:[^()\\]|\\.|\([^()]*+\))*+\)')
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _BRACKETED_ID = re.compile(r"<([^<>]++)>")
 _PLAUSIBLE_YEARS = range(1990, 2100)
 _LONGEST_DATE = 100
 
-_LOCAL = r"[\w.!#$%&'*+/=?^`{|}~-]"
-ADDRESS = re.compile(rf"(?<!{_LOCAL}){_LOCAL}{{1,128}}+@[\w-]{{1,63}}+(?:\.[\w-]{{1,63}}+){{0,12}}")
-_BRACKETED = re.compile(rf"(?:<|\[mailto:)\s?({ADDRESS.pattern})")
 _LONGEST_MAILBOX = 2_000
 
 
@@ -48,11 +45,6 @@ def _decode_words(words: re.Match[str]) -> str:
         piece if isinstance(piece, str) else decode(piece, (label or "").partition("*")[0])
         for piece, label in pieces
     )
-
-
-def without_comments(value: str) -> str:
-    """Remove comments and quoted strings, in which a sender can write anything."""
-    return _COMMENT_OR_QUOTED.sub(" ", value)
 
 
 def message_ids(raw: str) -> list[str]:
@@ -90,15 +82,7 @@ def address_in(mailbox: str) -> str | None:
         return None
     mailbox = mailbox[:_LONGEST_MAILBOX]
     nameless = without_comments(_ENCODED_WORDS.sub(" ", _decode_raw(mailbox)))
-    return _first_address(nameless) or _first_address(header_text(mailbox))
-
-
-def _first_address(text: str) -> str | None:
-    if (first := ADDRESS.match(text)) and text.startswith(",", first.end()):
-        return first[0].lower()
-    if bracketed := _BRACKETED.search(text):
-        return bracketed[1].lower()
-    return bare[0].lstrip("'*").lower() if (bare := ADDRESS.search(text)) else None
+    return first_address(nameless) or first_address(header_text(mailbox))
 
 
 class Domains:

@@ -49,7 +49,6 @@ ATTACHED_DEPTH = Limit(10, "levels of MIME depth in mails attached to mails")
 HEADERS = Limit(5_000, "headers on one part")
 HEADER_SIZE = Limit(256 * 2**10, "bytes in one header")
 TEXT_SIZE = Limit(8 * 2**20, "bytes of text and HTML")
-HTML_DEPTH = Limit(1_000, "levels of HTML nesting")
 
 
 class NotMailError(InputError):

@@ -6,8 +6,8 @@ One telling phrase is never enough, since people use the same words.
 import re
 
 from firstread.intake.mail.body import ParsedMail
-from firstread.intake.mail.markers import FORWARD_SUBJECT
 from firstread.intake.mail.mime import Part
+from firstread.parts.markers import FORWARD_SUBJECT
 
 _TAG = r"(?:\[[^\]]{1,40}\] ?)?"
 

@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from firstread.intake.mail.headers import Domains, parse_time, without_comments
+from firstread.intake.mail.headers import Domains, parse_time
 from firstread.intake.mail.mime import Part
+from firstread.util.addresses import without_comments
 
 _BY_HOST = re.compile(r"(?:^|\s)by\s++((?:[\w-]++\.)++[a-z][\w-]*+)")
 _DMARC_RESULT = re.compile(r"(?:^|;)\s*+dmarc\s*+=\s*+(\w++)")

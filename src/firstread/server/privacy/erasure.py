@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from firstread.intake.mail.headers import ADDRESS
 from firstread.llm.usage import UsageLog
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.backup.archive import REPLACED, UNPACKING
@@ -23,6 +22,7 @@ from firstread.server.tickets.events import erase_replies
 from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketEvent
 from firstread.server.tickets.repeats import earliest_by_device, recount
 from firstread.tables.table import WORKBOOK_SUFFIXES
+from firstread.util.addresses import ADDRESS
 
 _MAX_LISTED = 50
 

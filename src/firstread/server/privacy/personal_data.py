@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from firstread.errors import InputError
-from firstread.intake.mail.headers import ADDRESS
 from firstread.intake.rows import address_of
 from firstread.server.db.queries import in_chunks
 from firstread.server.desks.models import CustomerRow
 from firstread.server.judge.findings import finding_texts
 from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketEvent
 from firstread.tickets.events import Received
+from firstread.util.addresses import ADDRESS
 from firstread.util.text import normalize_name
 
 _TAG = re.compile(r"\+[^@]*")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from firstread.intake.mail import mime
-from firstread.intake.mail.markers import field_in
+from firstread.errors import InputError
+from firstread.parts.markers import field_in
 from firstread.util.text import storable
 
 _UNSEEN = {"style", "script", "title", "xml"}
@@ -16,6 +16,7 @@ _BLOCKS = _PARAGRAPHS | {
 _SPACES = re.compile(r"[ \t\r\n\f\xa0]+")
 _COLOUR = re.compile(r"(?<![\w-])color\s*+:\s*+([^;]++)")
 _DEEPEST_MARK = 8
+_DEEPEST = 1_000
 
 
 def html_to_text(html: str) -> str:
@@ -41,7 +42,8 @@ class _TextWriter:
         self._in_history = False
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        mime.HTML_DEPTH.check(len(self._open) + 1)
+        if len(self._open) >= _DEEPEST:
+            raise InputError(f"it is past the limit of {_DEEPEST:,} levels of HTML nesting")
         if tag == "br" or tag in _BLOCKS:
             self._end_line(even_if_blank=tag == "br")
         if tag == "hr":

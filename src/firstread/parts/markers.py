@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from firstread.intake.mail.headers import address_in
+from firstread.util.addresses import address_in_line
 
 _LONGEST_MARKER = 400
 _DECORATION = " \t*\xa0\u200b\u200e\u200f\u202a\u202b\u202c\ufeff"
@@ -111,7 +111,7 @@ class HeaderBlock:
 
     @property
     def author(self) -> str | None:
-        return address_in(self.fields["from"])
+        return address_in_line(self.fields["from"])
 
 
 def header_block_at(lines: list[str], start: int) -> HeaderBlock | None:

@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from firstread.intake.mail.headers import address_in
-from firstread.intake.mail.markers import (
+from firstread.parts.markers import (
     CLIENT_FOOTER,
     FORWARD_MARK,
     OPENERS,
@@ -15,6 +14,7 @@ from firstread.intake.mail.markers import (
     is_quoted,
     next_filled,
 )
+from firstread.util.addresses import address_in_line
 
 _SAYS_INLINE = re.compile(
     r"\b(?:in-?line|in (?:red|blue|green|bold|caps|capitals|colou?r|italics)|highlighted"
@@ -84,7 +84,7 @@ def attribution_at(lines: list[str], start: int) -> Attribution | None:
         text, end = _join_wrapped(lines, start)
     if not text.rstrip("- ").endswith((":", "：", "wrote")):
         return None
-    author = address_in(text)
+    author = address_in_line(text)
     is_dated = bool(_DATE.search(text))
     is_timed = is_dated and bool(_TIME.search(text))
     if not ((author and is_timed and text.endswith((">:", ">："))) or WROTE.search(text)):

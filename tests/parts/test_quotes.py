@@ -1,6 +1,6 @@
 import pytest
 
-from firstread.intake.mail.quotes import trim_quotes
+from firstread.parts.quotes import trim_quotes
 from tests.intake.mail.build import read
 
 NEW = "Still broken.\n\n- no power\n- no light\n\n-- \nAda\n\nP.S. We close at five."

@@ -1,0 +1,1 @@
+"""Cutting a message into its own words, quoted history and boilerplate."""
