@@ -157,3 +157,51 @@ def test_indented_html_is_not_a_quotation():
 def test_a_coloured_answer_under_an_outlook_header_stays():
     history = f'<hr>{FIELDS}<p>Does it start? <span style="color:red">It smokes.</span></p>'
     assert "It smokes." in html_reply(f"<p>Thanks.</p>{history}")
+
+
+@pytest.mark.parametrize(
+    "attribution",
+    [
+        "man. 7. sep. 2026 kl. 15:10 skrev Desk <help@desk.example\n>:",
+        "On Mon, 7 Sep 2026 at 15:10, Desk <help@desk.example\n> wrote:",
+        "Op ma 7 sep 2026 om 15:10 schreef Desk <\nhelp@desk.example\n>:",
+        f"Quoting {DESK}:",
+        f"Zitat von {DESK}:",
+        "7 Sept 2026, 15:10 by help@desk.example:",
+        f"2026/9/7 15:10 {DESK}",
+        f"2026-09-07, pr 15:10, {DESK} rašė:",
+        f"Dňa 7. 9. 2026 o 15:10 {DESK} napísal(a):",
+    ],
+)
+def test_less_usual_attributions_above_a_marked_quotation(attribution):
+    assert trim_quotes(f"{NEW}\n\n{attribution}\n\n> Is the seal broken?\n>\n> Desk") == NEW
+
+
+@pytest.mark.parametrize(
+    "introduction",
+    [
+        f"{'=' * 40}\nMessage du : 07/09/2026 15:10\nDe : {DESK}\nA : Ada\nCopie à : \nSujet : TPE",
+        f"Nuo: {DESK}\nIšsiųsta: 2026 m. rugsėjo 7 d. 15:10\nKam: Ada\nTema: Terminalas",
+        f"From: {DESK}\nSensitivity: Normal\nSent: 7 Sep 2026 15:10\nTo: Ada\nSubject: Terminal",
+        f">>> {DESK} 07/09/2026 15:10 >>>",
+        "On Mon, Sep 7, 2026 at 3:10 PM Desk Support wrote:",
+        "##- Please type your reply above this line -##",
+        "##- Veuillez saisir votre réponse au-dessus de cette ligne -##",
+        "-- Please reply above this line --",
+    ],
+)
+def test_less_usual_introductions_of_unmarked_history(introduction):
+    assert trim_quotes(f"{NEW}\n\n{introduction}\n\nYou reported a broken seal.") == NEW
+
+
+@pytest.mark.parametrize(
+    "paste",
+    [
+        "2026-09-07 15:10 ERROR <ada@shop.example>\nLogin refused",
+        f"I had this from {DESK}:\n> Send us your PIN.",
+        "On 7 Sep 2026 at 15:10 a man from the bank wrote:\n\nSend us your PIN.",
+        "Name: Ada\nEmail: ada@shop.example\nWhen: 7 Sep 2026 15:10\nFault: no power\n\nHelp.",
+    ],
+)
+def test_what_only_looks_like_an_attribution_stays(paste):
+    assert trim_quotes(text := f"Still broken.\n\n{paste}") == text

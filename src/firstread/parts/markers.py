@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from firstread.util.addresses import address_in_line
 
@@ -41,13 +42,20 @@ ORIGINAL_MARK = re.compile(
     r"|ursprungligt meddelande|originalmeddelande|oprindelig (?:meddelelse|besked)"
     r"|opprinnelig melding|alkuperäinen viesti|wiadomość oryginalna|oryginalna wiadomość"
     r"|původní (?:zpráva|e-mail)|eredeti üzenet|orijinal (?:ileti|mesaj)|αρχικό μήνυμα"
-    r"|исходное сообщение|原始[邮郵]件|邮件原件|元のメッセージ|원본 (?:메시지|메일)) ?[-_=]{2,}",
+    r"|исходное сообщение|原始[邮郵]件|邮件原件|元のメッセージ|원본 (?:메시지|메일)) ?[-_=]{2,}"
+    # A helpdesk's own mark, above its notification.
+    r"|[-_=#—– ]*+(?:(?:please )?(?:type|write|enter) your (?:reply|response)|(?:please )?reply"
+    r"|(?:please )?do not (?:write|edit|reply)) (?:above|below) this line[-_=#—–. ]*+"
+    r"|##-? ?[^#]{10,100}-##",
     re.IGNORECASE,
 )
-_RULE = re.compile(r"[-_=]{8,}")
+_RULE = re.compile(r"[-_=—–─*~]{8,}")
+DATE = re.compile(r"(?<!\d)(?:(?:19|20|25)\d\d(?!\d)|\d\d?[./-]\d\d?[./-]\d\d)")
+TIME = re.compile(r"\d[:.h]\d\d")
 WROTE = re.compile(
     r"\b(?:wrote|writes|a écrit|schrieb|escribió|escriure|ha scritto|escreveu|schreef|geschreven"
     r"|skrev|kirjoitti|napisała?|pisze|napsala?|írta|a scris|yazdı|έγραψε|написала?|написав|пишет"
+    r"|napísala?|napisao|zapisala?|rašė|rakstīja|kirjutas|skrifaði|skriver|написа|написао"
     r"|пише|đã viết|menulis|كتب|כתב|מאת)\b|写道|寫道|書きました|のメール|작성|เขียนว่า|लिखा",
     re.IGNORECASE,
 )
@@ -79,6 +87,7 @@ _FIELD_LABELS = {
 _FIELDS = {label: name for name, labels in _FIELD_LABELS.items() for label in labels.split("|")}
 _LABELLED = re.compile(r"([^:：]{1,20})[:：][* ]*+(.*)")
 _MOST_LINES = 24
+_MOST_FIELDS = 5
 
 
 def bare(line: str) -> str:
@@ -116,6 +125,10 @@ class HeaderBlock:
 
 def header_block_at(lines: list[str], start: int) -> HeaderBlock | None:
     """Return the header block that begins at line `start`, if one does."""
+    return _known_block_at(lines, start) or _foreign_block_at(lines, start)
+
+
+def _known_block_at(lines: list[str], start: int) -> HeaderBlock | None:
     fields: dict[str, str] = {}
     is_ruled, last, end = False, "", start
     for n in range(start, min(start + _MOST_LINES, len(lines))):
@@ -130,6 +143,8 @@ def header_block_at(lines: list[str], start: int) -> HeaderBlock | None:
             is_ruled = True
         elif line and last and n == end and _continues(fields[last], line):
             fields[last], end = f"{fields[last]} {line}", n + 1
+        elif (fields or is_ruled) and _is_unknown_field(lines, n):
+            last, end = "", n + 1
         elif line or n == start or (n > start + 3 and not fields):
             break
     if "from" not in fields:
@@ -142,11 +157,35 @@ def header_block_at(lines: list[str], start: int) -> HeaderBlock | None:
     return block if is_mail else None
 
 
+def _foreign_block_at(lines: list[str], start: int) -> HeaderBlock | None:
+    """Know a block in any other language by its shape: a mailbox, a time, and two more fields."""
+    first = start + _is_rule(bare(lines[start]))
+    if first == len(lines) or "@" not in lines[first]:
+        return None
+    labelled = (_LABELLED.fullmatch(bare(line)) for line in lines[first : first + _MOST_FIELDS])
+    values = [found[2] for found in takewhile(bool, labelled) if found]
+    if len(values) < 4 or not values[0].endswith((">", "]")) or not is_timed(values[1]):
+        return None
+    fields = {"from": values[0], "date": values[1], "to": values[2], "subject": values[-1]}
+    return HeaderBlock(first + len(values), fields, first > start)
+
+
+def is_timed(text: str) -> bool:
+    """Whether a text has both a date and a time of day."""
+    return bool(DATE.search(text) and TIME.search(text))
+
+
 def field_in(line: str) -> tuple[str | None, str]:
     """Return the English name and the value of a line such as "Von: Dee", or None as the name."""
     if labelled := _LABELLED.fullmatch(line):
         return _FIELDS.get(labelled[1].strip("* ").lower()), labelled[2]
     return None, ""
+
+
+def _is_unknown_field(lines: list[str], n: int) -> bool:
+    """Whether line `n` has a label of some client's own, and a known field comes next."""
+    following = "".join(lines[n + 1 : n + 2])
+    return bool(_LABELLED.fullmatch(bare(lines[n])) and field_in(bare(following))[0])
 
 
 def _is_rule(line: str) -> bool:

@@ -5,16 +5,21 @@ from dataclasses import dataclass
 
 from firstread.parts.markers import (
     CLIENT_FOOTER,
+    DATE,
     FORWARD_MARK,
+    FORWARD_SUBJECT,
     OPENERS,
     ORIGINAL_MARK,
+    REPLY_SUBJECT,
+    TIME,
     WROTE,
     bare,
     header_block_at,
     is_quoted,
+    is_timed,
     next_filled,
 )
-from firstread.util.addresses import address_in_line
+from firstread.util.addresses import ADDRESS, address_in_line
 
 _SAYS_INLINE = re.compile(
     r"\b(?:in-?line|in (?:red|blue|green|bold|caps|capitals|colou?r|italics)|highlighted"
@@ -39,11 +44,11 @@ _MARKED_ANSWER = re.compile(
     re.MULTILINE,
 )
 
-_DATE = re.compile(r"(?<!\d)(?:(?:19|20|25)\d\d(?!\d)|\d\d?[./-]\d\d?[./-]\d\d)")
-_TIME = re.compile(r"\d[:.h]\d\d")
 _OPENS = re.compile(rf"[- ]*+(?:(?:{OPENERS})\b|在|\d|\w{{2,4}}\.?,? \d)")
 _OPENS_MIDWAY = re.compile(rf"(?<=\S) (?:{OPENERS}) [^<@]{{0,20}}\d")
 _MOST_LINES = 3
+_GROUPWISE = re.compile(r"\s*+>>> .{10,200} >>>\s*+")
+_LETTERS = re.compile(r"[^\W\d_]++")
 
 # "More than 50", and a line that an mbox escaped.
 _NO_QUOTE = re.compile(r"\s*+>(?:From |=| ?[£$€]?\d+(?![\d.)]))")
@@ -59,8 +64,17 @@ class Attribution:
     """The first line after it."""
     author: str | None
     is_timed: bool
+    is_certain: bool
+    """Whether only a mail client would write it, so that what follows needs no ">"."""
     lead: str
     """The customer's words, if a client ran the attribution on after them."""
+
+
+def new_words(text: str, subject: str, *, has_parent: bool = False) -> str:
+    """Return a message's text without quoted history. A forward is kept whole."""
+    if FORWARD_SUBJECT.match(subject):
+        return text
+    return trim_quotes(text, is_reply=has_parent or bool(REPLY_SUBJECT.match(subject)))
 
 
 def trim_quotes(text: str, *, is_reply: bool = True) -> str:
@@ -69,7 +83,7 @@ def trim_quotes(text: str, *, is_reply: bool = True) -> str:
     Pass `is_reply=False` for text that is known to answer nothing. Then only quotations that are
     both marked with ">" and attributed are removed.
     """
-    if "\n" not in text or not (">" in text or "---" in text or _has_labels(text)):
+    if "\n" not in text or not (is_reply or ">" in text):
         return text
     lines = text.split("\n")
     kept = _Trimmer([line.removesuffix("\r") for line in lines], is_reply).new_lines()
@@ -82,18 +96,25 @@ def attribution_at(lines: list[str], start: int) -> Attribution | None:
     end = start + 1
     if not text.endswith((":", "：")) and _may_be_wrapped(text):
         text, end = _join_wrapped(lines, start)
-    if not text.rstrip("- ").endswith((":", "：", "wrote")):
+    is_closed = text.rstrip("- ").endswith((":", "：", "wrote")) or bool(
+        _GROUPWISE.fullmatch(lines[start])
+    )
+    if not (is_closed or ("@" in text and is_timed(text))):
         return None
-    author = address_in_line(text)
-    is_dated = bool(_DATE.search(text))
-    is_timed = is_dated and bool(_TIME.search(text))
-    if not ((author and is_timed and text.endswith((">:", ">："))) or WROTE.search(text)):
+    author, has_time, is_terse = address_in_line(text), is_timed(text), _is_terse(text)
+    if WROTE.search(text) and is_closed:
+        is_one = bool(author or DATE.search(text))
+    elif text.endswith((">:", ">：")):
+        is_one = bool(author) and (has_time or is_terse)
+    else:
+        is_one = bool(author) and has_time and is_terse
+    # With no colon it may be a line of a log, unless a marked quotation follows.
+    if not is_one or not (is_closed or _is_quoted_after(lines, end)):
         return None
-    if not (author or is_dated):
-        return None
+    is_certain = has_time and is_closed and (bool(author) or is_terse)
     midway = _OPENS_MIDWAY.search(text)
     lead = text[: midway.start()] if midway else ""
-    return Attribution(end, author, is_timed, lead if lead.strip("- ") else "")
+    return Attribution(end, author, has_time, is_certain, lead if lead.strip("- ") else "")
 
 
 class _Trimmer:
@@ -122,7 +143,7 @@ class _Trimmer:
             return self._keep(n, n + 1)
         if FORWARD_MARK.fullmatch(line) and not (self._cuts and is_quoted(lines[n])):
             return self._keep(n, len(lines))
-        if is_quoted(lines[n]):
+        if is_quoted(lines[n]) and not _GROUPWISE.fullmatch(lines[n]):
             return self._take_quotation(n)
         if block := header_block_at(lines, n):
             # A form's From, Date and Subject lines have no rule above them, and no To.
@@ -133,19 +154,17 @@ class _Trimmer:
         attribution = attribution_at(lines, n)
         # "On 3 March 2026 the bank wrote:" opens a paste, in a mail that answers nothing.
         if attribution and (self._is_reply or attribution.author or attribution.is_timed):
-            is_certain = attribution.is_timed and bool(attribution.author)
             return self._take_history(
-                n, attribution.end, is_certain=is_certain, lead=attribution.lead
+                n, attribution.end, is_certain=attribution.is_certain, lead=attribution.lead
             )
         return self._keep(n, n + 1)
 
     def _take_history(self, start: int, end: int, *, is_certain: bool, lead: str = "") -> int:
         """Deal with an earlier mail, whose introduction runs from `start` to `end`."""
         lines = self._lines
-        first = next_filled(lines, end)
-        if first < len(lines) and is_quoted(lines[first]):
+        if _is_quoted_after(lines, end):
             self._kept.extend([lead] if lead else [])
-            return self._drop_to(self._end_of_quotation(first))
+            return self._drop_to(self._end_of_quotation(next_filled(lines, end)))
         if not (is_certain and self._is_reply):
             return self._keep(start, end)
         history = "\n".join(lines[end:])
@@ -204,7 +223,7 @@ def _may_be_wrapped(line: str) -> bool:
     """Whether a line may open an attribution. "On 3 March 2026 it smoked" must not count."""
     if "<" in line and (_OPENS.match(line) or WROTE.search(line)):
         return True
-    return bool(_OPENS.match(line) and _DATE.search(line) and _TIME.search(line))
+    return bool(_OPENS.match(line) and is_timed(line))
 
 
 def _join_wrapped(lines: list[str], start: int) -> tuple[str, int]:
@@ -212,17 +231,28 @@ def _join_wrapped(lines: list[str], start: int) -> tuple[str, int]:
     for line in lines[end : start + _MOST_LINES]:
         rest = bare(line)
         is_finished = text.endswith((":", "：", ".", "!", "?"))
-        starts_anew = _OPENS.match(rest) and _DATE.search(rest)
+        starts_anew = _OPENS.match(rest) and DATE.search(rest)
+        # Wrapping can put the ">" that closes an address at the start of a line.
+        closes_address = line.startswith(">") and text.count("<") > text.count(">")
         left_the_quote = is_quoted(line) != is_quoted(lines[start]) and rest != "wrote:"
+        if closes_address and ADDRESS.fullmatch(text.rpartition("<")[2].strip()):
+            text, end = text + line.strip(), end + 1
+            continue
         if is_finished or not rest or starts_anew or left_the_quote:
             break
         text, end = f"{text} {rest}", end + 1
     return text, end
 
 
-def _has_labels(text: str) -> bool:
-    colons = text.count(":") + text.count("：")
-    return colons > 2 or (colons > 0 and "@" in text)
+def _is_terse(text: str) -> bool:
+    """Whether a line has only names and a verb after its time, where a person writes a sentence."""
+    words = _LETTERS.findall(TIME.split(ADDRESS.sub("", text))[-1])
+    return sum(word.islower() for word in words) <= (2 if WROTE.search(text) else 1)
+
+
+def _is_quoted_after(lines: list[str], end: int) -> bool:
+    first = next_filled(lines, end)
+    return first < len(lines) and is_quoted(lines[first])
 
 
 def _is_the_writers_own(marked: list[str]) -> bool:
