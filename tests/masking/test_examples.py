@@ -161,3 +161,86 @@ def test_other_numbers_survive(text):
 )
 def test_a_forms_next_field_is_no_answer(text):
     assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    "gap",
+    [
+        *("&nbsp;", "&#160;", "&#xA0;", "&amp;nbsp;", "&thinsp;", "&ndash;", "&zwnj; ", "&nbsp"),
+        *("<br>", "<BR />\n", "</p>\n<p class='a1'>", "</td>\n      <td>", "</li><li>", "<wbr>"),
+        *('</span> <span style="font-size:11pt;color:#000000">', "<!-- x -->", "&lt;br&gt;"),
+        *("\\n", "\\r\\n", "\\t", "\\u00a0", "=C2=A0", "%0A", "** **", "` `", "\\-"),
+        *("\n- ", "\n* ", "\n  • ", "\n\n\n", "\r\n\r\n- ", "\n+ ", "\n            "),
+    ],
+)
+@pytest.mark.parametrize("before", ["", "My card number is:\n"])
+def test_markup_and_bullets_between_groups_hide_nothing(before, gap):
+    typed = gap.join(["4012", "8888", "8888", "1881"])
+    assert mask(f"{before}{typed} thanks") == f"{before}[card ending 1881] thanks"
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("<p>CVV:&nbsp;<b>737</b></p>", f"<p>CVV:&nbsp;<b>{CODE}</b></p>"),
+        ("<td>CVV</td><td>737</td>", f"<td>CVV</td><td>{CODE}</td>"),
+        ("<pan>4111111111111111</pan><cvv>737</cvv>", f"<pan>{VISA}</pan><cvv>{CODE}</cvv>"),
+        ('<input value="4111111111111111">', f'<input value="{VISA}">'),
+        ("&#52;111 1111 1111 111&#49;.", f"{VISA}."),
+        ("1. 4111\n2. 1111\n3. 1111\n4. 1111", f"1. {VISA}"),
+        ("a) 4111\nb) 1111\nc) 1111\nd) 1111", f"a) {VISA}"),
+        ("Card number:\n- 4111\n- 1111\n- 1111\n- 1112", "Card number:\n- [card ending 1112]"),
+        ("- 3782\n- 822463\n- 10005", "- [card ending 0005]"),
+        ("* 4111\n* 1111\n* 1111\n* 1111\n* 04/29\n* 737", f"* {VISA}\n* 04/29\n* {CODE}"),
+        ("card: 4111 1111 and then 1111 1111", f"card: [digits removed] and then {VISA}"),
+        ("04/29 3782 822463 10005 7373", f"04/29 [card ending 0005] {CODE}"),
+        ("https://a.example/pay?card=4111111111111111", f"https://a.example/pay?card={VISA}"),
+        ("/pay?x=1&pan=4111111111111111&cid=7373", f"/pay?x=1&pan={VISA}&cid={CODE}"),
+        ("/pay?ccNumber=4111+1111+1111+1111&cvv=737", f"/pay?ccNumber={VISA}&cvv={CODE}"),
+        ("www.a.example/cards/4111111111111111/x", f"www.a.example/cards/{VISA}/x"),
+        ("https://a.example/?q=4111-1111-1111-1111", f"https://a.example/?q={VISA}"),
+        ("https://a.example/pay 4111111111111111", f"https://a.example/pay {VISA}"),
+        ("Gull/Fay/4111111111111111/0429/737", f"Gull/Fay/{VISA}/0429/{CODE}"),
+        ('{"card_id": 4111111111111111}', f'{{"card_id": {VISA}}}'),
+        ("one more time: 4111111111111111", f"one more time: {VISA}"),
+    ],
+)
+def test_a_secret_in_markup_a_list_or_a_link_is_masked(text, masked):
+    assert mask(text) == masked
+
+
+@pytest.mark.parametrize(
+    "expiry", ["04/2027", "04/27", "4/2027", "04-2027", "04 2027", "0427", "04.2027", "April 2027"]
+)
+@pytest.mark.parametrize("code", ["", " 737"])
+def test_a_card_after_its_expiry_is_masked(expiry, code):
+    masked = f"exp {expiry} [card ending 1881]" + code.replace("737", CODE)
+    assert mask(f"exp {expiry} 4012 8888 8888 1881{code}") == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "https://ci.example/task/5098379825905664?logs=ci#L1609",
+        "see /task/5098379825905664 or runs/old/5098379825905664/out.txt",
+        r"C:\temp\5098379825905664\out.log",
+        "![a](https://img.example/41111111/11111111-e65dc180.png)",
+        '<a href="https://a.example/r?view=day&amp;cid=4821&amp;id=5098379825905664">it</a>',
+        "https://a.example/company?pin=4821 and ?cid=4821 and view=day&pin=4821",
+        "https://a.example/panel/5098379825905664?span=5098379825905664",
+        "github.com/PINTO0309, by @PINTO0309",
+        'cid=4821, {"cid": 4821}, [cid:4821@host]',
+        "at 0x4111111111111111 in main",
+        "loss 4.111111111111111, 1.4111111111111111e-05, 4111111.111111111",
+        'seed=5098379825905664 {"trace_id": "5098379825905664"} [time: 5098379825905664]',
+        "result: -4111111111111111737",
+        "000180 3364 6333 4111 1111 1111 1111 6636 3565",
+        "s. 3, ch. 93-275 559.72 Prohibited practices",
+        "cards ending 4012, 8888, 8888 and 1881 failed",
+        "the card gave error 4012, then error 8888, error 8888 and error 1881",
+        "Ports:\n- 3000\n- 4012\n- 8888\n- 8888\n- 1881",
+        "width: 4012\nheight: 8888\ndepth: 8888\nsteps: 1881",
+    ],
+)
+def test_links_paths_code_and_logs_survive(text):
+    assert mask(text) == text

@@ -95,6 +95,7 @@ def test_masking_twice_changes_nothing_more(text):
     ("unit", "masked"),
     [
         *((unit, unit) for unit in ("4", "1 ", "CVV ", "CVV?\na: ", "4111 ", "GB82 ")),
+        *((unit, unit) for unit in ("<a ", "<b> ", "a/", "a.", "?a=1", "card 4110\n- ", "a=1&")),
         ("4111111111111111", "[card ending 1111]"),
     ],
 )

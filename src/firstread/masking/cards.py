@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from firstread.masking.context import (
     COMPACT_EXPIRY,
     EXPIRY,
+    EXPIRY_LABEL,
     Cue,
-    blank_identifiers,
     card_details_follow,
     cue_before,
 )
@@ -29,6 +29,10 @@ from firstread.masking.text import Secret, last_four_mask
 _LONGEST_PHONE = 14
 _ANOTHER_FIELD = re.compile(rf" +(?:{EXPIRY}|\d+[.,]\d\d|\d{{3}}(?! \d))(?!\d)")
 _FIELD_BEFORE = re.compile(r"\d[/.,]\d\d +\Z")
+_ENDS_IN_EXPIRY = re.compile(
+    rf"(?:(?<!\d)(?:\d\d?[ /.-]{{1,3}}20[23]\d|(?:0[1-9]|1[0-2])[23]\d)"
+    rf"|{EXPIRY_LABEL}[^\d\n]{{1,12}}\d{{4}})\Z"
+)
 _PENCE = re.compile(r"[.,]\d\d(?!\d)")
 _DATE_OR_AMOUNT = re.compile(r"(?<!\d)(?:\d\d?([/.-])\d\d?\1\d{4}|20\d\d-\d\d-\d\d|\d+[.,]\d\d,? )")
 
@@ -45,14 +49,13 @@ _ENDS_A_FIELD = re.compile(r"\d[/.,]")
 
 def find_cards(text: str) -> Iterator[Secret]:
     """Yield the cards that begin and end with a whole group of digits."""
-    for run in find_runs(blank_identifiers(text)):
+    for run in find_runs(text):
         for card in _cards_in(run):
             yield Secret(card.start, card.end, last_four_mask("card", card.digits))
 
 
 def find_glued_cards(text: str) -> Iterator[Secret]:
     """Yield the cards that are run together with an expiry, a code or another card."""
-    text = blank_identifiers(text)
     for number in _NUMBER.finditer(text):
         groups = re.split("[ -]", number[0])
         # Whole groups have been judged already, with more care than is taken here.
@@ -72,7 +75,9 @@ def _cards_in(run: Run) -> Iterator[Candidate]:
     first = 0
     while first < len(run.groups):
         cue = opening_cue if first == 0 else Cue.NONE
-        if groups := _groups_of_reference(run, first, cue):
+        if _is_expiry_before_card(run, first):
+            first += 1
+        elif groups := _groups_of_reference(run, first, cue):
             first += groups
         elif card := _card_at(run, first, cue):
             if not _is_named_otherwise(card, opening_cue):
@@ -80,6 +85,16 @@ def _cards_in(run: Run) -> Iterator[Candidate]:
             first = card.stop
         else:
             first += 1
+
+
+def _is_expiry_before_card(run: Run, first: int) -> bool:
+    """Whether a group ends an expiry, which with the card and its code looks like a reference."""
+    end = run.starts[first] + len(run.groups[first])
+    if len(run.groups[first]) != 4 or not _ENDS_IN_EXPIRY.search(run.text, max(0, end - 24), end):
+        return False
+    return any(
+        card.has_usual_layout and is_card(card.digits) for card in run.candidates_from(first + 1)
+    )
 
 
 def _groups_of_reference(run: Run, first: int, cue: Cue) -> int:
@@ -123,7 +138,7 @@ def _is_valid_card(candidate: Candidate, cue: Cue) -> bool:
     elif cue is Cue.CARD:
         plausible = not _DATE_OR_AMOUNT.search(candidate.run.text, candidate.start, candidate.end)
     else:
-        is_common_length = len(candidate.digits) in {15, 16}
+        is_common_length = len(candidate.digits) in {15, 16} and not candidate.is_decimal
         plausible = is_common_length and candidate.is_evenly_grouped and _stands_apart(candidate)
     return plausible and passes_luhn(candidate.digits)
 

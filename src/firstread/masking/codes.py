@@ -12,7 +12,8 @@ _SHORT_NUMBER = re.compile(r"\d(?<!\d\d)(?<!\b[a-z][a-z]-\d)(?:[ -]?\d){2,3}(?!\
 _ON_THE_BACK = r"(?:on|from|off|at)[ ](?:the[ ])?(?:back|reverse|signature[ ]strip)"
 _CODE_LABEL = rf"""(?:
     (?<![a-z]) (?:
-        c\.?v\.?[vc](?:[ ]?2(?!\d))? | cv2 | cav2 | cvn2? | cvd | ccv | cid | csc
+        c\.?v\.?[vc](?:[ ]?2(?!\d))? | cv2 | cav2 | cvn2? | cvd | ccv | csc
+      | cid(?!"?[ ]?=|":|:\d)
       | (?:security|sec\.?|card[ ]verification|card[ ]validation)
         [ _-]?(?:code|number|no|value|digits)
       | card[ ]code | (?:three|four|3|4)[ -]digit[ ]card[ ]code
@@ -28,9 +29,12 @@ _CODE_LABEL = rf"""(?:
 _PIN_LABEL = r"(?:pin(?<![a-z]pin)(?:code)?|geheimzahl|code[ ]confidentiel|пин(?:-код)?|暗証番号)"
 # A closed list, so that "CVV error 051" and "PIN pad 2000" are left alone.
 _JOINING_WORDS = rf"""(?:
-    [\s:=#.,"'()*>/_|?-] | code | number | nummer | no | digits | value | is | was | are | were
-  | it | s | reads | says | being | should[ ]be | ist | lautet | est | es | e | to | as | は | 是
-  | {_ON_THE_BACK} | (?:of|on|for)[ ](?:the|my|her|his|their|this|that)[ ]card | of
+    [\s:=#.,"'()*>/_|?-] | code | number | nummer | no | digits | value | is | は | 是
+  | (?<![a-z]) (?:
+        was | are | were | its? | s | reads | says | being | should[ ]be | ist | lautet | est | es
+      | e | to | as | {_ON_THE_BACK} | of
+      | (?:of|on|for)[ ](?:the|my|her|his|their|this|that)[ ]card
+    )
 ){{0,16}}"""
 _CLOCK = r"(?:[\[(]?(?:[\d/-]{8,10},?[ ])?\d\d?:\d\d(?::\d\d)?(?:[ ]?[ap]m)?[\])]?[ -]{0,3})?"
 _CUSTOMER = r"(?:caller|customer|visitor|merchant|client|speaker)"
@@ -47,7 +51,7 @@ _TO_THE_ANSWER = rf"""(?:
 _ENDS = r"""(?! \d | [.,:]\d\d?(?![\d/]) | [/-]\d\d?[/-] | -\d{3} | %
   | [ ]?(?:times|errors?|pounds|euros?|dollars|gbp|eur|usd|[£€$](?!\d))(?![a-z]) )"""
 _CODE = rf"(?P<secret> \d{{3,4}} | \d(?:[ -]\d){{2,3}} ) {_ENDS}"
-_BETWEEN_FIELDS = r"[\s,;|/:>-]{0,6}"
+_BETWEEN_FIELDS = r"(?:[\s,;|/:>-]|(?<=\n)[*.][ ]){0,6}"
 _CARD = rf"{CARD_MASK_PATTERN} {_BETWEEN_FIELDS}"
 # Atomic, or the end of the year in 04/2029 could be taken for the start of a code.
 _EXPIRY = rf"(?:{EXPIRY_LABEL}[\s:]{{0,3}})?(?>{EXPIRY})"
@@ -65,6 +69,9 @@ _BARE_CODES = tuple(
     for pattern in (
         rf"{_CARD} {_EXPIRY} {_BETWEEN_FIELDS} (?:(?:and[ ])?code[ :]{{1,2}}(?:is[ ])?)? {_CODE}",
         rf"{_CARD} (?!{_EXPIRY}) {_CODE} {_BETWEEN_FIELDS} {_EXPIRY} (?!\d)",
+        rf"(?<!\d) {_EXPIRY} {_BETWEEN_FIELDS} {_CARD} (?!{_EXPIRY}) {_CODE}",
+        # Only beside a card is this more likely a code than a customer's or a content id.
+        rf'{CARD_MASK_PATTERN} [^\[]{{0,80}}? (?<![a-z]) cid[ ":=]{{1,4}} {_CODE}',
         rf"{CARD_MASK_PATTERN} [ /-]? (?P<secret>\d{{3}}) (?![ ]?\w|[.,:/-]\d)",
     )
 )

@@ -9,7 +9,7 @@ COMPACT_EXPIRY = rf"{_MONTH}{_YEAR}"
 EXPIRY = rf"(?:(?:{_MONTH}|[1-9])[ ]?/[ ]?(?:20)?\d\d|{_MONTH}[-.| ]?{_YEAR})"
 EXPIRY_LABEL = r"(?:exp[a-z]{0,8}\.?(?:[ ]date)?|valid[ ](?:thru|to|until)|gultig[ ]bis|vence)"
 
-_CARD = r"""(?:
+CARD_WORD = r"""(?:
     (?<![a-z\[]) (?<!sim[ ]) (?<!sim-) (?:
         (?:credit|debit|master|bank)?card | cc | pan | visa | amex | american[ ]express | maestro
       | diners | discover | jcb | unionpay | carte(?:[ ]bancaire)? | tarjeta | cartao | carta
@@ -20,8 +20,8 @@ _JOINING_WORDS = r"""(?:
     (?: [\s:=#."'(_-] | number | nummer | numero | num | nbr | no | nr | id | details
       | is | was | ist | est | es | reads ){0,12}
 )"""
-_NAMED_CARD = re.compile(rf"{_CARD}{_JOINING_WORDS}\Z", re.VERBOSE)
-_CARD_NEARBY = re.compile(rf"{_CARD}s?(?![a-z])[^\d\[\]]*\Z", re.VERBOSE)
+_NAMED_CARD = re.compile(rf"{CARD_WORD}{_JOINING_WORDS}\Z", re.VERBOSE)
+_CARD_NEARBY = re.compile(rf"{CARD_WORD}s?(?![a-z])[^\d\[\]]*\Z", re.VERBOSE)
 _CARD_DETAILS_FOLLOW = re.compile(
     rf"[\s,;(]{{1,4}}(?:{EXPIRY_LABEL}[\s:]{{0,3}}{EXPIRY}|cv[vc2]|{_MONTH}/{_YEAR}(?![\d/]))"
 )
@@ -42,14 +42,6 @@ _NAMED_LOOSELY = re.compile(
 _NAMED_PHONE = re.compile(
     rf"""(?<![a-z\d]) (?: \+\(? | (?:tel|(?:tele)?phone|mobile|fax|whatsapp|call[ ](?:me|us)[ ]on)
     {_JOINING_WORDS} ) \Z""",
-    re.VERBOSE,
-)
-_IDENTIFIER = re.compile(
-    r"""(?<![a-z\d]) (?:
-        [\da-f]{8} (?:-[\da-f]{4}){3} -[\da-f]{12}      # UUID
-      | (?=\d*+[a-f]) [\da-f]{32,}+                     # hash
-      | 0\.\d++                                         # fraction
-    ) (?![a-z\d])""",
     re.VERBOSE,
 )
 _REACH = 64
@@ -82,8 +74,3 @@ def cue_before(text: str, start: int) -> Cue:
 def card_details_follow(text: str, end: int) -> bool:
     """Return whether an expiry or a security code follows the number that stops at `end`."""
     return _CARD_DETAILS_FOLLOW.match(text, end) is not None
-
-
-def blank_identifiers(text: str) -> str:
-    """Hide tokens whose digits may pass for a card by chance. Offsets do not move."""
-    return _IDENTIFIER.sub(lambda found: "x" * len(found[0]), text)

@@ -35,7 +35,7 @@ def _shape(country: str) -> re.Pattern[str] | None:
         f"(?:{GAP}{_CHARACTER_KINDS[kind]}){{{count}}}"
         for count, kind in re.findall(r"(\d+)!([nac])", f"2!n{structure}")
     )
-    return re.compile(rf"{country}{fields}(?!\d)")
+    return re.compile(rf"{country}{fields}(?!\d|(?<=[a-z])[a-z])")
 
 
 def _has_valid_checksum(compact: str) -> bool:

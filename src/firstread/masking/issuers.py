@@ -22,6 +22,9 @@ _ISSUED = re.compile(
     re.VERBOSE,
 )
 
+# The ranges of nearly all cards in use, for where nothing but the digits says that it is one.
+_COMMON = re.compile(r"(?:4\d|5[0-8]|2[2-7]|6\d|35)\d{14}|3[47]\d{13}")
+
 ICCID_PREFIX = "89"
 REFERENCE_LAYOUTS = (
     (4, 4, 4, 4, 4, 3),
@@ -55,6 +58,10 @@ def passes_luhn(digits: str) -> bool:
 
 def is_card(digits: str) -> bool:
     return has_issuer(digits) and passes_luhn(digits)
+
+
+def is_common_card(digits: str) -> bool:
+    return _COMMON.fullmatch(digits) is not None and passes_luhn(digits)
 
 
 def is_reference(digits: str, cue: Cue) -> bool:

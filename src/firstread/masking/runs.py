@@ -84,6 +84,11 @@ class Candidate:
         return len(set(leading)) <= 1 or min(leading) >= 4
 
     @property
+    def is_decimal(self) -> bool:
+        """Two unequal groups with a point between them, as a measurement or a timestamp has."""
+        return self.marks == {"."} and len(self.layout) == len(set(self.layout)) == 2
+
+    @property
     def _is_cut_by_wrap(self) -> bool:
         """Whether a hard wrap fell inside a group of a usual layout."""
         if _WRAP not in self.marks:

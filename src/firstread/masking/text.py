@@ -7,19 +7,24 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from firstread.masking.markup import as_displayed
+
 CODE_MASK = "[code removed]"
+PIECE_MASK = "[digits removed]"
 PIN_MASK = "[PIN removed]"
 # How a masked card looks once folded.
 CARD_MASK_PATTERN = r"\[card[ ]ending[ ]\d{4}\]"
 
 _UNUSUAL = re.compile(r"[^\n\r -~]")
+_ENTITY = re.compile(r"&(?:amp;)?#\w{1,7};")
 _INVISIBLE = "\0"
+_FILLER = "\u200b"
 _INVISIBLE_CATEGORIES = {"Cf", "Mn", "Me"}
 _LOOKALIKES = {
     **dict.fromkeys("\t\u2800\u3164", " "),
     **dict.fromkeys("\v\f\x85\u2028\u2029", "\n"),
     **dict.fromkeys("−⁃˗ｰ─", "-"),
-    **dict.fromkeys("·•∙⋅・。", "."),
+    **dict.fromkeys("·•∙⋅・。◦‣▪●", "."),
     **dict.fromkeys("⁄∕", "/"),
     "’": "'",
 }
@@ -41,9 +46,11 @@ def last_four_mask(kind: str, number: str) -> str:
 class FoldedText:
     """A text beside its plain form: lower case, ASCII digits and spaces, nothing invisible."""
 
-    def __init__(self, original: str) -> None:
+    def __init__(self, original: str, *, displayed: bool = False) -> None:
+        """With `displayed`, the plain form has no markup either."""
         self.original = original
-        folded = _UNUSUAL.sub(lambda found: _fold(found[0]), original).lower()
+        shown = as_displayed(original, _FILLER) if displayed else original
+        folded = _UNUSUAL.sub(lambda found: _fold(found[0]), shown).lower()
         # For each dropped character, the offset in the plain form at which it stood.
         self._dropped = [
             found.start() - earlier for earlier, found in enumerate(re.finditer(_INVISIBLE, folded))
@@ -60,6 +67,9 @@ class FoldedText:
             if start >= copied:
                 pieces += self.original[copied:start], secret.mask
                 copied = self._original_offset(secret.end - 1) + 1
+                # The last digit may itself be written as an entity.
+                if entity := _ENTITY.match(self.original, copied - 1):
+                    copied = entity.end()
         return "".join(pieces) + self.original[copied:]
 
     def _original_offset(self, offset: int) -> int:
