@@ -202,6 +202,8 @@ def test_markup_and_bullets_between_groups_hide_nothing(before, gap):
         ("https://a.example/pay 4111111111111111", f"https://a.example/pay {VISA}"),
         ("Gull/Fay/4111111111111111/0429/737", f"Gull/Fay/{VISA}/0429/{CODE}"),
         ('{"card_id": 4111111111111111}', f'{{"card_id": {VISA}}}'),
+        ("yes/no/4111111111111111", f"yes/no/{VISA}"),
+        ("failed in /api/charge:4111111111111111", f"failed in /api/charge:{VISA}"),
         ("one more time: 4111111111111111", f"one more time: {VISA}"),
     ],
 )

@@ -9,13 +9,13 @@ _NAME = r"[a-z][\w.-]{0,63}+"
 _LINK = re.compile(
     rf"""(?: (?<![a-z]) (?:https?|s?ftp|file|wss?|s3|gs):// | (?<![\w.-]) (?:
             www\. | (?:[\w-]{{1,63}}+\.){{1,6}} (?:com|org|net|io|dev|app|gov|edu|uk|de|fr) /
-          | (?<![/\\]) (?: /{_NAME}/ | {_NAME}/{_NAME}/ | [a-z]:\\ ) )
+          | (?<![/\\]) (?: /{_NAME}/ | {_NAME}/{_NAME}/ (?=[\w-]{{0,64}}+[/.][a-z]) | [a-z]:\\ ) )
         | (?<=[./~]) /{_NAME}/ | \?(?={_NAME}=) | (?<![\w.&;-]) (?={_NAME}=[\w.-]{{0,64}}+&\w)
-    ) {_IN_LINK}++""",
+    ) (?:(?!:\d{{13}}){_IN_LINK})++""",
     re.VERBOSE,
 )
 _PAYMENT_NAME = re.compile(
-    rf"{CARD_WORD}(?:s|n[a-z]*)?(?![a-z])|(?<!dis)card|cv[vc2]|iban|track[12]|%[\da-f]{2}pan|[a-z]{3}pan(?<!span)="
+    rf"{CARD_WORD}(?:s|n[a-z]*)?(?![a-z])|(?<!dis)card|cv[vc2]|iban|(?:credit|debit)=|track[12]|%[\da-f]{2}pan|[a-z]{3}pan(?<!span)="
     r"|(?<![\w-])(?:(?:acct|account)_?)?num(?:ber)?=",
     re.VERBOSE,
 )
