@@ -26,7 +26,7 @@ from firstread.cli import (
     serve,
     tickets,
 )
-from firstread.cli.terminal import print_stderr
+from firstread.cli.terminal import guard_terminal, print_stderr
 from firstread.errors import FirstreadError
 
 app = typer.Typer(
@@ -93,6 +93,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The formats are UTF-8 wherever they are piped, and CSV writes its own line ends.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    guard_terminal()
     try:
         app(prog_name="firstread")
     except (FirstreadError, OSError) as error:

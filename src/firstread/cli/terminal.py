@@ -6,23 +6,57 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TextIO, cast
 
 from firstread.util.progress import Progress
 
 if TYPE_CHECKING:
     import rich.progress
     from rich.console import Console
+    from rich.segment import Segment
     from rich.table import Table
     from rich.text import Text
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Tabs and line ends are the output's own layout. A lone carriage return overwrites a line.
+_COMMANDS = re.compile(rf"(?!\t|\r\n){_CONTROLS.pattern}")
 _BAR_DELAY_SECONDS = 0.5
 
 
 def sanitize(text: str) -> str:
     """Blank out control characters, so that a customer's text cannot drive the terminal."""
     return _CONTROLS.sub(" ", text)
+
+
+class _GuardedStream:
+    """Shows control characters as JSON escapes them, so that JSON stays valid and loses nothing."""
+
+    def __init__(self, terminal: TextIO) -> None:
+        self.terminal = terminal
+
+    def write(self, text: str) -> int:
+        self.terminal.write(_COMMANDS.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+        return len(text)
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self.write(line)
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self.terminal, name)
+
+
+def guard_terminal() -> None:
+    """Keep all that is printed from driving a terminal. A pipe or a file gets the text as it is."""
+    if sys.stdout and sys.stdout.isatty():
+        sys.stdout = cast(TextIO, _GuardedStream(sys.stdout))
+    if sys.stderr and sys.stderr.isatty():
+        sys.stderr = cast(TextIO, _GuardedStream(sys.stderr))
+
+
+def _unguarded(stream: TextIO) -> TextIO | None:
+    """Return the terminal behind a guard, for output that has styles of its own."""
+    return stream.terminal if isinstance(stream, _GuardedStream) else None
 
 
 def cell(text: object, style: str = "") -> "Text":
@@ -60,9 +94,15 @@ def console() -> "Console":
         def on_broken_pipe(self) -> None:
             _leave_closed_pipe()
 
+        def render(self, *arguments: Any, **options: Any) -> Iterator["Segment"]:
+            for segment in super().render(*arguments, **options):
+                is_text = self.is_terminal and not segment.control
+                yield segment._replace(text=sanitize(segment.text)) if is_text else segment
+
     # A pipe has no width, and the default of 80 would cut what a reader wants to search.
     has_width = sys.stdout.isatty() or "COLUMNS" in os.environ
-    return Output(highlight=False, markup=False, width=None if has_width else 160)
+    width = None if has_width else 160
+    return Output(file=_unguarded(sys.stdout), highlight=False, markup=False, width=width)
 
 
 @contextmanager
@@ -149,7 +189,7 @@ def _new_bar() -> "rich.progress.Progress":
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
-        console=Console(stderr=True),
+        console=Console(file=_unguarded(sys.stderr), stderr=True),
         transient=True,
         redirect_stdout=False,
     )

@@ -87,7 +87,8 @@ def _import_inputs(
     from firstread.server.desks.live import live
     from firstread.server.tickets.imports import import_tickets
 
-    intake = Intake(live.current.spec, datetime.now(UTC).replace(microsecond=0), tables, is_history)
+    now = datetime.now(UTC).replace(microsecond=0)
+    intake = Intake(live.current.spec, now, tables, is_history, progress)
     done = import_tickets(intake, inputs, progress)
     parts = [f"{count:,} {status}" for status, count in done.statuses.most_common()]
     parts += [f"{done.already_stored:,} already stored"] * bool(done.already_stored)

@@ -16,12 +16,13 @@ from firstread import limits
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError, cause_of, describe_unknown
 from firstread.intake import mail
+from firstread.intake.column_notes import noting_columns
 from firstread.intake.customers.table import CUSTOMER_COLUMNS
 from firstread.intake.mail.mbox import split_mbox
 from firstread.intake.mail.mime import looks_like_mail
 from firstread.intake.mail.outlook import msg_to_mime
 from firstread.intake.prepare import prepare
-from firstread.intake.rows import message_of, ticket_columns
+from firstread.intake.rows import TICKET_COLUMNS, message_of, ticket_columns
 from firstread.masking import mask
 from firstread.message import Failure, Flag, Message
 from firstread.tables.columns import Columns
@@ -37,7 +38,8 @@ from firstread.tables.table import (
     is_json,
     piped_rows,
 )
-from firstread.util.encoding import open_text
+from firstread.util.encoding import encoding_note, open_text
+from firstread.util.progress import QUIET, Progress
 
 _STDIN = "stdin"
 _MOST_CLOCK_SKEW = timedelta(days=2)
@@ -79,6 +81,8 @@ class Intake:
     options: TableOptions = field(default_factory=TableOptions)
     is_history: bool = False
     """A row of the past needs its time, and may have its facts in place of its text."""
+    progress: Progress = QUIET
+    """Told which columns each table was read by, and of an encoding that is not UTF-8."""
 
     def __post_init__(self) -> None:
         """Refuse a mapping to an unknown column at once, since it would fail every row."""
@@ -130,7 +134,8 @@ class Intake:
         if is_long := len(data) == _PIPE_BYTES:
             data += pipe.readline(limits.MESSAGE_BYTES)
         if by_line or (is_long and is_json_line(data.lstrip().split(b"\n", 1)[0])):
-            for row in piped_rows(data, pipe, self._columns, self.options, by_line=by_line):
+            rows = piped_rows(data, pipe, self._columns, self.options, by_line=by_line)
+            for row in self._noting(rows, _STDIN, live=by_line):
                 name = f"{_STDIN}:{row.place}" if row.place else _STDIN
                 yield self._from_row(row, name, name, self._dates)
             return
@@ -191,7 +196,7 @@ class Intake:
                     table = Table(source, self._columns, self.options)
                     dates = table.dates(self.spec.zone)
                     file = hashlib.file_digest(stream, "sha256").hexdigest()[:32]
-                    for row in table:
+                    for row in self._noting(table.noted(name, self.progress), name):
                         at = f":{row.place}"
                         yield self._from_row(row, name + at, origin + at, dates, file + at)
                 elif kind is _Kind.MBOX:
@@ -207,7 +212,10 @@ class Intake:
             raise InputError(f"it has {size:,} bytes; the limit is {limits.MESSAGE_BYTES:,}")
         stream.seek(0)
         if kind is _Kind.TEXT:
-            row = Row("", {"body": open_text(stream, self.options.encoding).read()})
+            text = open_text(stream, self.options.encoding)
+            row = Row("", {"body": text.read()})
+            if not self.options.encoding and (note := encoding_note(name, text.encoding)):
+                self.progress.note(note)
             # Two files may hold the same few words, so a text file is known by its path.
             file = None if origin == _STDIN else str(Path(origin).resolve())
             return self._from_row(row, name, origin, self._dates, file)
@@ -232,6 +240,10 @@ class Intake:
             return prepare(replace(message, source=source))
         except InputError as error:
             return _failure(name, origin, error)
+
+    def _noting(self, rows: Iterable[Row], name: str, *, live: bool = False) -> Iterator[Row]:
+        shown = (*TICKET_COLUMNS, self.spec.main_fact) if self.is_history else TICKET_COLUMNS
+        return noting_columns(rows, name, shown, self.progress, live=live)
 
     def _arrival(self, found: mail.Mail) -> datetime | None:
         """Return when a mail arrived, or None if it has no time or only one far in the future."""

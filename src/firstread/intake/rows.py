@@ -14,10 +14,12 @@ from firstread.intake.mail.headers import address_in
 from firstread.message import Attachment, Message, Record
 from firstread.tables.columns import Columns, with_synonyms
 from firstread.tables.dates import Dates
+from firstread.tables.helpdesks import logged_file_name
 from firstread.tables.rows import Row
+from firstread.util.text import normalize_name
 
 RECORD_COLUMNS = ("customer_id", "plan", "device_family", "serial")
-_TICKET_COLUMNS = (
+TICKET_COLUMNS = (
     "id",
     "subject",
     "body",
@@ -31,6 +33,8 @@ _TICKET_COLUMNS = (
     "attachments",
 )
 _NOTHING = ("", "-", "0", "no", "none", "null", "n/a", "nan", "false", "[]")
+# What an export writes where it only counts a ticket's files.
+_COUNT = re.compile(r"(?i)\d{1,4}([.,]0+)?( [^\W\d]+(\(s\))?)?|yes|y|true|oui|non|ja|nein")
 _GOLD_FIELDS = ("queue", "priority", "sla_hours", "flags", "repeat_count")
 
 
@@ -50,9 +54,13 @@ def ticket_columns(
         **with_synonyms("confidence", "queue"),
     }
     # A misspelt heading would quietly give every row the default plan, or the time of the run.
-    mapped = [c for c in renames if c in _TICKET_COLUMNS and renames[c] not in mapped_elsewhere]
+    mapped = [c for c in renames if c in TICKET_COLUMNS and renames[c] not in mapped_elsewhere]
     return Columns(
-        with_synonyms(*_TICKET_COLUMNS) | labels, ("body",), renames, required_in_header=mapped
+        with_synonyms(*TICKET_COLUMNS) | labels,
+        ("body",),
+        renames,
+        required_in_header=mapped,
+        labels={normalize_name(format_value(theme)) for theme in spec.main.values},
     )
 
 
@@ -82,12 +90,16 @@ def message_of(
     """Return a row's message, not yet masked. It is dated `now` if the row has no time."""
     row.check()
     subject, body, sender = row.text("subject"), row.text("body"), address_of(row.name("from"))
-    attachments = tuple(Attachment(name, name) for name in _listed_names(row, "attachments", ";,"))
+    attachments = tuple(Attachment(name, name) for name in _file_names(row))
     if needs_text and not (subject or body or attachments):
         if "body" in row.cells:
             raise InputError("there is no text: the body is empty")
+        if "subject" in row.cells:
+            raise InputError("there is no text: the subject is empty")
         raise InputError("there is no body; if it has another name, use --map body=KEY")
-    references = [each.strip("<>") for each in reversed(_listed_names(row, "parent_id", ", "))]
+    references = [
+        each.strip("<>") for each in reversed(_listed_names(row.cells.get("parent_id"), ", "))
+    ]
     received = dates.parse(row.cells.get("received"), row.cells.get("time"))
     return Message(
         id=id,
@@ -99,7 +111,7 @@ def message_of(
         sender=sender,
         channel=row.name("channel"),
         record=record_of(spec, row),
-        labels={name: cell for name, cell in row.cells.items() if name not in _TICKET_COLUMNS},
+        labels={name: cell for name, cell in row.cells.items() if name not in TICKET_COLUMNS},
         attachments=attachments,
         robot=robot_in_row(subject, body, sender),
         has_own_id=bool(row.key("id")),
@@ -123,9 +135,19 @@ def _known_value(spec: DeskSpec, row: Row, column: str) -> str | None:
     return None if value is None else format_value(value)
 
 
-def _listed_names(row: Row, column: str, separators: str) -> list[str]:
+def _file_names(row: Row) -> list[str]:
+    """Return the names of a row's attachments. A count of them, or a "yes", names none."""
+    cell = row.cells.get("attachments")
+    if isinstance(cell, list):
+        cell = [(isinstance(each, str) and logged_file_name(each)) or each for each in cell]
+    elif isinstance(cell, str) and (name := logged_file_name(cell)):
+        cell = [name]
+    return [name for name in _listed_names(cell, ";,") if not _COUNT.fullmatch(name)]
+
+
+def _listed_names(cell: object, separators: str) -> list[str]:
     """Return the names in a JSON list or a delimited cell. "0", "no" and the like give none."""
-    if not (cell := row.cells.get(column)) or cell is True:
+    if not cell or cell is True:
         return []
     if not isinstance(cell, list):
         cell = re.split(f"[{separators}\n]", format_value(cell))

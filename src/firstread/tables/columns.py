@@ -1,6 +1,6 @@
 """Matching a table's headings to the columns that firstread knows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -12,16 +12,18 @@ from firstread.util.text import normalize_name
 SYNONYMS: Mapping[str, Sequence[str]] = {
     "id": (
         *("ticket id", "ticket number", "ticket no", "case id", "case number", "issue key"),
-        *("incident number", "reference", "ref"),
+        *("incident number", "reference", "ref", "record id"),
     ),
     "subject": (
         *("subject line", "ticket subject", "email subject", "title", "summary"),
-        "short description",
+        *("short description", "ticket name", "case subject", "titre", "objet", "sujet"),
+        *("betreff", "titel", "asunto", "titulo"),
     ),
     "body": (
         *("text", "message", "message body", "email body", "body text", "ticket text"),
         *("ticket body", "description", "ticket description", "content", "details", "comment"),
-        *("transcript", "question", "utterance"),
+        *("transcript", "question", "utterance", "description text", "beschreibung"),
+        "descripcion",
     ),
     "from": (
         *("sender", "from email", "from address", "sender email", "requester email"),
@@ -34,7 +36,10 @@ SYNONYMS: Mapping[str, Sequence[str]] = {
         *("sent at", "sent", "received time", "created time"),
     ),
     "time": ("time of day", "time received", "received time", "time created", "created time"),
-    "channel": ("via", "via channel", "source"),
+    "channel": (
+        *("via", "via channel", "source", "case origin", "origin", "contact type", "source type"),
+        *("request source", "source de la demande"),
+    ),
     "parent_id": ("in reply to", "reply to id", "thread id", "conversation id", "references"),
     "attachments": ("attachment", "attachment names", "files"),
     "customer_id": (
@@ -58,6 +63,8 @@ class Columns:
     """The operator's own heading for a column, which beats every synonym."""
     required_in_header: Sequence[str] = ()
     """Columns that a row may leave blank, but that a header must have."""
+    labels: Collection[str] = ()
+    """The desk's themes, normalized. A column that holds only these is the label."""
 
     @cached_property
     def _headings(self) -> dict[str, list[str]]:
@@ -80,8 +87,14 @@ class Columns:
             ]
         return headings
 
-    def find(self, header: Sequence[object]) -> dict[str, list[int]]:
-        """Return the positions in `header` of each column; several, if a heading repeats."""
+    def is_mapped(self, column: str) -> bool:
+        return any(name in self.renames for name in (column, *self.synonyms[column]))
+
+    def is_label(self, column: str) -> bool:
+        return column == "label" or "label" in self.synonyms[column]
+
+    def named(self, header: Sequence[object]) -> dict[str, list[list[int]]]:
+        """Return the positions of every heading that we know for each column, the surest first."""
         positions: dict[str, list[int]] = {}
         for position, cell in enumerate(header):
             if isinstance(cell, str) and len(cell) < 200:
@@ -89,21 +102,30 @@ class Columns:
                 if cell.rstrip().endswith("#"):
                     positions.setdefault(normalize_name(f"{cell} number"), [position])
         return {
-            column: positions[heading]
+            column: found
             for column, headings in self._headings.items()
-            if (heading := next((h for h in headings if h in positions), None))
+            if (found := [positions[heading] for heading in headings if heading in positions])
         }
+
+    def find(self, header: Sequence[object]) -> dict[str, list[int]]:
+        """Return the positions of each column by its name alone; several, if a heading repeats."""
+        return {column: found[0] for column, found in self.named(header).items()}
 
     def fit(self, header: Sequence[object]) -> tuple[bool, int]:
         """Score a row as the header: whether it has the required columns, and how many in all."""
         found = self.find(header)
-        return all(column in found for column in self.required), len(found)
+        return all(self.is_among(column, found) for column in self.required), len(found)
 
-    def resolve(self, header: Sequence[object]) -> dict[str, int]:
-        """Return each column's position. Raises InputError for a missing or repeated heading."""
-        found = self.find(header)
+    def is_among(self, column: str, found: Collection[str]) -> bool:
+        """Whether a required column was found. A subject serves for a body that is not mapped."""
+        return column in found or (
+            column == "body" and "subject" in found and not self.is_mapped(column)
+        )
+
+    def check(self, header: Sequence[object], found: Mapping[str, Sequence[int]]) -> None:
+        """Raise InputError if a column is missing, or if two have our own name for it."""
         for column in (*self.required, *self.required_in_header):
-            if column not in found:
+            if not self.is_among(column, found):
                 seen = ", ".join(repr(str(cell)[:30]) for cell in header[:15] if cell != "")
                 if column in self.renames:
                     raise InputError(
@@ -115,10 +137,11 @@ class Columns:
                 raise InputError(
                     f"no {column} column among {seen}; name it with --map {column}=HEADING"
                 )
-        for positions in found.values():
-            if len(positions) > 1:
-                raise InputError(f"two columns are headed {header[positions[0]]!r}; rename one")
-        return {column: positions[0] for column, positions in found.items()}
+        for column, positions in found.items():
+            heading = str(header[positions[0]])
+            is_ours = normalize_name(heading) == normalize_name(column)
+            if len(positions) > 1 and is_ours and column != "attachments":
+                raise InputError(f"two columns are headed {heading!r}; rename one")
 
 
 def with_synonyms(*columns: str) -> dict[str, Sequence[str]]:

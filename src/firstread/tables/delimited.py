@@ -7,7 +7,8 @@ from itertools import chain, count, islice
 
 from firstread import limits
 from firstread.tables.columns import Columns
-from firstread.tables.rows import HEADER_WITHIN, Line, Row, filled, grid_rows
+from firstread.tables.grid import HEADER_WITHIN, Line, filled, find_grid
+from firstread.tables.rows import Row
 
 _SEPARATORS = (",", ";", "\t", "|")
 _NO_SEPARATOR = "\x1f"
@@ -20,8 +21,8 @@ def delimited_rows(text: Iterable[str], columns: Columns, *, live: bool = False)
     text = iter(text)
     top = list(islice(text, 1 if live else 2 * HEADER_WITHIN))
     separator = _choose_separator(top, columns)
-    lines = _lines(chain(top, text), separator)
-    return grid_rows(lines, columns, separator, 1 if live else HEADER_WITHIN)
+    if grid := find_grid(_lines(chain(top, text), separator), columns, live=live):
+        yield from grid.rows(separator)
 
 
 def is_header(line: str, columns: Columns) -> bool:
@@ -32,7 +33,11 @@ def has_header(opening: str, columns: Columns) -> bool:
     """Whether a text that might be prose starts with a header, and has rows under it."""
     top = opening.strip().splitlines(keepends=True)[: 2 * HEADER_WITHIN]
     separator = _choose_separator(top, columns)
-    lines = list(filled(_lines(top, separator)))[:-1]
+    lines = list(filled(_lines(top, separator)))
+    widths = {len(line.cells) for line in lines[:3]}
+    if len(lines) > 1 and len(widths) == 1 and columns.fit(lines[0].cells)[1] > 1:
+        return True
+    lines = lines[:-1]
     if lines and list(map(str.lower, map(str, lines[0].cells))) in (["body"], ["text"]):
         return True
     return any(columns.fit(line.cells) >= (True, 2) for line in lines[:5])

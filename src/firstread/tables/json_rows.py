@@ -9,10 +9,12 @@ from typing import TextIO
 
 from firstread import limits
 from firstread.errors import InputError
+from firstread.tables.choice import Candidates
 from firstread.tables.columns import Columns
+from firstread.tables.helpdesks import unwrapped, with_glpi_text
 from firstread.tables.rows import Row, plain_cell
 
-_DEEPEST_COLUMN = 3
+_DEEPEST_COLUMN = 4
 # Lenient about raw tabs and line breaks inside strings, which pasted text brings.
 _decode = json.JSONDecoder(strict=False).decode
 _decode_verbatim = json.JSONDecoder(strict=False, parse_float=str).decode
@@ -88,16 +90,28 @@ def row_maker(columns: Columns, *, verbatim: bool = False) -> RowMaker:
         return _whole_row
 
     @lru_cache(maxsize=64)
-    def keys_of(keys: tuple[str, ...]) -> dict[str, str]:
-        return {column: keys[found[0]] for column, found in columns.find(keys).items()}
+    def candidates_of(keys: tuple[str, ...]) -> Candidates:
+        # Each object is its own sample, and one cell is too little to go by without a hint.
+        return Candidates(columns, keys, hinted=True)
+
+    @lru_cache(maxsize=64)
+    def names_text(keys: tuple[str, ...]) -> bool:
+        return not columns.find(keys).keys().isdisjoint(("subject", "body"))
 
     def make(place: str, item: object) -> Row:
         if not isinstance(item, Mapping):
             return Row(place, error='expected an object, such as {"body": "..."}')
-        flat = dict(_flatten(item))
+        flat = dict(_flatten(with_glpi_text(item)))
         if len(flat) > limits.TABLE_COLUMNS:
             return Row(place, error=f"more keys than the limit of {limits.TABLE_COLUMNS:,}")
-        return Row(place, {name: _shallow(flat[key]) for name, key in keys_of(tuple(flat)).items()})
+        # An object that names its own text is no envelope, whatever else it holds.
+        if "body" in columns.synonyms and not names_text(tuple(flat)):
+            inner = dict(_flatten(unwrapped(item)))
+            flat = inner if names_text(tuple(inner)) else flat
+        keys, cells = tuple(flat), list(map(_shallow, flat.values()))
+        choice = candidates_of(keys).choose([cells]).items()
+        headings = {column: keys[at[0]].replace("\0", ".") for column, at in choice}
+        return Row(place, {column: cells[at[0]] for column, at in choice}, None, headings)
 
     return make
 
@@ -158,9 +172,17 @@ def _items(parsed: object, make: RowMaker, columns: Columns) -> list[object]:
         return parsed
     if isinstance(parsed, dict):
         lists = [v for v in parsed.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-        if len(lists) == 1 and not make("", parsed).cells.keys() & columns.required:
-            return lists[0]
+        if lists and not _has_required(make("", parsed), columns):
+            # Beside its tickets, an API may list their users or groups.
+            if len(lists) > 1:
+                lists = [each for each in lists if _has_required(make("", each[0]), columns)]
+            if len(lists) == 1:
+                return lists[0]
     return [parsed]
+
+
+def _has_required(row: Row, columns: Columns) -> bool:
+    return any(columns.is_among(column, row.cells) for column in columns.required)
 
 
 def _shallow(cell: object) -> object:
@@ -168,8 +190,14 @@ def _shallow(cell: object) -> object:
     if isinstance(cell, str):
         return cell
     if isinstance(cell, list | tuple):
-        return [[] if isinstance(item, list | tuple | Mapping) else item for item in cell]
+        return list(map(_shallow_item, cell))
     return {} if isinstance(cell, Mapping) else plain_cell(cell)
+
+
+def _shallow_item(item: object) -> object:
+    if isinstance(item, Mapping):
+        return {key: value for key, value in item.items() if isinstance(value, str)}
+    return [] if isinstance(item, list | tuple) else item
 
 
 def _flatten(item: Mapping[object, object], path: str = "") -> Iterator[tuple[str, object]]:

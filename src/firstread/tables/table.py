@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
@@ -15,7 +16,8 @@ from firstread.tables.delimited import delimited_rows, is_header
 from firstread.tables.json_rows import bounded_lines, json_rows, line_rows
 from firstread.tables.rows import Row
 from firstread.tables.workbook import workbook_rows
-from firstread.util.encoding import open_text
+from firstread.util.encoding import encoding_note, encoding_of, open_text
+from firstread.util.progress import Progress
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -54,12 +56,10 @@ class Table:
         """Yield the rows, each with its own error. Raises InputError if the file is unusable."""
         try:
             with self._open() as stream:
-                is_workbook = stream.read(4) in WORKBOOK_MAGIC
-                stream.seek(0)
-                if is_workbook:
+                if not self._encoding:
                     yield from workbook_rows(stream, self.columns)
                     return
-                text = open_text(stream, self.options.encoding)
+                text = open_text(stream, self._encoding)
                 opening = text.read(1000).lstrip()
                 text.seek(0)
                 suffix = self.source.suffix.lower() if isinstance(self.source, Path) else ""
@@ -70,11 +70,27 @@ class Table:
         except OSError as error:
             raise InputError(cause_of(error)) from None
 
+    def noted(self, name: str, progress: Progress) -> Iterator[Row]:
+        """Yield the rows, and then note a detected encoding that is not UTF-8."""
+        yield from self
+        is_detected = not self.options.encoding
+        if is_detected and self._encoding and (note := encoding_note(name, self._encoding)):
+            progress.note(note)
+
     def dates(self, zone: tzinfo) -> Dates:
         """Return a parser for the table's `received` column."""
         return Dates(
             zone, self.options.date_order, lambda: (row.cells.get("received") for row in self)
         )
+
+    @cached_property
+    def _encoding(self) -> str | None:
+        """The text's encoding, or None for a workbook."""
+        with self._open() as stream:
+            if stream.read(4) in WORKBOOK_MAGIC:
+                return None
+            stream.seek(0)
+            return self.options.encoding or encoding_of(stream)
 
     def _open(self) -> BinaryIO:
         return self.source.open("rb") if isinstance(self.source, Path) else io.BytesIO(self.source)

@@ -3,13 +3,15 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import IO, TYPE_CHECKING, BinaryIO
 
 from firstread import limits
 from firstread.errors import InputError
 from firstread.tables.columns import Columns
-from firstread.tables.rows import Line, NoHeaderError, Row, grid_rows, plain_cell
+from firstread.tables.grid import Grid, Line, NoHeaderError, find_grid
+from firstread.tables.rows import Row, plain_cell
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -24,29 +26,51 @@ def workbook_rows(stream: BinaryIO, columns: Columns) -> Iterator[Row]:
     """Yield the rows of every visible sheet that has the columns, and skip other sheets."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    unusable: list[NoHeaderError] = []
-    has_rows = False
     try:
         _check_size(stream)
         workbook = CalamineWorkbook.from_filelike(stream)
-        for sheet in workbook.sheets_metadata:
-            if sheet.visible != SheetVisibleEnum.Visible:
-                continue
-            cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
-            lines = _lines(cells, f"{sheet.name}!" if has_rows else "")
-            try:
-                for row in grid_rows(lines, columns):
-                    has_rows = True
-                    yield row
-            except NoHeaderError as error:
-                unusable.append(error)
+        sheets = (
+            (sheet.name, workbook.get_sheet_by_name(sheet.name, load_merged_cells=False))
+            for sheet in workbook.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible
+        )
+        has_rows = False
+        for name, grid in _grids(sheets, columns):
+            is_first = not has_rows
+            for row in grid.rows():
+                has_rows = True
+                yield row if is_first else replace(row, place=f"{name}!{row.place}")
     except (CalamineError, *_UNPACKING_ERRORS) as error:
         raise InputError(f"cannot read the workbook: {error}") from None
-    if unusable and not has_rows:
+
+
+def _grids(
+    sheets: Iterable[tuple[str, "CalamineSheet"]], columns: Columns
+) -> Iterator[tuple[str, Grid]]:
+    """Yield the sheets that name the required columns or, with none, those that come closest."""
+    unusable: list[NoHeaderError] = []
+    unsure: list[tuple[str, Grid]] = []
+    is_found = False
+    for name, sheet in sheets:
+        try:
+            grid = find_grid(_lines(sheet), columns)
+        except NoHeaderError as error:
+            unusable.append(error)
+            continue
+        if grid and grid.is_named:
+            is_found = True
+            yield name, grid
+        elif grid:
+            unsure.append((name, grid))
+    if is_found:
+        return
+    if unusable and not unsure:
         raise unusable[0]
+    most = max((len(grid.choice) for _, grid in unsure), default=0)
+    yield from ((name, grid) for name, grid in unsure if len(grid.choice) == most)
 
 
-def _lines(sheet: "CalamineSheet", prefix: str) -> Iterator[Line]:
+def _lines(sheet: "CalamineSheet") -> Iterator[Line]:
     from python_calamine import CellError
 
     if sheet.start is None:
@@ -56,7 +80,7 @@ def _lines(sheet: "CalamineSheet", prefix: str) -> Iterator[Line]:
         if cells.count("") < len(cells):
             # An error such as #N/A must not pass for a blank, which would take a default.
             plain = [c.value if isinstance(c, CellError) else plain_cell(c) for c in cells]
-            yield Line(f"{prefix}{number}", plain)
+            yield Line(str(number), plain)
 
 
 def _check_size(stream: BinaryIO) -> None:

@@ -1,25 +1,17 @@
 """Reading files as text when their encoding is not known."""
 
+import codecs
 import io
 import re
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from firstread.errors import InputError
 
-# Other code pages differ from Windows-1252 too little to tell apart in a short file, where
-# allowing them turns "£" into "Ł". They have to be named.
-_DETECTED = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp932", "gb18030", "cp949"),
-)
-# In Windows-1251 every Cyrillic letter is a high byte. Western accents come in ones and twos.
-_CYRILLIC_WORD = re.compile(rb"[\xc0-\xff]{3}")
 _SAMPLE_BYTES = 2**16
-_SAMPLE_LINES = 500
-# Pasted logs and Word's line breaks bring these, and a few make a short file look binary.
-_PASTED_CONTROLS = bytes.maketrans(b"\x08\x0b\x0c\x1a\x1b", b"     ")
+# What says nothing of a language, and misleads: the control codes of a pasted log, which look
+# binary, and the sign before an amount, since the byte for "£" is the letter "Ł" further east.
+_NOT_WRITING = re.compile(rb"[\x08\x0b\x0c\x1a\x1b]|(?<![\x80-\xff])[\xa2-\xa5](?= ?\d)")
 
 
 def open_text(stream: BinaryIO, encoding: str | None = None) -> TextIO:
@@ -27,7 +19,7 @@ def open_text(stream: BinaryIO, encoding: str | None = None) -> TextIO:
 
     Every kind of line end reads as a newline. Raises InputError for a binary file.
     """
-    return io.TextIOWrapper(stream, encoding or _encoding_of(stream), errors="replace")
+    return io.TextIOWrapper(stream, encoding or encoding_of(stream), errors="replace")
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -35,17 +27,31 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         return open_text(stream, encoding).read()
 
 
-def _encoding_of(stream: BinaryIO) -> str:
+def encoding_of(stream: BinaryIO) -> str:
+    """Return the name of a seekable stream's encoding. Raises InputError for a binary file."""
     import chardet
 
-    # The first accent may come late in a long file, so plain lines are left out of the sample.
-    lines = iter(lambda: stream.readline(_SAMPLE_BYTES), b"")
-    sample = stream.read(_SAMPLE_BYTES) + next(lines, b"")
-    sample += b"".join(islice((line for line in lines if not line.isascii()), _SAMPLE_LINES))
-    stream.seek(0)
-    sample = sample.translate(_PASTED_CONTROLS)
-    likely = [name for name in _DETECTED if name != "cp1251" or _CYRILLIC_WORD.search(sample)]
-    found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=likely)
+    found = chardet.detect(
+        _sample(stream), encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
+    )
     if found["encoding"] is None:
         raise InputError(f"this is not text; it looks like {found['mime_type']}")
     return found["encoding"]
+
+
+def encoding_note(name: str, encoding: str) -> str | None:
+    """Return what to tell the operator of a detected encoding, which is nothing for UTF-8."""
+    if codecs.lookup(encoding).name.startswith("utf-8"):
+        return None
+    return f"{name} is read as {encoding}. If its letters look wrong, use --encoding."
+
+
+def _sample(stream: BinaryIO) -> bytes:
+    """Return the first lines that are not plain ASCII. The others would only dilute them."""
+    sample = bytearray()
+    while len(sample) < _SAMPLE_BYTES and (line := stream.readline(_SAMPLE_BYTES)):
+        # In UTF-16, ASCII has a zero beside every letter.
+        if not line.isascii() or line.count(0) * 4 > len(line):
+            sample += line
+    stream.seek(0)
+    return _NOT_WRITING.sub(b" ", sample)

@@ -55,7 +55,7 @@ def load_customers(
     seen: set[str] = set()
 
     def rows() -> Iterator[Row]:
-        for row in table:
+        for row in table.noted(name, progress):
             seen.update(row.cells)
             yield row
 

@@ -1,0 +1,39 @@
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX terminals")
+
+TEXT = "It shows \x1b]0;E5\x07 and \x9b2J then \u202e stops"
+ROUTE = [sys.executable, "-m", "firstread", "route", "--reader", "keywords", "--text", TEXT]
+
+
+def on_terminal(command):
+    ours, theirs = os.openpty()
+    shown = b""
+    with subprocess.Popen(command, stdout=theirs, env={**os.environ, "TERM": "xterm"}):
+        os.close(theirs)
+        # Linux ends a terminal's output with an error.
+        with suppress(OSError):
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+    os.close(ours)
+    return shown.decode()
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl", "table"])
+def test_no_format_drives_a_terminal(format):
+    shown = on_terminal([*ROUTE, "--format", format])
+    assert not any(code in shown for code in ("\x1b]", "\x07", "\x9b", "\u202e"))
+    if format == "jsonl":
+        assert json.loads(shown)["text"] == TEXT
+    else:
+        assert ("\\u001b" in shown) == (format == "csv")
+
+
+def test_a_pipe_gets_the_text_as_it_is():
+    assert TEXT.encode() in subprocess.check_output([*ROUTE, "--format", "csv"])
