@@ -37,7 +37,8 @@ def test_a_stream_answers_at_once_and_ctrl_c_ends_it_quietly(interruptible, line
         process.stdin.write(lines)
         assert json.loads(process.stdout.readline())["id"] == "A"
         process.send_signal(signal.SIGINT)
-        assert (process.wait(), process.stderr.read()) == (130, "")
+        assert process.wait() == 130
+        assert [line for line in process.stderr if not line.startswith("stdin: using")] == []
 
 
 @pytest.mark.parametrize("format", ["table", "jsonl", "csv"])

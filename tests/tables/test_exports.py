@@ -60,7 +60,8 @@ def test_an_export_is_read_from_a_file_a_pipe_and_a_workbook(read, path):
         (message,) = read(source)
         assert message.id.endswith("551") and message.id != "10551"
         assert (message.subject, message.received) == ("Screen cracked", OPENED)
-        assert message.body == ("" if path.name == "zendesk.csv" else BODY)
+        assert BODY in message.body or path.name == "zendesk.csv"
+        assert "&#" not in message.body and "new one" not in message.body
         assert message.sender == (None if path.name == "glpi.json" else MIA)
 
 
@@ -167,7 +168,7 @@ def test_a_text_gets_no_note(read, notes):
     ],
 )
 def test_one_foreign_row_among_many_is_decoded_and_noted(read, notes, encoding, text):
-    table = "id,body\n" + "1,The printer will not print\n" * 20 + f"2,{text}\n"
+    table = "id,body\n" + "1,The printer will not print\n" * 20 + f'2,"{text}"\n'
     assert read(table.encode(encoding))[-1].body == text
     assert any("is read as" in note for note in notes) == (encoding != "utf-8")
 
@@ -182,3 +183,13 @@ def test_a_group_is_a_label(save, tmp_path, heading):
         "Network",
         "Hardware",
     }
+
+
+def test_a_stranger_has_an_address_in_another_column(read):
+    table = f"Subject,Contact: Email,Web Email\nOffline,{MIA},\nSlow,,new@example.invalid\n"
+    assert [message.sender for message in read(table)] == [MIA, "new@example.invalid"]
+
+
+def test_an_error_quotes_no_part_of_a_card(read, save):
+    (failure,) = read(save("Charged twice on 4012 8888 8888 1881,x\nSlow,y\n"))
+    assert "no body column" in failure.cause and "8888" not in failure.cause

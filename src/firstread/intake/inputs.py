@@ -22,6 +22,7 @@ from firstread.intake.mail.mbox import split_mbox
 from firstread.intake.mail.mime import looks_like_mail
 from firstread.intake.mail.outlook import msg_to_mime
 from firstread.intake.prepare import prepare
+from firstread.intake.redaction import mask_key
 from firstread.intake.rows import TICKET_COLUMNS, message_of, ticket_columns
 from firstread.masking import mask
 from firstread.message import Failure, Flag, Message
@@ -268,7 +269,7 @@ class Intake:
 
 def _failure(name: str, origin: str, error: Exception) -> Failure:
     """Return a failure with its cause masked, since that may quote a card number from a cell."""
-    return Failure(name, origin, mask(cause_of(error)))
+    return Failure(mask_key(name), origin, mask(cause_of(error)))
 
 
 def _files_under(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:

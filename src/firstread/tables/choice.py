@@ -41,6 +41,8 @@ class Candidates:
             if contents and not self._is_settled(column):
                 allowed = [at for at, words in unknown.items() if not contents.never.search(words)]
                 hints = [at for at in allowed if contents.hints.search(unknown[at])]
+                if weak := contents.weak_hints:
+                    hints += [at for at in allowed if at not in hints and weak.search(unknown[at])]
                 others = [] if hinted else [at for at in allowed if at not in hints]
                 self._open[column] = contents, hints, others
 
@@ -53,12 +55,14 @@ class Candidates:
                 continue
             if column == "body" and named and _are_log_entries(_cells(sample, named[0])):
                 del choice[column]
-            elif named and not self._is_doubtful(column, sample, is_whole):
-                continue
             used = {at for other, places in choice.items() if other != column for at in places}
             fitting = (each for each in self._fitting(column, sample) if each[0] not in used)
-            if best := next(fitting, None):
+            is_open = column not in choice or self._is_doubtful(column, sample, is_whole)
+            if is_open and (best := next(fitting, None)):
                 choice[column] = best
+            if column == "from" and column in choice:
+                # A ticket from a stranger may have its address in a column of its own.
+                choice[column] = choice[column] + _complement(sample, choice[column], fitting)
         return choice
 
     def _is_settled(self, column: str) -> bool:
@@ -109,6 +113,15 @@ def _cells(sample: Sample, positions: list[int]) -> list[str]:
     cells = (row[at] for row in sample for at in positions if at < len(row))
     texts = (str(c).strip() for c in cells if not (is_blank(c) or isinstance(c, list | dict)))
     return list(islice(dict.fromkeys(texts), _CELLS_JUDGED))
+
+
+def _complement(sample: Sample, chosen: list[int], others: Iterator[list[int]]) -> list[int]:
+    """Return the first of `others` that fills gaps in the chosen column and never differs."""
+    lacking = [row for row in sample if not _cells([row], chosen)]
+    for other in others if lacking else ():
+        if _cells(lacking, other) and all(len(_cells([r], chosen + other)) < 2 for r in sample):
+            return other
+    return []
 
 
 def _are_log_entries(cells: list[str]) -> bool:

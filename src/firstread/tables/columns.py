@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 
 from firstread.errors import InputError
+from firstread.tables.rows import excerpt
 from firstread.util.text import normalize_name
 
 # The usual headings for each of our columns, the surest first. Case and punctuation do not count.
@@ -126,7 +127,7 @@ class Columns:
         """Raise InputError if a column is missing, or if two have our own name for it."""
         for column in (*self.required, *self.required_in_header):
             if not self.is_among(column, found):
-                seen = ", ".join(repr(str(cell)[:30]) for cell in header[:15] if cell != "")
+                seen = ", ".join(repr(excerpt(cell, 30)) for cell in header[:15] if cell != "")
                 if column in self.renames:
                     raise InputError(
                         f"--map names {self.renames[column]!r}, which is not among {seen}"
@@ -139,8 +140,8 @@ class Columns:
                 )
         for column, positions in found.items():
             heading = str(header[positions[0]])
-            is_ours = normalize_name(heading) == normalize_name(column)
-            if len(positions) > 1 and is_ours and column != "attachments":
+            names = [normalize_name(str(header[at])) for at in positions]
+            if names.count(normalize_name(column)) > 1 and column != "attachments":
                 raise InputError(f"two columns are headed {heading!r}; rename one")
 
 

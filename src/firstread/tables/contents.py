@@ -37,6 +37,8 @@ class Contents:
     """Words that speak for an unknown heading."""
     never: re.Pattern[str]
     """Words that rule an unknown heading out."""
+    weak_hints: re.Pattern[str] | None = None
+    """Words that say what the cells are, but not whose."""
     is_telling: Callable[[str], bool] | None = None
     """Whether a cell shows the column even under a heading that has no hint."""
 
@@ -76,7 +78,7 @@ CONTENTS: Mapping[str, Contents] = {
     "from": Contents(
         _is_address,
         _words(
-            "e?mail|courriel|correo|from$|sender|request[eo]r|reporter|caller|contact|customer"
+            "from$|sender|request[eo]r|reporter|caller|contact|customer"
             "|client|user|author|demandeur|expediteur|absender|kunde|solicitante|remitente"
             "|(?:reported|raised|requested|submitted)\n(?:by|for)"
         ),
@@ -85,7 +87,8 @@ CONTENTS: Mapping[str, Contents] = {
             "|inbox|support|group|team|queue|collaborat|particip|notif|vendor|billing|message\nid"
             "|references|parent|thread"
         ),
-        _is_address,
+        weak_hints=_words("e?mail|courriel|correo"),
+        is_telling=_is_address,
     ),
     "received": Contents(
         _is_date,
@@ -100,7 +103,7 @@ CONTENTS: Mapping[str, Contents] = {
             "|warrant|visit|appointment|account|contact|customer|request[eo]r$|user|compan|organi"
             "|comment|attachment"
         ),
-        _is_moment,
+        is_telling=_is_moment,
     ),
     "body": Contents(
         _is_words,
@@ -112,7 +115,7 @@ CONTENTS: Mapping[str, Contents] = {
             f"{_STAFF}|{_LATER}|note|comment|action|cause|work|tache|task|address|reason|categor"
             "|type|status|tag|name|subject|title|short|has$|is$|error"
         ),
-        _is_prose,
+        is_telling=_is_prose,
     ),
     "id": Contents(
         lambda cell: bool(_TICKET_NUMBER.fullmatch(cell[:_OPENING])),

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from firstread.errors import InputError
-from firstread.tables.rows import is_blank
+from firstread.tables.rows import excerpt, is_blank
 
 DateOrder = Literal["dmy", "mdy"]
 
@@ -69,7 +69,7 @@ class Dates:
             return moment.astimezone(UTC)
         except (ValueError, OverflowError, OSError, UserWarning, RuntimeWarning):
             raise InputError(
-                f"cannot read the time {str(cell)[:60]!r}; write it like 2026-09-08 14:30"
+                f"cannot read the time {excerpt(cell, 60)!r}; write it like 2026-09-08 14:30"
             ) from None
 
     def _parse_cell(self, cell: object) -> datetime:

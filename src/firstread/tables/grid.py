@@ -48,7 +48,10 @@ class Grid:
     def rows(self, separator: str = "") -> Iterator[Row]:
         """Yield the rows. Given the `separator` that split them, too many cells are an error."""
         header, width = self.header, len(self.header)
-        headings = {column: str(header[at[0]]).strip() for column, at in self.choice.items()}
+        headings = {
+            column: " or ".join(dict.fromkeys(str(header[at]).strip() for at in positions))
+            for column, positions in self.choice.items()
+        }
         for place, cells, error in self.lines:
             if cells == header or (len(cells) == 1 and cells[0] == "```"):
                 continue

@@ -8,6 +8,7 @@ from firstread import limits
 from firstread.errors import InputError, format_value
 from firstread.util.text import storable
 
+_LAST_NUMBER = re.compile(r"\d[\d\W_]*$")
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|ERROR!)")
@@ -66,6 +67,12 @@ class Row:
 def plain_cell(cell: object) -> object:
     """Return 7 for 7.0, which is what spreadsheets and data frames make of a whole number."""
     return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+
+
+def excerpt(cell: object, length: int) -> str:
+    """Return a cell's start for an error. Half a number is left out: it could not be masked."""
+    text = str(cell)
+    return text if len(text) <= length else _LAST_NUMBER.sub("", text[:length]) + "..."
 
 
 def is_blank(cell: object) -> bool:

@@ -9,9 +9,12 @@ from typing import BinaryIO, TextIO
 from firstread.errors import InputError
 
 _SAMPLE_BYTES = 2**16
-# What says nothing of a language, and misleads: the control codes of a pasted log, which look
-# binary, and the sign before an amount, since the byte for "£" is the letter "Ł" further east.
-_NOT_WRITING = re.compile(rb"[\x08\x0b\x0c\x1a\x1b]|(?<![\x80-\xff])[\xa2-\xa5](?= ?\d)")
+# Pasted logs and Word's line breaks bring these, and a few make a short file look binary.
+_PASTED_CONTROLS = bytes.maketrans(b"\x08\x0b\x0c\x1a\x1b", b"     ")
+# chardet weighs letters and not amounts, so "£40" passes for the Polish "Ł40". It is shown the
+# florin sign in its place, which Windows-1250 has no letter for.
+_POUNDS = re.compile(rb"(?<![\x80-\xff])\xa3(?= ?\d)")
+_FLORINS = b"\x83"
 
 
 def open_text(stream: BinaryIO, encoding: str | None = None) -> TextIO:
@@ -54,4 +57,4 @@ def _sample(stream: BinaryIO) -> bytes:
         if not line.isascii() or line.count(0) * 4 > len(line):
             sample += line
     stream.seek(0)
-    return _NOT_WRITING.sub(b" ", sample)
+    return _POUNDS.sub(_FLORINS, sample).translate(_PASTED_CONTROLS)

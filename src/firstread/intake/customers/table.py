@@ -12,7 +12,7 @@ from firstread.intake.rows import record_of
 from firstread.masking import mask
 from firstread.message import Device
 from firstread.tables.columns import SYNONYMS, Columns, with_synonyms
-from firstread.tables.rows import Row
+from firstread.tables.rows import Row, excerpt
 from firstread.tables.table import Table, TableOptions
 from firstread.util.addresses import ADDRESS
 from firstread.util.progress import Progress
@@ -132,9 +132,11 @@ def _contacts(row: Row) -> tuple[list[str], list[str] | None]:
     written = row.name("email") or ""
     addresses = [address.strip("'").lower() for address in ADDRESS.findall(written)]
     if written and not addresses and written.lower() != "none":
-        raise InputError(f"{written[:60]!r} is not a mail address")
+        raise InputError(f"{excerpt(written, 60)!r} is not a mail address")
     if not (stated := (row.name("company_domain") or "").lower()):
         return addresses, None
     if not (domains := _DOMAIN.findall(stated)) and stated != "none":
-        raise InputError(f"{stated[:60]!r} is not a domain; write one like example.com, or none")
+        raise InputError(
+            f"{excerpt(stated, 60)!r} is not a domain; write one like example.com, or none"
+        )
     return addresses, [domain for domain in domains if not is_big_provider(domain)]
