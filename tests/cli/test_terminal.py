@@ -6,6 +6,8 @@ from contextlib import suppress
 
 import pytest
 
+from firstread.cli.terminal import print_stderr
+
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX terminals")
 
 TEXT = "It shows \x1b]0;E5\x07 and \x9b2J then \u202e stops"
@@ -37,3 +39,8 @@ def test_no_format_drives_a_terminal(format):
 
 def test_a_pipe_gets_the_text_as_it_is():
     assert TEXT.encode() in subprocess.check_output([*ROUTE, "--format", "csv"])
+
+
+def test_an_error_shows_no_card(capsys):
+    print_stderr("t.csv:2: unknown plan '4012 8888 8888 1881'")
+    assert "t.csv:2" in (error := capsys.readouterr().err) and "8888" not in error

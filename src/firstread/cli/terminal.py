@@ -131,7 +131,10 @@ def print_json(report: object) -> None:
 
 
 def print_stderr(message: str) -> None:
-    print(sanitize(message), file=sys.stderr)
+    """Print a note or an error, which may quote a cell that holds card data."""
+    from firstread.masking import mask
+
+    print(sanitize(mask(message)), file=sys.stderr)
 
 
 class TerminalProgress(Progress):

@@ -9,7 +9,7 @@ from firstread import limits
 from firstread.errors import InputError
 from firstread.tables.choice import Candidates, Choice
 from firstread.tables.columns import Columns
-from firstread.tables.helpdesks import is_report_footer
+from firstread.tables.helpdesks import is_report_notice
 from firstread.tables.rows import Row, is_blank
 
 HEADER_WITHIN = 30
@@ -121,11 +121,9 @@ def _without_report_footer(lines: Iterator[Line]) -> Iterator[Line]:
         keep = _FOOTER_LINES if _count_filled(line) == 1 else 0
         while len(held) > keep:
             yield held.pop(0)
-    marked = [at for at, line in enumerate(held) if any(map(is_report_footer, line.cells))]
-    if len(marked) > 1:
-        # Salesforce puts the report's name above its notices.
-        marked[0] = max(marked[0] - 1, 0)
-    yield from held[: marked[0]] if marked else held
+    notices = (at for at, line in enumerate(held) if any(map(is_report_notice, line.cells)))
+    notice = next(notices, None)
+    yield from held if notice is None else held[: max(notice - 1, 0)]
 
 
 def _cell(column: str, cells: Sequence[object], positions: list[int]) -> object:

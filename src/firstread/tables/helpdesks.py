@@ -11,8 +11,7 @@ Item = Mapping[Any, Any]
 _LOG_ENTRY = re.compile(r"\d[^;\n]{5,20}\d:\d\d[^;\n]{0,10};[^;\n]*;")
 _ENVELOPES = ("fields", "properties", "result", "ticket")
 _STORED_TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
-_REPORT_FOOTER = re.compile(r"Copyright \(c\) \d|Generated (By:|at )|Confidential Information - ")
-_INLINE_NODES = ("text", "mention", "emoji", "inlineCard", "status")
+_SALESFORCE_NOTICE = re.compile(r"Copyright \(c\) [\d-]+ salesforce\b", re.IGNORECASE)
 
 
 def is_log_entry(cell: str) -> bool:
@@ -25,9 +24,9 @@ def logged_file_name(cell: str) -> str | None:
     return cell[entry.end() :].rsplit(";", 1)[0] if entry else None
 
 
-def is_report_footer(cell: object) -> bool:
-    """Whether this is one of the lines that Salesforce and Jira put under a report."""
-    return isinstance(cell, str) and bool(_REPORT_FOOTER.match(cell))
+def is_report_notice(cell: object) -> bool:
+    """Whether this is the line that Salesforce puts under a report's name, below its rows."""
+    return isinstance(cell, str) and bool(_SALESFORCE_NOTICE.match(cell))
 
 
 def unwrapped(item: Item) -> Item:
@@ -75,6 +74,6 @@ def _document_text(document: Item) -> Iterator[str]:
                 waiting.append("\n")
             if isinstance(children := node.get("content"), list):
                 waiting += reversed(children)
-            elif node.get("type") in _INLINE_NODES:
+            else:
                 shown = attrs if isinstance(attrs := node.get("attrs"), Mapping) else {}
                 waiting.append(node.get("text") or shown.get("text") or shown.get("url"))
