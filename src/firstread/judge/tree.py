@@ -16,6 +16,7 @@ from firstread.judge.gates import NEGATIONS, content_words
 from firstread.judge.judge import QualitativeClaim
 from firstread.settings import home
 from firstread.util.statistics import Rate
+from firstread.util.text import is_letters
 
 # Words are hashed into slots, each shared by hundreds, so the features keep no text.
 _CLAIM_SLOTS, _EVIDENCE_SLOTS = 128, 256
@@ -70,7 +71,7 @@ def features_of(claim: QualitativeClaim) -> bytes:
 
 def _words(text: str) -> set[str]:
     """Return the content words, without the serials and dates that would fill slots at random."""
-    return {word for word in content_words(text) if word.isalpha()}
+    return {word for word in content_words(text) if is_letters(word)}
 
 
 def _slots(words: set[str], count: int) -> bytes:

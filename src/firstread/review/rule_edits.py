@@ -19,6 +19,7 @@ from firstread.rules.rulebook import Rulebook
 from firstread.tickets.ledger import fields_of
 from firstread.util.phrases import STOP, words_with_stops
 from firstread.util.statistics import Rate
+from firstread.util.text import is_letters
 
 # A condition must be right about this share of the tickets that it takes.
 _PRECISION = 0.7
@@ -52,7 +53,7 @@ def by_phrases(spec: DeskSpec, votes: Sequence[Vote], direction: int) -> Conditi
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     def is_content_word(word: str) -> bool:
-        return word != STOP and word.isalpha() and word not in ENGLISH_STOP_WORDS
+        return word != STOP and is_letters(word) and word not in ENGLISH_STOP_WORDS
 
     def phrases(ticket: PastTicket) -> Iterator[str]:
         words = words_with_stops(ticket.text[:_CHARACTERS_READ])

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from firstread.review.themes.signals import MOST_CHARACTERS, STOP_WORDS, term_of
 from firstread.util.phrases import PhraseSet, words_with_stops
-from firstread.util.text import split_words
+from firstread.util.text import POINTS, SIGNS, split_words
 
 _MOST_PHRASES = 20
 _FEW_PHRASES = 6
@@ -26,7 +26,7 @@ _PERSONAL = re.compile(
     | \A (?:dear|hi|hello)\ {_NAME} (?:\ {_NAME})? (?=[,\n])
     """
 )
-_TOKEN = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
+_TOKEN = re.compile(rf"[^\W\d_](?:['’]?[^\W\d_]|[{SIGNS}{POINTS}])*+")
 _ACRONYM = re.compile(r"(?<=[a-z] )[A-Z]{2,5}(?=s?\b)")
 _BREAK = re.compile(r"[.!?;:,\n()]")
 

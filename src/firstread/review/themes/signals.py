@@ -15,7 +15,7 @@ from firstread.errors import format_value
 from firstread.readers.local.word_model import Floats
 from firstread.review.grades import placeholder_kind
 from firstread.review.tickets import PastTicket
-from firstread.util.text import normalize_name, split_words
+from firstread.util.text import is_letters, normalize_name, split_words
 
 Terms = frozenset[str]
 _Item = TypeVar("_Item")
@@ -49,7 +49,7 @@ Extractor = Callable[[PastTicket], Terms]
 @lru_cache(maxsize=2**16)
 def term_of(word: str) -> str:
     """Return the word's stem, or "" for a stop word or a number."""
-    if word in STOP_WORDS or not word.isalpha() or (len(word) == 1 and word.isascii()):
+    if word in STOP_WORDS or not is_letters(word) or (len(word) == 1 and word.isascii()):
         return ""
     ending = next((e for e in _ENDINGS if word.endswith(e) and len(word) > len(e) + 2), "")
     return word.removesuffix(ending)[:_STEM_LETTERS]
@@ -94,7 +94,7 @@ def label(value: object) -> Terms:
 
 def words(ticket: PastTicket) -> Terms:
     """Return the text's terms with its stop words: "how do I" may be all that marks a theme."""
-    written = filter(str.isalpha, split_words(ticket.text[:MOST_CHARACTERS]))
+    written = filter(is_letters, split_words(ticket.text[:MOST_CHARACTERS]))
     return frozenset(term_of(word) or word for word in written)
 
 
