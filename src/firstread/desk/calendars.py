@@ -55,6 +55,9 @@ def _span(written: str) -> Span:
         if len(match[3]) == 1 and 0 < close_hour < open_hour <= 12:
             meant = f"{open_hour:02}:{match[2]}-{close_hour + 12}:{match[4]}"
             raise ValueError(f"write the hours {written!r} on the 24-hour clock, as in {meant}")
+        # Many forms cannot take 24:00, so people close the day at 23:59 or at 00:00.
+        if closes in (0, _MINUTES_A_DAY - 1):
+            closes = _MINUTES_A_DAY
         if opens < _MINUTES_A_DAY >= closes and opens != closes:
             return opens, closes if closes > opens else closes + _MINUTES_A_DAY
     raise ValueError(f"cannot read the hours {written!r}; write them like 09:00-17:00")
