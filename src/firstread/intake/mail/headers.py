@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from firstread.intake.mail.charsets import decode
 from firstread.intake.mail.mime import Part
-from firstread.util.addresses import first_address, without_comments
+from firstread.util.addresses import first_address, normalize_address, without_comments
 
 _ENCODED_WORD = r"=\?[\w*.:-]{1,40}\?[bBqQ]\?[^?\x00-\x1f]*+\?="
 # Neighbours are decoded together, because a character may be split between them.
@@ -26,11 +26,12 @@ _LONGEST_MAILBOX = 2_000
 
 def header_text(raw: str, charset: str | None = None) -> str:
     """Return a header decoded, on one line. Raw 8-bit text is tried in the body's `charset`."""
-    text = _ENCODED_WORDS.sub(_decode_words, _decode_raw(raw, charset))
+    text = _ENCODED_WORDS.sub(_decode_words, decode_raw(raw, charset))
     return text.replace("\n", " ").replace("\t", " ").strip()
 
 
-def _decode_raw(raw: str, charset: str | None = None) -> str:
+def decode_raw(raw: str, charset: str | None = None) -> str:
+    """Return a header with its 8-bit bytes decoded, and its encoded words as they are."""
     return decode(raw.encode("utf-8", "surrogateescape"), charset)
 
 
@@ -49,7 +50,7 @@ def _decode_words(words: re.Match[str]) -> str:
 
 def message_ids(raw: str) -> list[str]:
     """Return each id without its angle brackets, however badly it is formed."""
-    value = _decode_raw(raw)
+    value = decode_raw(raw)
     ids = _BRACKETED_ID.findall(value) or [
         word for word in value.split() if "@" in word or word == value
     ]
@@ -74,14 +75,14 @@ def parse_time(raw: str) -> datetime | None:
 
 
 def address_in(mailbox: str) -> str | None:
-    """Return the first address in a header or a line, in lower case.
+    """Return the first address in a header or a line, normalized.
 
     The name is set aside before anything is decoded: it may hold a comma, or another address.
     """
     if "@" not in mailbox and "=?" not in mailbox:
         return None
     mailbox = mailbox[:_LONGEST_MAILBOX]
-    nameless = without_comments(_ENCODED_WORDS.sub(" ", _decode_raw(mailbox)))
+    nameless = without_comments(_ENCODED_WORDS.sub(" ", decode_raw(mailbox)))
     return first_address(nameless) or first_address(header_text(mailbox))
 
 
@@ -89,10 +90,11 @@ class Domains:
     """Some mail domains and their subdomains. Ask whether an address or a host is `in` them."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._suffixes = tuple("." + name.strip(" @.").lower() for name in names)
+        self._suffixes = tuple("." + normalize_address(name.strip(" @.")) for name in names)
 
     def __contains__(self, address: str | None) -> bool:
-        return bool(address) and f".{(address or '').rpartition('@')[2]}".endswith(self._suffixes)
+        domain = normalize_address((address or "").rpartition("@")[2])
+        return bool(address) and f".{domain}".endswith(self._suffixes)
 
     def outsider(self, address: str | None) -> str | None:
         """Return the address if it is outside these domains, or else None."""

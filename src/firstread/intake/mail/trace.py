@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from firstread.intake.mail.headers import Domains, parse_time
+from firstread.intake.mail.headers import Domains, decode_raw, parse_time
 from firstread.intake.mail.mime import Part
-from firstread.util.addresses import without_comments
+from firstread.util.addresses import DOMAIN, without_comments
 
-_BY_HOST = re.compile(r"(?:^|\s)by\s++((?:[\w-]++\.)++[a-z][\w-]*+)")
+_BY_HOST = re.compile(rf"(?:^|\s)by\s++({DOMAIN.pattern})")
 _DMARC_RESULT = re.compile(r"(?:^|;)\s*+dmarc\s*+=\s*+(\w++)")
 _MICROSOFT = ("outlook.com", "office365.com", "exchangelabs.com")
 # One delivery at these providers passes through hosts in several domains.
@@ -57,8 +57,13 @@ def _own_headers(mail: Part, own: Domains) -> Iterator[tuple[str, str]]:
 
 def _receiving_host(received: str) -> str | None:
     """Return the `by` host, or None for an internal hop to an IP address or a bare name."""
-    host = _BY_HOST.search(_bare(received))
-    return host[1] if host and not host[1].startswith("localhost.") else None
+    names = (name for name in _BY_HOST.findall(_bare(received)) if _is_name(name))
+    host = next(names, "")
+    return host if host and not host.startswith("localhost.") else None
+
+
+def _is_name(host: str) -> bool:
+    return host.rpartition(".")[2][0].isalpha()
 
 
 def _provider(host: str) -> Domains:
@@ -70,4 +75,4 @@ def _provider(host: str) -> Domains:
 
 
 def _bare(value: str) -> str:
-    return without_comments(value[:_LONGEST_TRACE]).lower()
+    return without_comments(decode_raw(value[:_LONGEST_TRACE])).lower()

@@ -17,12 +17,12 @@ from firstread.server.desks.live import live
 from firstread.server.judge.findings import delete_findings
 from firstread.server.learning.services import forget
 from firstread.server.privacy.examples import forget_review_examples, prune_examples
-from firstread.server.privacy.personal_data import PersonalData, find_personal_data, untagged
+from firstread.server.privacy.personal_data import PersonalData, find_personal_data
 from firstread.server.tickets.events import erase_replies
 from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketEvent
 from firstread.server.tickets.repeats import earliest_by_device, recount
 from firstread.tables.table import WORKBOOK_SUFFIXES
-from firstread.util.addresses import ADDRESS
+from firstread.util.addresses import ADDRESS, untagged
 
 _MAX_LISTED = 50
 

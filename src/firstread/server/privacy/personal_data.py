@@ -1,5 +1,6 @@
 """Finds what the store holds about one person."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,10 +12,8 @@ from firstread.server.desks.models import CustomerRow
 from firstread.server.judge.findings import finding_texts
 from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketEvent
 from firstread.tickets.events import Received
-from firstread.util.addresses import ADDRESS
+from firstread.util.addresses import ADDRESS, spellings, untagged
 from firstread.util.text import normalize_name
-
-_TAG = re.compile(r"\+[^@]*")
 
 
 @dataclass(frozen=True)
@@ -48,12 +47,10 @@ def find_personal_data(who: str) -> PersonalData:
         rows = [row for row in listed if addresses & addresses_on(row)]
     else:
         key = normalize_name(who)
-        rows = [row for row in listed if normalize_name(row.customer_key) == key]
+        rows = [row for row in listed if _key_of(row) == key]
         addresses = {address for row in rows for address in addresses_on(row)}
         # A bookkeeper may write for several customers.
-        addresses -= {
-            a for r in listed if normalize_name(r.customer_key) != key for a in addresses_on(r)
-        }
+        addresses -= {a for row in listed if _key_of(row) != key for a in addresses_on(row)}
 
     def is_theirs(sender: str, customer_id: str) -> bool:
         if key and customer_id:
@@ -75,7 +72,8 @@ def find_personal_data(who: str) -> PersonalData:
     ]
     for part in in_chunks(tickets if key else []):
         messages.update(StoredMessage.objects.filter(ticket__in=part).values_list("pk", flat=True))
-    mention = _pattern([*addresses, *([who, *_spellings(key, rows)] if key else ())])
+    written = [form for address in addresses for form in spellings(address)]
+    mention = _pattern([*written, *([who, *_spellings(key, rows)] if key else ())])
     unread = StoredMessage.objects.filter(status=StoredMessage.Status.FAILED, data="")
     messages |= {row.pk for row in unread if mention.search(f"{row.ref} {row.reason}")}
     findings = [
@@ -93,9 +91,9 @@ def addresses_on(row: CustomerRow) -> set[str]:
     return set(map(untagged, ADDRESS.findall(str(row.cells.get("email") or ""))))
 
 
-def untagged(address: str) -> str:
-    """Return the address in lower case, without its +tag."""
-    return _TAG.sub("", address.strip("'").lower())
+def _key_of(row: CustomerRow) -> str:
+    """The key that 0.1.0 stored lacks the id's vowel signs, so it is made again."""
+    return normalize_name(str(row.cells.get("customer_id") or row.customer_key))
 
 
 def _spellings(key: str, rows: Sequence[CustomerRow]) -> set[str]:
@@ -108,5 +106,7 @@ def _spellings(key: str, rows: Sequence[CustomerRow]) -> set[str]:
 
 def _pattern(names: Sequence[str]) -> re.Pattern[str]:
     """Return a pattern for any of the names as a whole word, even after a JSON line break."""
-    either = "|".join(map(re.escape, names))
+    # Stored JSON may have its accents escaped.
+    forms = dict.fromkeys([*names, *(json.dumps(name)[1:-1] for name in names)])
+    either = "|".join(map(re.escape, forms))
     return re.compile(rf"(?:(?<!\w)|(?<=\\[nt]))(?:{either})(?!\w)", re.IGNORECASE)
