@@ -19,6 +19,7 @@ _MOST_PARAMETERS = 40
 FIELD = re.compile(rb"([!-9;-~]{1,100})[ \t]*:")
 
 _BLANK_LINE = re.compile(rb"\n\r?\n|\r\r")
+_CONTENT_TYPE = re.compile(rb"^content-type[ \t]*:", re.IGNORECASE | re.MULTILINE)
 
 # Nobody types these, unlike From, To, Subject and Date.
 _MACHINE_FIELDS = frozenset(
@@ -42,6 +43,7 @@ class Limit:
 
 
 SIZE = Limit(MESSAGE_BYTES, "bytes in size")
+OPENED_SIZE = Limit(2 * MESSAGE_BYTES, "bytes unpacked from S/MIME and winmail.dat")
 LINES = Limit(2_000_000, "lines")
 PARTS = Limit(1_000, "MIME parts")
 MIME_DEPTH = Limit(30, "levels of MIME depth")
@@ -54,6 +56,10 @@ TEXT_SIZE = Limit(8 * 2**20, "bytes of text and HTML")
 class NotMailError(InputError):
     def __init__(self) -> None:
         super().__init__("this is not a mail: it does not start with mail headers")
+
+
+class UnreadableError(Exception):
+    """A part cannot be opened. Its message says why in a word or two, such as "encrypted"."""
 
 
 class _RawHeaders(Compat32):
@@ -80,6 +86,10 @@ class Part(Message):
     """A mail or one of its parts. Headers are raw: 8-bit bytes appear as surrogates."""
 
     depth = 0
+    opened: "Part | None" = None
+    """What was found inside, if it is an envelope such as winmail.dat."""
+    fault = ""
+    """Why it, or some of it, could not be opened."""
 
     def attach(self, payload: Any) -> None:
         payload.depth = self.depth + 1
@@ -128,15 +138,21 @@ class Part(Message):
         return payload if isinstance(payload, bytes) else b""
 
 
-def parse(data: bytes, part_numbers: Iterator[int] | None = None) -> Part:
-    """Parse a mail. Attached mails share its `part_numbers`, and so its limit on parts."""
+def parse(data: bytes, part_numbers: Iterator[int] | None = None, depth: int = 0) -> Part:
+    """Parse a mail. Attached mails share its `part_numbers`, and so its limit on parts.
+
+    `depth` is where it will stand, if it is to become a part of another.
+    """
+    MIME_DEPTH.check(depth)
     SIZE.check(len(data))
     LINES.check(max(data.count(b"\n"), data.count(b"\r")))
     numbers = part_numbers or count()
 
     def new_part(policy: Any = _POLICY) -> Part:
         PARTS.check(next(numbers))
-        return Part(policy)
+        part = Part(policy)
+        part.depth = depth
+        return part
 
     parser = BytesParser(new_part, policy=_POLICY)
     return cast(Part, parser.parsebytes(_repair_headers(_from_first_header(data))))
@@ -158,6 +174,12 @@ def looks_like_mail(head: bytes) -> bool:
     if b"received" in known and not re.search(rb"\sby\s+\S+[.:]\S", block):
         known -= {b"received"}
     return bool(known & _MACHINE_FIELDS) and len(fields) > 1
+
+
+def starts_with_content_type(data: bytes) -> bool:
+    """Whether these bytes are a MIME part, with its headers."""
+    block = _BLANK_LINE.split(data.lstrip(), maxsplit=1)[0]
+    return bool(FIELD.match(block) and _CONTENT_TYPE.search(block))
 
 
 def _repair_headers(data: bytes) -> bytes:

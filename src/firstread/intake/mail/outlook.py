@@ -1,14 +1,12 @@
 """Converting Outlook's .msg files to ordinary mail."""
 
-from base64 import encodebytes
-from email.header import Header
 from email.parser import HeaderParser
-from email.utils import encode_rfc2231, format_datetime
+from email.utils import format_datetime
 from io import BytesIO
 from typing import TYPE_CHECKING
 
 from firstread.errors import InputError
-from firstread.intake.mail import mime
+from firstread.intake.mail import builder, mime
 
 if TYPE_CHECKING:
     from oxmsg import Message
@@ -17,6 +15,7 @@ if TYPE_CHECKING:
 # Property ids, from [MS-OXPROPS].
 _TRANSPORT_HEADERS = 0x007D
 _DELIVERY_TIME = 0x0E06
+_RTF = 0x1009
 _HTML = 0x1013
 _SHORT_FILE_NAME = 0x3704
 _DISPLAY_NAME = 0x3001
@@ -49,15 +48,21 @@ def msg_to_mime(data: bytes) -> bytes:
 
 def _as_mime(message: "Message") -> bytes:
     mime.PARTS.check(len(message.attachments))
-    versions = [_leaf("text/plain; charset=utf-8", _utf8(message.body))]
+    versions = [builder.leaf("text/plain; charset=utf-8", _utf8(message.body))]
     if html := message.properties.binary_prop_value(_HTML):
-        versions.append(_leaf(f"text/html; charset={message.properties.body_encoding}", html))
+        versions.append(
+            builder.leaf(f"text/html; charset={message.properties.body_encoding}", html)
+        )
     elif message.html_body:
-        versions.append(_leaf("text/html; charset=utf-8", _utf8(message.html_body)))
-    parts = [_multipart("alternative", versions), *map(_file, message.attachments)]
+        versions.append(builder.leaf("text/html; charset=utf-8", _utf8(message.html_body)))
+    elif not _utf8(message.body).strip() and (rtf := message.properties.binary_prop_value(_RTF)):
+        versions.append(builder.rtf_body(rtf))
+    parts = [builder.multipart("alternative", versions), *map(_file, message.attachments)]
     report = _REPORT_TYPES.get("." + message.message_class.rstrip("\0").rpartition(".")[2].upper())
     head = "".join(f"{name}: {' '.join(value.split())}\n" for name, value in _headers(message))
-    return _utf8(head) + _multipart(f"report; report-type={report}" if report else "mixed", parts)
+    return _utf8(head) + builder.multipart(
+        f"report; report-type={report}" if report else "mixed", parts
+    )
 
 
 def _headers(message: "Message") -> list[tuple[str, str]]:
@@ -71,7 +76,7 @@ def _headers(message: "Message") -> list[tuple[str, str]]:
     recorded = {
         # A sender inside Exchange also has a directory path, which is no address.
         "From": next((address for address in addresses if "@" in address), ""),
-        "Subject": Header(" ".join(message.subject.rstrip("\0").split()), "utf-8").encode(),
+        "Subject": builder.encoded_subject(message.subject),
         "Date": format_datetime(time) if time else "",
         "Auto-Submitted": "auto-replied" if "ooftemplate" in message.message_class.lower() else "",
         **{name: _string(message, pid) for name, pid in _ID_HEADERS.items()},
@@ -85,21 +90,7 @@ def _headers(message: "Message") -> list[tuple[str, str]]:
 def _file(attachment: "Attachment") -> bytes:
     names = (_string(attachment, pid) for pid in (_SHORT_FILE_NAME, _DISPLAY_NAME))
     name = (attachment.file_name or "").rstrip("\0") or next(filter(None, names), "")
-    disposition = f"Content-Disposition: attachment; filename*={encode_rfc2231(name, 'utf-8')}\n"
-    return disposition.encode() + _leaf("application/octet-stream", attachment.file_bytes or b"")
-
-
-def _leaf(kind: str, content: bytes) -> bytes:
-    head = f"Content-Type: {kind}\nContent-Transfer-Encoding: base64\n\n"
-    return head.encode() + encodebytes(content)
-
-
-def _multipart(kind: str, parts: list[bytes]) -> bytes:
-    """Build a multipart with a fixed boundary, so that one file always gives the same bytes."""
-    boundary = f"_{kind.partition(';')[0]}_"
-    head = f'Content-Type: multipart/{kind}; boundary="{boundary}"\n'.encode()
-    mark = f"\n--{boundary}".encode()
-    return head + b"".join(mark + b"\n" + part for part in parts) + mark + b"--\n"
+    return builder.file(name, attachment.file_bytes or b"")
 
 
 def _string(owner: "Message | Attachment", pid: int) -> str:
