@@ -119,3 +119,19 @@ def test_an_export_has_all_of_theirs_and_nobody_elses(theirs, command):
     assert found["messages"][0]["earlier"][0]["reading"]["issue_category"] == "connectivity"
     assert found["customer_rows"][0]["serial"] == "MX4-777777"
     assert "CM-770" not in printed
+
+
+@pytest.mark.parametrize("stored", ["bücher.test", "bu\u0308cher.test", "xn--bcher-kva.test"])
+@pytest.mark.parametrize("typed", ["Jan@BÜCHER.test", "jan@xn--bcher-kva.test"])
+def test_an_accented_domain_is_erased_in_any_form(stored, typed, submit, command):
+    listed = f"customer_id,email,plan\nCM-9,jan@{stored},priority\n"
+    replace_customers(live.current.spec, listed.encode(), TableOptions(), Progress(), "ana")
+    submit(**{"from": "jan@bücher.test"})
+    # 0.1.0 stored a sender as it was written.
+    for model in (StoredMessage, StoredTicket):
+        model.objects.update(sender=f"jan@{stored}")
+    other = submit(body=f"Please ask jan@{stored} about it.").ticket
+    result = command("person", "erase", typed, "--yes")
+    assert list(StoredTicket.objects.values_list("pk", flat=True)) == [other.pk]
+    assert "tickets that mention them" in result.stdout
+    assert not directory_of(live.current).at_address(typed)

@@ -17,7 +17,7 @@ from firstread.parts.markers import (
     is_quoted,
     next_filled,
 )
-from firstread.parts.quotes import attribution_at, trim_quotes
+from firstread.parts.quotes import attribution_at, new_words
 from firstread.util.addresses import ADDRESS
 
 _ADDRESS_LINE = re.compile(
@@ -86,7 +86,7 @@ def find_origin(parsed: ParsedMail, own: Domains) -> Origin:
 def direct_origin(parsed: ParsedMail) -> Origin:
     """Return a mail's origin with its author as the sender, whatever it forwards."""
     robot = robot_reason(parsed)
-    words = _new_words(parsed.text, parsed.subject, has_parent=parsed.has_parent)
+    words = new_words(parsed.text, parsed.subject, has_parent=parsed.has_parent)
     body = join_paragraphs([words, *([] if robot else parsed.enclosed_texts)])
     return Origin(parsed.author, body, tuple(parsed.attachments), robot)
 
@@ -193,13 +193,7 @@ def _unquoted(lines: list[str], start: int) -> str:
 def _forwarded_words(forward: Forward) -> str:
     if _quotes(forward.text, forward.customer):
         return forward.text
-    return _new_words(forward.text, forward.subject, has_parent=False)
-
-
-def _new_words(text: str, subject: str, *, has_parent: bool) -> str:
-    if FORWARD_SUBJECT.match(subject):
-        return text
-    return trim_quotes(text, is_reply=has_parent or bool(REPLY_SUBJECT.match(subject)))
+    return new_words(forward.text, forward.subject, has_parent=False)
 
 
 def _quotes(text: str, customer: str | None) -> bool:
