@@ -199,7 +199,9 @@ class Desk:
             raise TypeError(describe_unknown("option", mistaken.pop(), RunOptions.__annotations__))
         tables = options.get("tables") or TableOptions()
         tables = replace(tables, date_order=tables.date_order or self.spec.date_order)
-        return Intake(self.spec, datetime.now(UTC).replace(microsecond=0), tables)
+        return Intake(
+            self.spec, datetime.now(UTC).replace(microsecond=0), tables, progress=self._progress
+        )
 
     def _pipeline(self, options: RunOptions, intake: Intake) -> Pipeline:
         defaults = default_record(self.spec, options.get("record") or {})

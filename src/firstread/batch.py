@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 
 from firstread.message import Failure, Message
+from firstread.parts.boilerplate import RECURS_AT
 from firstread.pipeline import Pipeline, Read
 from firstread.tickets.routing import Routing
 from firstread.tickets.threads import Key, TicketStore
@@ -29,13 +30,15 @@ def route_in_time_order(
     with closing(sqlite3.connect("", check_same_thread=False)) as spool:
         spool.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000;"
+            "CREATE TABLE unread (batch BLOB);"
+            "CREATE TABLE sighting (key, beside, PRIMARY KEY (key, beside)) WITHOUT ROWID;"
             "CREATE TABLE waiting (position INTEGER PRIMARY KEY, received REAL, item BLOB);"
             "CREATE INDEX arrival ON waiting (received, position);"
             "CREATE TABLE done (position INTEGER PRIMARY KEY, item BLOB);"
         )
         finish = "INSERT INTO done VALUES (?, ?)"
         waiting = 0
-        for position, item in enumerate(_read(pipeline, items, progress)):
+        for position, item in enumerate(_read(pipeline, items, spool, progress)):
             if isinstance(item, Read):
                 row = position, item.message.received.timestamp(), pickle.dumps(item)
                 spool.execute("INSERT INTO waiting VALUES (?, ?, ?)", row)
@@ -62,10 +65,23 @@ def route_as_they_come(
         yield pipeline.decide(read, store) if isinstance(read, Read) else read
 
 
-def _read(pipeline: Pipeline, items: Items, progress: Progress) -> Iterator[Read | Routing]:
-    progress.start("Reading")
+def _read(
+    pipeline: Pipeline, items: Items, spool: sqlite3.Connection, progress: Progress
+) -> Iterator[Read | Routing]:
+    """Take in every item before reading any, since the last may show what is boilerplate."""
+    progress.start("Loading")
+    total = 0
     for batch in batches_of(items):
-        yield from pipeline.read(batch)
+        spool.execute("INSERT INTO unread VALUES (?)", (pickle.dumps(batch),))
+        seen = (each for item in batch if isinstance(item, Message) for each in item.sightings)
+        spool.executemany("INSERT OR IGNORE INTO sighting VALUES (?, ?)", seen)
+        total += len(batch)
+        progress.advance(len(batch))
+    often = "SELECT key FROM sighting GROUP BY key HAVING count(*) >= ?"
+    recurring = {key for (key,) in spool.execute(often, (RECURS_AT,))}
+    progress.start("Reading", total)
+    for (blob,) in spool.execute("SELECT batch FROM unread ORDER BY rowid"):
+        yield from pipeline.read(batch := pickle.loads(blob), recurring)
         progress.advance(len(batch))
 
 
@@ -75,7 +91,7 @@ def batches_of(items: Items) -> Iterator[list[Message | Failure]]:
     characters = 0
     for item in items:
         batch.append(item)
-        characters += len(item.body) if isinstance(item, Message) else 0
+        characters += len(item.full_body or item.body) if isinstance(item, Message) else 0
         if len(batch) >= _BATCH_MESSAGES or characters >= _BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0

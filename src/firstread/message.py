@@ -1,9 +1,18 @@
 """A message in the one form that intake gives it, with its record and the flags it may carry."""
 
 import enum
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
+
+# What a mail gateway adds to a subject: "[EXTERNAL]", "*EXTERN*", "EXT:".
+_GATEWAY_TAG = re.compile(
+    r"(?:\[|\*{1,5}) ?ext(?:ern[aeot]?l?)?(?: (?:e-?)?mail| sender)? ?(?:\]|\*++):? ?"
+    r"|^ext(?:ernal)?: ",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,15 @@ class Cut:
     text: str
 
 
+class Sighting(NamedTuple):
+    """A line that may be boilerplate if it recurs, as two digests."""
+
+    key: str
+    """Of the line, or of the line and its sender."""
+    beside: str
+    """Of what else the message says, so that the same report again is not counted again."""
+
+
 @dataclass(frozen=True)
 class Message:
     id: str
@@ -86,14 +104,17 @@ class Message:
     """The ids of the messages, tickets or threads that this one answers, nearest first."""
     cuts: tuple[Cut, ...] = ()
     """The signature, footers, banners and form headings that were taken out of `body`."""
+    sightings: tuple[Sighting, ...] = ()
 
     @property
     def text(self) -> str:
-        return join_text(self.subject, self.body)
+        return join_text(_GATEWAY_TAG.sub("", self.subject), self.body) or self.subject.strip()
 
     @property
     def full_text(self) -> str | None:
-        return None if self.full_body is None else join_text(self.subject, self.full_body)
+        if self.full_body is None and not _GATEWAY_TAG.search(self.subject):
+            return None
+        return join_text(self.subject, self.full_body or self.body)
 
     @property
     def uncut_body(self) -> str:

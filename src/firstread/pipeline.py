@@ -1,13 +1,16 @@
 """One message in, one routing out: match it, gate it, read it, and let the rulebook decide."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
+from firstread.desk.examples import watched_phrases
 from firstread.intake.customers.directory import Directory
 from firstread.intake.customers.matcher import Matcher
 from firstread.intake.gate import Gate, robots_only
+from firstread.intake.redaction import restore_listed
 from firstread.message import Failure, Message, Record
+from firstread.parts.boilerplate import cut_again
 from firstread.readers.base import Reader
 from firstread.reading import Reading
 from firstread.rules.rulebook import Rulebook
@@ -17,6 +20,7 @@ from firstread.tickets.replies import counts_for_reply
 from firstread.tickets.routing import Routing
 from firstread.tickets.threads import Identity, Key, TicketStore, original_of, thread_of
 from firstread.tickets.ticket import Case
+from firstread.util.phrases import PhraseSet
 
 # With these readers a row comes with its facts, and is a ticket whatever its words.
 _ROWS_ARE_TICKETS = ("given", "gold", "history")
@@ -62,9 +66,15 @@ class Pipeline:
             rulebook, matcher, robots_only if reader.name in _ROWS_ARE_TICKETS else gate, reader
         )
 
-    def read(self, items: Sequence[Message | Failure]) -> list[Read | Routing]:
-        """Match, gate and read the messages. One that fails gets its final `Routing` here."""
-        messages = [item for item in items if isinstance(item, Message)]
+    def read(
+        self, items: Sequence[Message | Failure], recurring: Container[str] = ()
+    ) -> list[Read | Routing]:
+        """Match, gate and read the messages. One that fails gets its final `Routing` here.
+
+        `recurring` has the keys of the sightings that recur among the desk's messages.
+        """
+        watched = _watched_phrases(self.rulebook)
+        messages = [cut_again(m, recurring, watched) for m in items if isinstance(m, Message)]
         reads = iter(self._read(messages))
         results = (item if isinstance(item, Failure) else next(reads) for item in items)
         spec = self.rulebook.spec
@@ -100,6 +110,7 @@ class Pipeline:
         return routing_of(spec, message, "routed", ticket)
 
     def _read(self, messages: list[Message]) -> list[Read | Failure]:
+        messages = [restore_listed(message, self.matcher.directory) for message in messages]
         matches = [self.matcher.match(message) for message in messages]
         holds = [
             self.gate(message, self.matcher.knows(message, match))
@@ -117,3 +128,8 @@ class Pipeline:
                     matched = replace(matched, flags=(*matched.flags, *reading.flags))
                 reads.append(Read(matched, reading, hold))
         return reads
+
+
+@lru_cache(maxsize=4)
+def _watched_phrases(rulebook: Rulebook) -> PhraseSet | None:
+    return watched_phrases(rulebook.spec)

@@ -20,12 +20,13 @@ from firstread.desk.json_schema import SCHEMA_FILE, desk_schema_text
 from firstread.desk.layout import inline
 from firstread.desk.source import Source
 from firstread.errors import InputError
-from firstread.masking import mask
+from firstread.intake.column_notes import noting_columns
+from firstread.parts.own_words import own_words
 from firstread.tables.columns import Columns, with_synonyms
 from firstread.tables.rows import Row
 from firstread.tables.table import Table, TableOptions
 from firstread.util.progress import QUIET, Progress
-from firstread.util.text import split_words
+from firstread.util.text import is_letters, split_words
 
 T = TypeVar("T")
 
@@ -154,7 +155,7 @@ def _labelled_rows(
     options: TableOptions,
     progress: Progress,
 ) -> Iterator[tuple[dict[str, str], T]]:
-    """Yield each usable row's masked text, and what `parse` makes of the row.
+    """Yield each usable row's masked own words, and what `parse` makes of the row.
 
     `labels` gives the headings of the label columns. A row with nothing in `main` is left out.
     """
@@ -163,10 +164,12 @@ def _labelled_rows(
     )
     unlabelled = 0
     try:
-        for row in Table(path, columns, options):
+        rows = Table(path, columns, options).noted(path.name, progress)
+        for row in noting_columns(rows, path.name, ("subject", "body", main), progress):
             try:
                 row.check()
-                text = {name: mask(row.text(name)) for name in ("subject", "body")}
+                said = own_words(row.text("subject"), row.text("body"))
+                text = {"subject": said.subject, "body": said.body}
                 if not any(text.values()):
                     raise InputError("the row has no text")
                 if row.text(main).strip().casefold() in _PLACEHOLDERS:
@@ -217,7 +220,7 @@ def _mine_phrases(examples: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     texts_with: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
     everywhere: Counter[str] = Counter()
     for number, (text, label) in enumerate(examples):
-        words = [word if word.isalpha() else "" for word in split_words(text)[:_MOST_WORDS]]
+        words = [word if is_letters(word) else "" for word in split_words(text)[:_MOST_WORDS]]
         pairs = [f"{first} {second}" for first, second in pairwise(words) if first and second]
         for phrase in dict.fromkeys(filter(None, words + pairs)):
             texts_with[label][phrase].add(number)

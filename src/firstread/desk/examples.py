@@ -7,8 +7,8 @@ from pathlib import Path
 from firstread.desk.folder import DeskFolder
 from firstread.desk.schema import DeskSpec
 from firstread.errors import DeskError, InputError, Problem
-from firstread.masking import mask
-from firstread.message import join_text
+from firstread.message import Message
+from firstread.parts.own_words import cut_together, own_text, own_words
 from firstread.reading import Facts, Value
 from firstread.tables.columns import SYNONYMS, Columns, with_synonyms
 from firstread.tables.rows import Row, is_blank
@@ -26,22 +26,33 @@ class Example:
 
 
 def read_examples(desk: DeskFolder) -> list[Example]:
-    """Return the masked examples of every `examples*` table. Raises DeskError for bad rows."""
+    """Return the masked own words in every `examples*` table. Raises DeskError for bad rows."""
     found = [item for path in desk.tables("examples") for item in _read_file(desk.spec, path)]
     if problems := [item for item in found if isinstance(item, Problem)]:
         raise DeskError(problems)
-    return [item for item in found if isinstance(item, Example)]
+    rows = [item for item in found if isinstance(item, tuple)]
+    messages = cut_together([message for message, _ in rows], watched_phrases(desk.spec))
+    return [
+        example if cut is message else replace(example, text=cut.text)
+        for (message, example), cut in zip(rows, messages, strict=True)
+    ]
+
+
+def watched_phrases(spec: DeskSpec) -> PhraseSet | None:
+    """Return the phrases of the desk's watched values, or None if it has none."""
+    phrases = [phrase for value in spec.watched for phrase in spec.main.values[value].phrases]
+    return PhraseSet(phrases) if phrases else None
 
 
 def read_junk(desk: DeskFolder) -> Iterator[str]:
-    """Yield the masked texts of the desk's `junk*` tables."""
+    """Yield the masked own words in the desk's `junk*` tables."""
     for path in desk.tables("junk"):
         try:
             for row in Table(
                 path, Columns(with_synonyms("subject", "body"), ("body",)), TableOptions()
             ):
                 row.check()
-                yield mask(join_text(row.text("subject"), row.text("body")))
+                yield own_text(row.text("subject"), row.text("body"))
         except InputError as error:
             raise DeskError([Problem(str(path), None, str(error))]) from None
 
@@ -88,7 +99,7 @@ def parse_facts(spec: DeskSpec, cells: Mapping[str, object], prefix: str = "") -
     return {name: spec.vocabularies[name].parse(cell) for name, cell in written.items()}
 
 
-def _read_file(spec: DeskSpec, path: Path) -> Iterator[Example | Problem]:
+def _read_file(spec: DeskSpec, path: Path) -> Iterator[tuple[Message, Example] | Problem]:
     columns = Columns(
         with_synonyms("subject", "body", "batch") | fact_columns(spec),
         required=("body", spec.main_fact),
@@ -103,11 +114,12 @@ def _read_file(spec: DeskSpec, path: Path) -> Iterator[Example | Problem]:
         yield Problem(str(path), None, str(error).partition("; name it with --map")[0])
 
 
-def _example(spec: DeskSpec, row: Row, origin: str) -> Example:
+def _example(spec: DeskSpec, row: Row, origin: str) -> tuple[Message, Example]:
     row.check()
-    if not (text := join_text(row.text("subject"), row.text("body"))):
+    message = own_words(row.text("subject"), row.text("body"))
+    if not (text := message.text):
         raise InputError("the example has no text")
     facts = parse_facts(spec, row.cells)
     if spec.main_fact not in facts:
         raise InputError(f"the example has no {spec.main_fact}")
-    return Example(mask(text), facts, origin, row.name("batch"))
+    return message, Example(text, facts, origin, row.name("batch"))

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from firstread import limits
 from firstread.errors import InputError
-from firstread.intake.transcripts import customer_lines
-from firstread.masking import mask, mask_excerpt
+from firstread.intake.redaction import redact
 from firstread.message import Flag, Message
+from firstread.parts.boilerplate import cut_boilerplate
 from firstread.parts.markers import CLIENT_FOOTER
+from firstread.parts.markup import plain_text
+from firstread.parts.quotes import new_words
 
 # What a phone or a mail client writes by itself around a photo.
 _NO_WORDS = re.compile(
@@ -17,34 +19,22 @@ _NO_WORDS = re.compile(
 
 
 def prepare(message: Message) -> Message:
-    """Return the message masked and flagged, with a transcript cut to the customer's turns.
+    """Return the message as plain text, masked, flagged, and cut to the customer's own words.
 
-    Raises InputError if its text is past the limit.
+    One that comes with a `full_body` has already lost its quoted history. Raises InputError if its
+    text is past a limit.
     """
     whole = message.full_body or message.body
     if (length := len(message.subject) + len(whole)) > limits.TEXT_CHARACTERS:
         raise InputError(
             f"the text has {length:,} characters; the limit is {limits.TEXT_CHARACTERS:,}"
         )
-    names = [attachment.name for attachment in message.attachments]
-    masked = {text: mask(text) for text in {message.subject, whole, *names}}
-    if message.body not in masked:
-        masked[message.body] = mask_excerpt(message.body, whole, masked[whole])
-    # After masking, which needs the agent's question to know that "737" is a security code.
-    body = customer_lines(masked[message.body], message.channel)
-    if body != masked[message.body]:
-        # A card read out over several turns is whole only now.
-        masked[body] = mask(body)
-        body = masked[body]
-    flags = {
-        Flag.PAYMENT_DATA_MASKED: any(text != safe for text, safe in masked.items()),
-        Flag.ATTACHMENT_ONLY: names and _NO_WORDS.fullmatch(body),
-    }
-    return replace(
-        message,
-        subject=masked[message.subject],
-        body=body,
-        full_body=None if masked[whole].strip() == body.strip() else masked[whole],
-        attachments=tuple(replace(each, name=masked[each.name]) for each in message.attachments),
-        flags=(*message.flags, *(flag for flag, holds in flags.items() if holds)),
-    )
+    subject, whole = plain_text(message.subject), plain_text(whole)
+    if message.full_body is None:
+        body = new_words(whole, subject, has_parent=bool(message.references))
+    else:
+        body = plain_text(message.body)
+    message = cut_boilerplate(redact(replace(message, subject=subject, body=body, full_body=whole)))
+    if message.attachments and _NO_WORDS.fullmatch(message.body):
+        return replace(message, flags=(*message.flags, Flag.ATTACHMENT_ONLY))
+    return message

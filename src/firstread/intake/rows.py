@@ -9,7 +9,7 @@ from firstread import limits
 from firstread.desk.examples import fact_columns
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError, describe_unknown, format_value
-from firstread.intake.mail import new_words_in_row, robot_in_row
+from firstread.intake.mail import robot_in_row
 from firstread.intake.mail.headers import address_in
 from firstread.message import Attachment, Message, Record
 from firstread.tables.columns import Columns, with_synonyms
@@ -106,8 +106,7 @@ def message_of(
         origin=origin,
         received=received or now,
         subject=subject,
-        body=new_words_in_row(subject, body, has_parent=bool(references)),
-        full_body=body,
+        body=body,
         sender=sender,
         channel=row.name("channel"),
         record=record_of(spec, row),

@@ -66,6 +66,7 @@ CLIENT_FOOTER = (
     r"|(?:verstuurd|verzonden) vanaf mijn|skickat från min|sendt fra min|wysłane z)"
     r"(?: [\w'’-]++){0,4}+|von meinem(?: [\w/-]++){1,3} gesendet)"
 )
+POSTSCRIPT = re.compile(r"^P[.-]{0,2} ?(?:P\.? ?)?[SD]\b", re.MULTILINE | re.IGNORECASE)
 OPENERS = "On|Le|Am|El|Il|Em|Op|Den|På|W dniu|Dne|Στις|Vào|Pada|في|在"
 
 _FIELD_LABELS = {

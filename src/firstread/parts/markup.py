@@ -4,7 +4,6 @@ import html
 import html.entities
 import re
 
-from firstread.masking import mask
 from firstread.parts.html import html_to_text
 from firstread.util.text import storable
 
@@ -16,10 +15,10 @@ _OTHERS = (
     "|figure|figcaption|picture|source|time|nobr|bdi|svg|path|button|[a-z]++[:-][a-z][\\w-]*+"
 )
 _ATTRIBUTES = r"(?:\s[^<>]*+)?/?>"
-_TAG = re.compile(rf"</?(?:{_OPENERS}|{_OTHERS}){_ATTRIBUTES}", re.IGNORECASE)
+_TAG = rf"</?(?:{_OPENERS}|{_OTHERS}){_ATTRIBUTES}"
 _LAYOUT_TAG = re.compile(rf"</?(?:{_LAYOUT}){_ATTRIBUTES}", re.IGNORECASE)
 # Such as an address in angle brackets, or List<String>, which a parser would swallow.
-_STRAY_BRACKET = re.compile(rf"(?!{_TAG.pattern})<(?![!?])", re.IGNORECASE)
+_STRAY_BRACKET = re.compile(rf"(?!{_TAG})<(?![!?])", re.IGNORECASE)
 _PAGE = re.compile(r"\s*+<(?:!doctype html|html|\?xml[^<>]*+>\s*+<(?:!doctype )?html)\b", re.I)
 _OPENS = re.compile(rf"\s*+(?:<!--[^<>]*+>\s*+)*+<(?:{_OPENERS}){_ATTRIBUTES}", re.IGNORECASE)
 # Gmail writes the first line bare, and each later one as a block.
@@ -44,11 +43,7 @@ def plain_text(text: str) -> str:
         return html_to_text(_STRAY_BRACKET.sub("&lt;", text))
     plain = storable(_ESCAPE.sub(_unescaped, text))
     # Some helpdesks export their HTML escaped.
-    if "<" not in text and _is_html(plain):
-        return plain_text(plain)
-    # Markup must not hide a card from masking, even in code.
-    bare = html.unescape(_TAG.sub("", _LAYOUT_TAG.sub("\n", plain)))
-    return storable(bare) if bare != plain and mask(bare) != bare else plain
+    return plain_text(plain) if "<" not in text and _is_html(plain) else plain
 
 
 def _is_html(text: str) -> bool:

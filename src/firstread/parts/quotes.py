@@ -10,6 +10,7 @@ from firstread.parts.markers import (
     FORWARD_SUBJECT,
     OPENERS,
     ORIGINAL_MARK,
+    POSTSCRIPT,
     REPLY_SUBJECT,
     TIME,
     WROTE,
@@ -53,7 +54,6 @@ _LETTERS = re.compile(r"[^\W\d_]++")
 # "More than 50", and a line that an mbox escaped.
 _NO_QUOTE = re.compile(r"\s*+>(?:From |=| ?[£$€]?\d+(?![\d.)]))")
 _BULLET = re.compile(r"\s*+> ?[^>\s].{0,70}(?<![.?,:\s])\s*+")
-_POSTSCRIPT = re.compile(r"^P\.? ?(?:P\.? ?)?S\b", re.MULTILINE | re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,7 +171,7 @@ class _Trimmer:
         if _may_hold_new_words("\n".join([*self._kept, lead]), history):
             return self._keep(start, len(lines))
         self._kept.append(lead)
-        if postscript := _POSTSCRIPT.search(history.strip().rpartition("\n\n")[2]):
+        if postscript := POSTSCRIPT.search(history.strip().rpartition("\n\n")[2]):
             self._kept.append(postscript.string[postscript.start() :])
         return len(lines)
 

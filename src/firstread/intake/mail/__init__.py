@@ -2,7 +2,7 @@
 
 `mime` and `body` parse the bytes, `trace` reads our own server's headers, `robots` spots automatic
 mail, and `forwards` finds the customer behind a forward or a form.
-A table's rows get the same treatment of robots and quotes.
+A table's rows get the same treatment of robots.
 """
 
 from collections.abc import Sequence
@@ -17,8 +17,6 @@ from firstread.intake.mail.mime import Part
 from firstread.intake.mail.robots import robot_reason
 from firstread.intake.mail.trace import arrival, dmarc_failed
 from firstread.message import Attachment
-from firstread.parts.markers import FORWARD_SUBJECT, REPLY_SUBJECT
-from firstread.parts.quotes import trim_quotes
 
 _NO_HEADERS = Part()
 
@@ -83,9 +81,3 @@ def _read(data: bytes, own: Domains) -> Mail:
 def robot_in_row(subject: str, body: str, sender: str | None) -> str | None:
     """Return why a table's row is a robot's mail, or None if a person may have written it."""
     return robot_reason(ParsedMail(_NO_HEADERS, subject, sender, body))
-
-
-def new_words_in_row(subject: str, body: str, *, has_parent: bool) -> str:
-    """Return a row's body, without quoted history if the row is a reply."""
-    is_reply = has_parent or REPLY_SUBJECT.match(subject)
-    return trim_quotes(body) if is_reply and not FORWARD_SUBJECT.match(subject) else body

@@ -1,16 +1,17 @@
 """Importing files. Cut off anywhere and run again, it ends as it would have."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import PurePath
 
 from django.db import connection
 from django.utils import timezone
 
 from firstread.batch import batches_of
 from firstread.intake.inputs import Input, Intake, Item
-from firstread.message import Failure
+from firstread.message import Failure, Message
 from firstread.server.db import is_postgresql
 from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
@@ -39,7 +40,7 @@ def import_tickets(intake: Intake, tickets: Iterable[Input], progress: Progress)
     """Store every message and then route them, since the last row may be the earliest ticket."""
     lane = Lane.HISTORY if intake.is_history else Lane.IMPORT
     if intake.is_history:
-        intake = HistoryIntake(intake.spec, intake.now, intake.options)
+        intake = HistoryIntake(intake.spec, intake.now, intake.options, progress=intake.progress)
     if not is_postgresql():
         # One long run of large writes does gain from a large cache.
         connection.cursor().execute("PRAGMA cache_size = -32000")
@@ -49,7 +50,8 @@ def import_tickets(intake: Intake, tickets: Iterable[Input], progress: Progress)
     total = 0
     progress.start("Storing")
     for batch in batches_of(intake.from_any(tickets)):
-        keys = [_key(item, intake, bare_rows) for item in batch]
+        stored = _keys_by_source(batch, lane)
+        keys = [_key(item, intake, bare_rows, stored) for item in batch]
         accept(batch, lane, intake.now, keys, by="an import")
         ours.update(_waiting_among(keys, lane))
         for failure in (item for item in batch if isinstance(item, Failure)):
@@ -85,7 +87,31 @@ def is_abandoned(lane: Lane) -> bool:
     return stored_at is not None and stored_at < since
 
 
-def _key(item: Item, intake: Intake, bare_rows: Counter[str]) -> str:
+def _keys_by_source(batch: Sequence[Item], lane: Lane) -> dict[tuple[str, str | None], str]:
+    """Return the keys of stored messages by their id and source.
+
+    A key has the text in it, and an earlier version may have read the same bytes otherwise.
+    A source that is a path says nothing of the file's bytes.
+    """
+    ids = [item.id for item in batch if isinstance(item, Message) and item.source]
+    rows = StoredMessage.objects.filter(ref__in=ids).exclude(data="").only("key", "lane", "data")
+    return {
+        (row.message.id, row.message.source): row.key
+        for row in rows
+        if (row.lane == Lane.HISTORY) == (lane == Lane.HISTORY)
+        and row.message.source
+        and not PurePath(row.message.source).is_absolute()
+    }
+
+
+def _key(
+    item: Item,
+    intake: Intake,
+    bare_rows: Counter[str],
+    stored: Mapping[tuple[str, str | None], str],
+) -> str:
+    if isinstance(item, Message) and item.text and (key := stored.get((item.id, item.source))):
+        return key
     if not intake.is_history:
         return key_of(item, intake.now)
     if isinstance(item, Failure) or item.text or item.attachments:

@@ -7,12 +7,12 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from firstread import limits
-from firstread.masking import mask
 from firstread.message import Failure, Message
 from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.tickets.history import OUTCOME
 from firstread.server.tickets.models import MESSAGE_JSON, StoredMessage
+from firstread.server.tickets.sightings import count_sightings
 from firstread.util.text import storable
 
 Lane = StoredMessage.Lane
@@ -38,6 +38,9 @@ def accept(
         for key in StoredMessage.objects.filter(key__in=rows).values_list("key", flat=True):
             del rows[key]
         StoredMessage.objects.bulk_create(rows.values())
+        given = dict(zip(keys, items, strict=True))
+        new = ((row.pk, given[key]) for key, row in rows.items())
+        count_sightings({pk: item for pk, item in new if isinstance(item, Message)})
     return len(rows)
 
 
@@ -46,12 +49,12 @@ def key_of(item: Message | Failure, now: datetime) -> str:
     if isinstance(item, Failure):
         return digest("failure", item.id, item.cause.partition("; ")[0])
     if item.source:
-        return digest("source", item.source, item.id, item.text)
+        return digest("source", item.source, item.id, item.uncut_text)
     # With neither an id nor a time of its own, the same words tomorrow are a new message.
     untimed = None if item.has_own_id else now.timestamp()
     time = item.received.timestamp() if item.has_own_time else untimed
     record = item.record
-    return digest(item.id, item.text, item.sender, record.customer_id, record.serial, time)
+    return digest(item.id, item.uncut_text, item.sender, record.customer_id, record.serial, time)
 
 
 def digest(*parts: object) -> str:
@@ -64,7 +67,7 @@ def _row(item: Message | Failure, key: str, lane: Lane, now: datetime) -> Stored
     if isinstance(item, Failure):
         row.status, row.reason = Status.FAILED, storable(str(item))
         return row
-    # A row's other columns are not masked, so only short values such as facts are kept.
+    # Of a row's other columns, only short values such as facts are kept.
     labels = {
         name: cell for name, cell in item.labels.items() if name == OUTCOME or _is_a_fact(cell)
     }
@@ -73,11 +76,8 @@ def _row(item: Message | Failure, key: str, lane: Lane, now: datetime) -> Stored
         id=row.ref,
         origin=storable(item.origin),
         labels=labels,
-        # A row's attachment has no content, so its unmasked name stands as its digest.
+        # As every stored message has them, so that a redelivery matches the ones already there.
         attachments=tuple(replace(a, digest=digest(a.digest)) for a in item.attachments),
-        # Free text in a table, which a shifted column can fill with anything.
-        sender=item.sender and (item.sender if "@" in item.sender else mask(item.sender)),
-        channel=item.channel and mask(item.channel),
     )
     try:
         row.received = item.received.astimezone(UTC)
@@ -92,5 +92,5 @@ def _row(item: Message | Failure, key: str, lane: Lane, now: datetime) -> Stored
 
 def _is_a_fact(cell: object) -> bool:
     if isinstance(cell, str):
-        return cell == storable(cell) == mask(cell) and len(cell) <= limits.FIELD_CHARACTERS
+        return cell == storable(cell) and len(cell) <= limits.FIELD_CHARACTERS
     return cell is None or (isinstance(cell, int | float) and abs(cell) < 1e9)

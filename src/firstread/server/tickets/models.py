@@ -227,6 +227,7 @@ class StoredMessage(models.Model):
     class Meta:
         indexes = (
             models.Index(fields=("status", "received"), name="message_status"),
+            models.Index(fields=("ref",), name="message_ref"),
             models.Index(fields=("verdict",), condition=models.Q(verdict__gt=""), name="judged"),
             models.Index(
                 fields=("lane", "received"), condition=models.Q(status="waiting"), name="waiting"
@@ -251,6 +252,14 @@ class Fingerprint(models.Model):
 
     digest = models.TextField(db_index=True)
     sent = models.FloatField()
+    message = models.ForeignKey(StoredMessage, models.CASCADE)
+
+
+class StoredSighting(models.Model):
+    """The digests of a line that may be boilerplate. They are deleted with their message."""
+
+    key = models.TextField(db_index=True)
+    beside = models.TextField()
     message = models.ForeignKey(StoredMessage, models.CASCADE)
 
 

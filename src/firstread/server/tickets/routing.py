@@ -26,7 +26,8 @@ from firstread.server.desks.live import live
 from firstread.server.desks.served import Served
 from firstread.server.tickets.batch_store import BatchStore
 from firstread.server.tickets.history import HistoryReader, past_row
-from firstread.server.tickets.models import MATCH_JSON, StoredMessage, StoredTicket
+from firstread.server.tickets.models import MATCH_JSON, MESSAGE_JSON, StoredMessage, StoredTicket
+from firstread.server.tickets.sightings import recurring_in
 from firstread.server.tickets.signals import tickets_changed, tickets_opened
 from firstread.server.tickets.turns import Decide, take_turn
 from firstread.tickets.routing import Routing
@@ -94,16 +95,13 @@ def _read(rows: Sequence[StoredMessage]) -> Decide:
     served = live.follow()
     is_history = rows[0].lane == Lane.HISTORY
     pipeline = pipeline_of(served, HistoryReader(served) if is_history else None)
-    messages = [row.message for row in rows]
-    restored = {
-        id(m) for m, row in zip(messages, rows, strict=True) if row.verdict == Verdict.RESTORED
-    }
-
-    def gate(message: Message, is_known: bool) -> str | None:
-        return None if id(message) in restored else pipeline.gate(message, is_known)
-
-    results = replace(pipeline, gate=gate).read(messages)
-    reads = {row.pk: read for row, read in zip(rows, results, strict=True)}
+    recurring = recurring_in(row.message for row in rows)
+    reads: dict[int, Read | Routing] = {}
+    ungated = replace(pipeline, gate=lambda message, is_known: None)
+    for each, is_restored in ((pipeline, False), (ungated, True)):
+        if some := [row for row in rows if (row.verdict == Verdict.RESTORED) == is_restored]:
+            results = each.read([row.message for row in some], recurring)
+            reads |= {row.pk: read for row, read in zip(some, results, strict=True)}
     for row in rows:
         if isinstance(read := reads[row.pk], Read):
             history = past_row(served.spec, read.message) if is_history else None
@@ -147,6 +145,8 @@ def _decide(
     for row, read in todo:
         if store and isinstance(read, Read):
             store.row = row
+            if read.message.cuts != row.message.cuts:
+                _store_cut(row, read.message)
             routing = pipeline.decide(read, store)
             record, flags = read.message.record, tuple(map(str, read.message.flags))
             row.match = MATCH_JSON.dump_json((record, flags)).decode()
@@ -162,6 +162,13 @@ def _decide(
     if store:
         tickets_changed.send(StoredTicket, tickets=[*store.opened, *store.replied_to])
         tickets_opened.send(StoredTicket, served=served, tickets=store.opened)
+
+
+def _store_cut(row: StoredMessage, cut: Message) -> None:
+    """Keep the message as it was read, so that its page and export show what the reader saw."""
+    row.message = replace(row.message, body=cut.body, cuts=cut.cuts, full_body=cut.full_body)
+    row.data = MESSAGE_JSON.dump_json(row.message).decode()
+    row.save(update_fields=["data"])
 
 
 def _update(rows: Sequence[StoredMessage]) -> None:

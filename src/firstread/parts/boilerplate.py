@@ -1,0 +1,128 @@
+"""Cutting boilerplate from a message. In doubt a line stays: losing a customer's words is worse."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from firstread.message import Cut, Message, Sighting
+from firstread.parts.classifier import shipped_classifier
+from firstread.parts.lines import Line, split_lines
+from firstread.util.phrases import PhraseSet, words_with_stops
+
+# A line recurs once this many messages have it, each with different words of its own.
+RECURS_AT = 3
+
+# In log odds. Recurring only tips the balance, so a report that many send word for word stays.
+_CUT_ABOVE = 0.5
+_FOR_RECURRING = 2.0
+_FOR_RECURRING_FROM_ONE_SENDER = 2.0
+_AGAINST_WATCHED = 1.5
+_LEAST_TO_COUNT = _CUT_ABOVE - _FOR_RECURRING - _FOR_RECURRING_FROM_ONE_SENDER
+
+_SHORTEST_STATEMENT = 15
+_MOST_COUNTED = 40
+# Only a log is longer, and boilerplate stands at its two ends.
+_MOST_LINES = 2_000
+
+
+def cut_boilerplate(
+    message: Message, recurring: Container[str] = (), watched: PhraseSet | None = None
+) -> Message:
+    """Return a masked message with its boilerplate moved from `body` to `cuts`.
+
+    `recurring` has the keys of the sightings that recur in the desk's messages. A line with one of
+    the `watched` phrases needs stronger evidence. A message can be cut again, with more evidence.
+    """
+    text = message.uncut_body
+    if "\n" not in text or len(lines := split_lines(text)) < 2:
+        return message
+    if len(lines) > _MOST_LINES:
+        between = Line(lines[_MOST_LINES // 2].start, lines[-_MOST_LINES // 2].end, True, True)
+        lines[_MOST_LINES // 2 : 1 - _MOST_LINES // 2] = [between]
+    texts = [text[line.start : line.end] for line in lines]
+    scores: list[float] = shipped_classifier().log_odds(texts, lines).tolist()
+    open_to_cut = [n for n, line in enumerate(lines) if not line.must_stay]
+
+    sightings: list[Sighting] = []
+    if (statement := _surest_statement(texts, scores)) is not None:
+        doubtful = [
+            n
+            for n in open_to_cut
+            if n != statement and _LEAST_TO_COUNT < scores[n] <= _CUT_ABOVE + _AGAINST_WATCHED
+        ]
+        for n in doubtful[-_MOST_COUNTED:]:
+            keys = {_digest(texts[n]): _FOR_RECURRING}
+            if message.sender:
+                keys[_digest(f"{message.sender} {texts[n]}")] = _FOR_RECURRING_FROM_ONE_SENDER
+            sightings += [Sighting(key, _digest(texts[statement])) for key in keys]
+            if recurring and not _is_watched(texts[n], watched):
+                scores[n] += sum(weight for key, weight in keys.items() if key in recurring)
+
+    gone = {
+        n
+        for n in open_to_cut
+        if scores[n] > _CUT_ABOVE + _AGAINST_WATCHED
+        or (scores[n] > _CUT_ABOVE and not _is_watched(texts[n], watched))
+    }
+    if len(gone) == len(lines):
+        gone.clear()
+    if not (gone or sightings or message.cuts):
+        return message
+    body, cuts = _without(text, lines, gone)
+    whole = message.full_body or text
+    return replace(
+        message,
+        body=body,
+        cuts=cuts,
+        full_body=None if whole == body else whole,
+        sightings=tuple(sightings),
+    )
+
+
+def cut_again(message: Message, recurring: Container[str], watched: PhraseSet | None) -> Message:
+    """Return a message that has been cut, as it is cut with what its desk knows."""
+    if any(each.key in recurring for each in message.sightings) or (
+        message.cuts and _is_watched("".join(cut.text for cut in message.cuts), watched)
+    ):
+        return cut_boilerplate(message, recurring, watched)
+    return message
+
+
+def recurring_among(sightings: Iterable[Sighting]) -> set[str]:
+    """Return the keys of the lines that recur."""
+    counts = Counter(each.key for each in set(sightings))
+    return {key for key, count in counts.items() if count >= RECURS_AT}
+
+
+def _surest_statement(texts: Sequence[str], scores: Sequence[float]) -> int | None:
+    """Return the line that is most surely the writer's own, greetings and names aside."""
+    long = (n for n, text in enumerate(texts) if len(text) >= _SHORTEST_STATEMENT)
+    return min((n for n in long if scores[n] < 0), key=scores.__getitem__, default=None)
+
+
+def _is_watched(text: str, watched: PhraseSet | None) -> bool:
+    return watched is not None and watched.occurs_in(words_with_stops(text))
+
+
+def _without(text: str, lines: Sequence[Line], gone: Container[int]) -> tuple[str, tuple[Cut, ...]]:
+    """Each run of lines goes with the space before it or, at the top, with the space after it."""
+    kept: list[str] = []
+    cuts: list[Cut] = []
+    copied = length = 0
+    for is_gone, run in groupby(range(len(lines)), gone.__contains__):
+        if is_gone:
+            first, last = (numbers := list(run))[0], numbers[-1]
+            start = lines[first - 1].end if first else 0
+            end = lines[last].end if first else lines[last + 1].start
+            kept.append(text[copied:start])
+            length += start - copied
+            cuts.append(Cut(length, text[start:end]))
+            copied = end
+    return "".join(kept) + text[copied:], tuple(cuts)
+
+
+def _digest(text: str) -> str:
+    words = " ".join(text.split()).encode(errors="replace")
+    return hashlib.blake2b(words, digest_size=8).hexdigest()

@@ -1,0 +1,1 @@
+"""Training the line classifier from the corpus: python -m firstread.parts.training"""

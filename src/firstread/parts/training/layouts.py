@@ -1,0 +1,208 @@
+"""Composing labelled messages from the corpus's pieces, laid out as real mail is."""
+
+import json
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from random import Random
+from typing import NamedTuple
+
+from firstread.data import corpus_path
+from firstread.parts.classifier import KINDS
+from firstread.parts.lines import Line, split_lines
+from firstread.util.text import split_sentences
+
+CORPORA = ("boilerplate", "requests", "asides", "offtopic")
+KEPT = ("own", "courtesy")
+
+# Asides of these kinds are sometimes a signature or a banner.
+_MIXED = ("open", "close", "note")
+_COURTESY = ("greeting", "closing", "name")
+# Every fold may use these, since real mail has only a few of them.
+_SHARED = (*_COURTESY, "lead_in", "client")
+_RULES = ("--", "-- ", "---", "_" * 32, "-" * 40, "*" * 30, "=" * 20)
+
+
+class Piece(NamedTuple):
+    kind: str
+    text: str
+
+    @property
+    def label(self) -> str:
+        if self.kind in _COURTESY:
+            return "courtesy"
+        return "signature" if self.kind == "client" else self.kind if self.kind in KINDS else "own"
+
+
+@dataclass(frozen=True)
+class Composed:
+    text: str
+    lines: list[Line]
+    labels: list[str]
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.text[line.start : line.end] for line in self.lines]
+
+
+def read_pieces() -> list[Piece]:
+    """Return the corpus. Every kind that is not boilerplate or courtesy is own words."""
+    pieces = []
+    for name in CORPORA:
+        for row in map(json.loads, corpus_path(name).read_bytes().splitlines()):
+            if row["kind"] not in _MIXED:
+                kind = row["kind"] if name in CORPORA[:2] else name
+                pieces.append(Piece(kind, row["text"].strip()))
+    return pieces
+
+
+def split_folds(pieces: Iterable[Piece], count: int) -> list[list[Piece]]:
+    folds: list[list[Piece]] = [[] for _ in range(count)]
+    for number, piece in enumerate(pieces):
+        for fold in folds if piece.kind in _SHARED else [folds[number % count]]:
+            fold.append(piece)
+    return folds
+
+
+def labelled_lines(pieces: Iterable[Piece]) -> Iterator[tuple[str, str]]:
+    """Yield each line of the pieces with its label, and each sentence of the longer lines."""
+    pieces = list(dict.fromkeys(pieces))
+    courtesy = {piece.text.strip(",.!") for piece in pieces if piece.label == "courtesy"}
+    for piece in pieces:
+        for line in filter(None, map(str.strip, piece.text.split("\n"))):
+            label = "courtesy" if line.strip(",.!") in courtesy else piece.label
+            for text in dict.fromkeys([line, *split_sentences(line)]):
+                if text == line or len(text) > 25:
+                    yield text, label
+
+
+class Composer:
+    def __init__(self, pieces: Iterable[Piece], seed: int) -> None:
+        self._random = Random(seed)
+        self._by_kind: dict[str, list[Piece]] = defaultdict(list)
+        for piece in pieces:
+            self._by_kind[piece.kind].append(piece)
+
+    def message(self) -> Composed:
+        layouts = (self._letter, self._plain, self._chat, self._report, self._form, self._mailshot)
+        (layout,) = self._random.choices(layouts, (60, 18, 4, 11, 5, 2))
+        width = self._random.choice((72, 76, 78)) if self._odds(0.2) else 0
+        gap = self._random.choices(("\n\n", "\n", None), (6, 1, 2))[0]
+        text, labels = "", list[str]()
+        for piece in layout():
+            is_signed = labels[-1:] == ["courtesy"] and piece.kind in ("name", "signature")
+            is_close = self._odds(0.75 if is_signed else 0 if gap else 0.4)
+            space = "" if not text else "\n" if is_close else gap or "\n\n"
+            added = space + (_wrapped(piece.text, width) if width else piece.text)
+            text += added
+            labels += [piece.label] * len(added)
+        lines = split_lines(text)
+        # Where wrapping has run two pieces together, the customer's words win.
+        ends = ((labels[line.start], labels[line.end - 1]) for line in lines)
+        return Composed(text, lines, [min(both, key=KINDS.index) for both in ends])
+
+    def _letter(self) -> Iterator[Piece]:
+        yield from self._maybe(0.22, "banner")
+        yield from self._maybe(0.03, "banner")
+        yield from self._maybe(0.4, "greeting")
+        # Now and then the subject says it all.
+        if is_written := self._odds(0.97):
+            yield from self._body()
+        if is_signed := self._odds(0.65) or not is_written:
+            yield from self._maybe(0.7 if is_written else 1, "closing")
+            yield from self._maybe(0.85, "name")
+        yield from self._maybe(0.06, "afterthought")
+        yield from self._rule(0.12)
+        yield from self._maybe(0.65 if is_signed else 0.15, "signature")
+        yield from self._maybe(0.06, "client")
+        yield from self._maybe(0.12, "afterthought", "afterthought", "lookalike", "request")
+        for _ in range(self._random.choices((0, 1, 2, 3), (2, 6, 2, 1))[0]):
+            yield from self._rule(0.1)
+            yield self._notice()
+        yield from self._maybe(0.04, "banner")
+        yield from self._maybe(0.05, "afterthought", "afterthought", "lookalike", "request")
+
+    def _plain(self) -> Iterator[Piece]:
+        yield from self._maybe(0.5, "greeting", "greeting", "headline")
+        yield from self._body()
+        yield from self._maybe(0.4, "lookalike", "asides", "afterthought", "details")
+        yield from self._maybe(0.4, "closing")
+        yield from self._maybe(0.35, "name")
+        yield from self._maybe(0.15, "afterthought", "details")
+
+    def _chat(self) -> Iterator[Piece]:
+        """Short lines with no full stops look like a signature's."""
+        for _ in range(self._random.randint(2, 4)):
+            for sentence in split_sentences(self._one("request", "lookalike", "asides").text)[:2]:
+                yield Piece("own", sentence.rstrip(".?!"))
+
+    def _report(self) -> Iterator[Piece]:
+        """A long text, in which a line that only sounds like boilerplate is not."""
+        yield from self._maybe(0.6, "headline")
+        kinds = self._random.choice((("technical", "paste"), ("lookalike", "request", "offtopic")))
+        for _ in range(self._random.randint(1, 5)):
+            yield self._paragraph(*kinds)
+            if self._odds(0.25):
+                yield Piece("own", self._one("footer", "banner", "promotion", "details").text)
+                yield self._one(*kinds)
+                yield self._one(*kinds)
+        yield self._paragraph(*kinds)
+
+    def _body(self) -> Iterator[Piece]:
+        yield from self._maybe(0.08, "asides")
+        kinds = ("request", "lookalike", "technical", "paste", "scam_report", "offtopic")
+        for _ in range(self._random.choices((1, 2, 3, 6), (12, 4, 2, 1))[0]):
+            yield self._paragraph(*self._random.choices(kinds, (8, 6, 2, 2, 1.5, 2)))
+        yield from self._maybe(0.08, "details")
+        yield from self._maybe(0.12, "asides")
+        if self._odds(0.05):
+            # Boilerplate that the customer shows us is theirs.
+            yield self._one("lead_in")
+            yield Piece("own", self._one("footer", "banner", "promotion").text)
+            yield from self._maybe(0.4, "afterthought", "lookalike")
+
+    def _form(self) -> Iterator[Piece]:
+        yield from self._maybe(0.6, "headline")
+        for block in self._one("template").text.split("\n\n"):
+            for line in block.split("\n"):
+                is_field = line.endswith(":") and self._odds(0.5)
+                answer = f" {self._one('answer').text}" if is_field else ""
+                yield Piece("own" if is_field else "template", line + answer)
+            yield from self._maybe(0.8, "technical", "technical", "request", "paste", "answer")
+        yield self._one("technical", "request")
+
+    def _mailshot(self) -> Iterator[Piece]:
+        """With no words of a person above it, a promotion is the message, for the gate to judge."""
+        yield from self._maybe(0.5, "greeting")
+        for _ in range(self._random.randint(1, 3)):
+            yield Piece("own", self._one("promotion").text)
+        if self._odds(0.5):
+            yield Piece("own", self._one("footer", "signature").text)
+
+    def _paragraph(self, *kinds: str) -> Piece:
+        (count,) = self._random.choices((1, 2, 4), (7, 2, 1))
+        return Piece("own", " ".join(self._one(*kinds).text for _ in range(count)))
+
+    def _notice(self) -> Piece:
+        piece = self._one("footer", "footer", "promotion")
+        if self._odds(0.2):
+            return Piece(piece.kind, f"{piece.text} {self._one(piece.kind).text}")
+        return piece
+
+    def _rule(self, odds: float) -> list[Piece]:
+        return [Piece("signature", self._random.choice(_RULES))] if self._odds(odds) else []
+
+    def _maybe(self, odds: float, *kinds: str) -> list[Piece]:
+        return [self._one(*kinds)] if self._odds(odds) else []
+
+    def _one(self, *kinds: str) -> Piece:
+        return self._random.choice(self._by_kind[self._random.choice(kinds)])
+
+    def _odds(self, odds: float) -> bool:
+        return self._random.random() < odds
+
+
+def _wrapped(text: str, width: int) -> str:
+    lines = text.split("\n")
+    return "\n".join(textwrap.fill(line, width, break_on_hyphens=False) for line in lines)
