@@ -8,7 +8,7 @@ from firstread.desk.schema import DeskSpec
 from firstread.intake.customers.directory import Customer, Directory, Fleet
 from firstread.message import Device, Flag, Message, Record
 from firstread.reading import Reading
-from firstread.util.text import normalize_name, split_words
+from firstread.util.text import is_letters, normalize_name, split_words
 
 _MOST_PARTS = 4
 _LEAST_LENGTH = 5
@@ -47,8 +47,8 @@ class Matcher:
 
     def knows(self, message: Message, found: Match) -> bool:
         """Return whether the message is from a customer, even if it is not clear which."""
-        records = message.record, self.defaults
-        return bool(found.customer or found.flags) or records != (_NO_RECORD, _NO_RECORD)
+        # The defaults are given to every message, a stranger's too, so they vouch for none.
+        return bool(found.customer or found.flags) or message.record != _NO_RECORD
 
     def with_record(self, message: Message, found: Match, reading: Reading | None) -> Message:
         """Return the message with its record, from its row, else the match, else the defaults.
@@ -81,7 +81,7 @@ class Matcher:
 
 
 def _by_sender_or_text(directory: Directory, message: Message) -> Match:
-    identifiers = _identifiers_in(message.text)
+    identifiers = _identifiers_in(message.uncut_text)
     named = [found for each in identifiers if (found := directory.by_serial.get(each))]
     numbered = [customer for each in identifiers if (customer := directory.by_id.get(each))]
     mentioned = list(dict.fromkeys([*numbered, *(owner for owner, _ in named)]))
@@ -109,7 +109,7 @@ def _by_record(directory: Directory, message: Message) -> Match:
     record = message.record
     customer = directory.by_id.get(normalize_name(record.customer_id or ""))
     if not record.serial:
-        named = filter(None, map(directory.by_serial.get, _identifiers_in(message.text)))
+        named = filter(None, map(directory.by_serial.get, _identifiers_in(message.uncut_text)))
         return _with_devices(customer, "record", list(named), ()) if customer else Match()
     owner, device = directory.by_serial.get(normalize_name(record.serial), (None, None))
     by, senders = _by_sender(directory, message.sender or "")
@@ -140,7 +140,7 @@ def _identifiers_in(text: str) -> list[str]:
     words = split_words(text)
     found: dict[str, None] = {}
     for place, word in enumerate(words):
-        if word.isalpha():
+        if is_letters(word):
             continue
         for start in range(max(0, place - _MOST_PARTS + 1), place + 1):
             for end in range(place + 1, min(start + _MOST_PARTS, len(words)) + 1):

@@ -5,7 +5,6 @@ threshold is in its bias, so a score above zero is a yes.
 """
 
 import re
-from pathlib import Path
 
 from firstread.desk.folder import DeskFolder
 from firstread.readers.local.model import Model
@@ -30,13 +29,14 @@ def short_text_penalty(words: int) -> float:
     return _MOST_PENALTY * min(max(lacking, 0), 1)
 
 
-def spam_model_path(desk: DeskFolder) -> Path:
-    return DeskCache(desk).model_path("spam", digest_files(desk.tables("junk")))
+def spam_fit(desk: DeskFolder) -> str:
+    """Return what a learned spam model must have been trained from to serve this desk."""
+    return DeskCache(desk).fit("spam", digest_files(desk.tables("junk")))
 
 
 def open_spam_model(desk: DeskFolder, progress: Progress) -> Model | None:
     """Load the cached model, or train and cache one. Return None if the desk has no examples."""
-    path = spam_model_path(desk)
+    path = DeskCache(desk).model_path(spam_fit(desk))
     try:
         return Model.load(path)
     except ARRAY_FILE_ERRORS:

@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from firstread.util.text import split_words_and_stops
+from firstread.util.text import is_letters, split_words_and_stops
 
 _STEM_LETTERS = 5
 _GRAM_LETTERS = 4
@@ -88,7 +88,7 @@ class Lookup(NamedTuple):
         words = self.features.words
         known = self.known[: len(words)].tolist()
         alphabetic = [
-            is_known for word, is_known in zip(words, known, strict=True) if word.isalpha()
+            is_known for word, is_known in zip(words, known, strict=True) if is_letters(word)
         ]
         return sum(alphabetic) / len(alphabetic) if alphabetic else 1.0
 

@@ -19,7 +19,7 @@ from django.db.models import QuerySet
 from firstread.desk.folder import DeskFolder
 from firstread.errors import DeskError, FirstreadError
 from firstread.intake.gate import FullGate
-from firstread.intake.spam.model import open_spam_model, spam_model_path
+from firstread.intake.spam.model import open_spam_model, spam_fit
 from firstread.readers.base import Reader
 from firstread.readers.local.model import Model
 from firstread.readers.local.training.cache import DeskCache
@@ -42,9 +42,9 @@ _log = logging.getLogger(__name__)
 
 
 class Fits:
-    """For each kind, the name of the desk's own model, which changes with all it is trained from.
+    """For each kind, a name that changes with all of the desk that a model is trained from.
 
-    A learned model fits the desk for as long as that name stays the same.
+    A learned model fits the desk for as long as that name stays the same, upgrades included.
     """
 
     def __init__(self, desk: DeskFolder, known: Mapping[str, str] | None = None) -> None:
@@ -54,9 +54,19 @@ class Fits:
         if kind not in self._known:
             desk = self._desk
             is_spam = kind == Kind.SPAM
-            path = spam_model_path(desk) if is_spam else ReaderTrainer(desk, QUIET).model_path
-            self._known[kind] = path.name
+            self._known[kind] = spam_fit(desk) if is_spam else ReaderTrainer(desk, QUIET).fit
         return self._known[kind]
+
+    def own_path(self, kind: str) -> Path:
+        """Return where the desk's own model is cached. An upgrade may change its name."""
+        return DeskCache(self._desk).model_path(self[kind])
+
+    def can_train(self, kind: str) -> bool:
+        """Return whether the desk's files on this machine are still those that the name is of."""
+        try:
+            return Fits(self._desk)[kind] == self[kind]
+        except (FirstreadError, OSError):
+            return False
 
     def of_every_kind(self) -> str:
         """Return the names as a JSON object, by kind."""
@@ -136,24 +146,36 @@ def _model_to_serve(kind: str, desk: DeskFolder, fits: Fits, progress: Progress)
     """
     if learned := load_learned(kind, fits):
         return learned[1]
+    path = fits.own_path(kind)
+    if not fits.can_train(kind) and (last_good := _made_by_any_version(path, fits[kind])):
+        return last_good
     if is_postgresql():
-        own = partial(_train_own, kind, desk, fits, progress)
-        return shared_model(OWN_PREFIX + fits[kind], own)
-    return _cached(kind, desk, fits)
+        return shared_model(OWN_PREFIX + path.name, partial(_train_own, kind, desk, fits, progress))
+    return _cached(path)
 
 
-def _cached(kind: str, desk: DeskFolder, fits: Fits) -> Model | None:
+def _made_by_any_version(path: Path, fit: str) -> Model | None:
+    """Return the own model at `path`, or else one with the same fit that another version made."""
+    stem = Path(fit).stem
+    if not is_postgresql():
+        return next(filter(None, map(_cached, [path, *path.parent.glob(f"{stem}*")])), None)
+    query = "SELECT content FROM model_file WHERE starts_with(name, %s) ORDER BY name <> %s LIMIT 1"
+    found = query_column(query, OWN_PREFIX + stem, OWN_PREFIX + path.name)
+    return _parse_model(bytes(found[0])) if found and found[0] else None
+
+
+def _cached(path: Path) -> Model | None:
     try:
-        return Model.load(DeskCache(desk).folder / fits[kind])
+        return Model.load(path)
     except ARRAY_FILE_ERRORS:
         return None
 
 
 def _train_own(kind: str, desk: DeskFolder, fits: Fits, progress: Progress) -> Model | None:
     """Return the desk's own model, from this machine's cache or by training it."""
-    if model := _cached(kind, desk, fits):
+    if model := _cached(fits.own_path(kind)):
         return model
-    if Fits(desk)[kind] != fits[kind]:
+    if not fits.can_train(kind):
         raise FirstreadError(f"{desk.path} is not the active desk, so it cannot be trained from")
     try:
         if kind == Kind.SPAM:

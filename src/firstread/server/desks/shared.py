@@ -101,7 +101,7 @@ class SharedDesk(LiveDesk):
                 return False
             self._record(served, **chosen)
             Setting.put(PROBLEM, "")
-            keep_model_files(OWN_PREFIX, [served.fits[kind] for kind in Kind.values])
+            keep_model_files(OWN_PREFIX, [served.fits.own_path(k).name for k in Kind.values])
         return True
 
     def _report_broken(self, error: Exception) -> None:

@@ -4,9 +4,9 @@ import random
 import re
 from collections.abc import Sequence
 
-from firstread import data
 from firstread.desk.schema import DeskSpec
 from firstread.readers.local.heads import ON_TOPIC
+from firstread.readers.local.training.asides import Asides
 from firstread.readers.local.training.examples import TrainingExample
 from firstread.util.text import split_sentences
 
@@ -14,8 +14,8 @@ _PUNCTUATION = re.compile(r"[.,!?;:'’]")
 
 
 class Augmenter:
-    def __init__(self, spec: DeskSpec, examples: Sequence[TrainingExample], seed: int = 0) -> None:
-        self._spec, self._random = spec, random.Random(seed)
+    def __init__(self, spec: DeskSpec, examples: Sequence[TrainingExample], asides: Asides) -> None:
+        self._spec, self._asides, self._random = spec, asides, random.Random(0)
         self._own = [example for example in examples if example.origin]
         self._vague = [each for each in self._own if self._theme(each) == spec.main.unknown]
 
@@ -47,7 +47,7 @@ class Augmenter:
         for kind in self._random.choices(kinds, k=count):
             anywhere = self._random.randint(0, len(sentences))
             index = {"open": 0, "close": len(sentences)}.get(kind, anywhere)
-            sentences.insert(index, self._random.choice(data.corpus_texts("asides", kind)))
+            sentences.insert(index, self._random.choice(self._asides[kind]))
         return TrainingExample(" ".join(sentences), example.labels)
 
     def spliced(self) -> TrainingExample:

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from firstread import data
 from firstread.desk.schema import DeskSpec
 from firstread.readers.local.heads import ON_TOPIC, Heads
 from firstread.readers.local.language import languages_of
 from firstread.readers.local.model import Model, Stage
+from firstread.readers.local.training.asides import Asides
 from firstread.readers.local.training.examples import (
     PARTS,
     UNLABELLED,
@@ -78,6 +78,7 @@ class Validation:
 def fit_model(
     spec: DeskSpec,
     examples: Sequence[TrainingExample],
+    asides: Asides,
     vectors: Vectors | None,
     progress: Progress,
     *,
@@ -92,7 +93,7 @@ def fit_model(
     progress.start("Training")
     own = [example.text for example in examples if example.origin]
     languages = languages_of(own)
-    words = WordLearner(spec, heads, examples)
+    words = WordLearner(spec, heads, examples, asides)
     learners: list[WordLearner | VectorLearner] = [words, encoder] if encoder else [words]
     word_model = words.fit()
 
@@ -124,7 +125,7 @@ def fit_model(
         scales,
         _off_topic_threshold(spec, basis, basis.probabilities(scales, stages[0])),
         languages,
-        asides=_fit_asides(word_model.lexicon, own),
+        asides=_fit_asides(word_model.lexicon, own, asides),
     )
     return model, seen
 
@@ -183,23 +184,20 @@ def _off_topic_threshold(spec: DeskSpec, validation: Validation, probs: Floats) 
     return max(_MIN_OFF_TOPIC_THRESHOLD, float(spared))
 
 
-def _fit_asides(lexicon: Lexicon, texts: Sequence[str]) -> WordModel | None:
+def _fit_asides(lexicon: Lexicon, texts: Sequence[str], asides: Asides) -> WordModel | None:
     """Fit a detector of demands and instructions. None if the desk has too few sentences."""
     parts = (split_sentences(text) for text in texts)
     own = [sentence for sentences in parts if len(sentences) > 1 for sentence in sentences]
     if len(own) < _MIN_SENTENCES:
         return None
     own = random.Random(0).sample(own, min(len(own), _MAX_SENTENCES))
-    asides = [
-        s
-        for text in data.corpus_texts("asides", "claim", "note", "argue")
-        for s in split_sentences(text)
-    ]
-    table = WordTable.in_lexicon(lexicon, (features_of(text).hashes for text in [*own, *asides]))
+    demands = (text for kind in ("claim", "note", "argue") for text in asides[kind])
+    theirs = [sentence for text in demands for sentence in split_sentences(text)]
+    table = WordTable.in_lexicon(lexicon, (features_of(text).hashes for text in [*own, *theirs]))
     targets = np.array(
         [UNLABELLED] * _SENTENCES_HELD_OUT
         + [1] * (len(own) - _SENTENCES_HELD_OUT)
-        + [0] * len(asides)
+        + [0] * len(theirs)
     )
     model = table.fit(Heads({"aside": (True, False)}), targets[:, None])
     held_out = table.score(model, range(_SENTENCES_HELD_OUT))[:, 0]

@@ -17,6 +17,7 @@ from sklearn.svm import LinearSVC
 
 from firstread.desk.schema import DeskSpec
 from firstread.readers.local.heads import Heads, VectorModel, rbf_kernel
+from firstread.readers.local.training.asides import Asides
 from firstread.readers.local.training.augmentation import Augmenter
 from firstread.readers.local.training.examples import UNLABELLED, TrainingExample, targets_of
 from firstread.readers.local.training.vectors import Vectors
@@ -48,10 +49,12 @@ _MIN_FOR_A_VALUE = 30
 
 
 class WordLearner:
-    def __init__(self, spec: DeskSpec, heads: Heads, examples: Sequence[TrainingExample]) -> None:
+    def __init__(
+        self, spec: DeskSpec, heads: Heads, examples: Sequence[TrainingExample], asides: Asides
+    ) -> None:
         self._heads = heads
         # Copies with an aside teach that a demand or a signature is evidence of nothing.
-        augmenter = Augmenter(spec, examples)
+        augmenter = Augmenter(spec, examples, asides)
         count = int(len(examples) * _SHARE_WITH_ASIDES)
         copied = random.Random(0).sample(range(len(examples)), count)
         rows = [*examples, *(augmenter.with_asides(examples[row], 1) for row in copied)]

@@ -17,6 +17,7 @@ from firstread.readers.local.encoder import Encoder
 from firstread.readers.local.model import Model
 from firstread.readers.local.reader import LocalReader
 from firstread.readers.local.training import encoders
+from firstread.readers.local.training.asides import read_asides
 from firstread.readers.local.training.cache import DeskCache, superseding
 from firstread.readers.local.training.encoders import TUNED_FILE, EncoderFiles, UnavailableError
 from firstread.readers.local.training.examples import training_examples
@@ -77,8 +78,10 @@ class ReaderTrainer:
             note = f"The reader uses words alone, because {error}. `firstread train` tries again."
             progress.note(note)
         try:
-            training_set = training_examples(spec, examples)
-            model, validation = fit_model(spec, training_set, vectors, progress, thorough=thorough)
+            training_set, asides = training_examples(spec, examples), read_asides(self._desk)
+            model, validation = fit_model(
+                spec, training_set, asides, vectors, progress, thorough=thorough
+            )
         finally:
             if vectors:
                 vectors.cancel()
@@ -96,9 +99,14 @@ class ReaderTrainer:
     @cached_property
     def model_path(self) -> Path:
         """The cached model's file, whose name changes with everything it is trained from."""
+        return self._cache.model_path(self.fit)
+
+    @cached_property
+    def fit(self) -> str:
+        """What a learned reader must have been trained from to serve this desk."""
         settings = self._desk.spec.reader.model_dump(include={"tuned", "encoder", "languages"})
         own = self._own_encoder_files
-        return self._cache.model_path("reader", settings, own and own.stamp)
+        return self._cache.fit("reader", settings, own and own.stamp)
 
     @cached_property
     def _own_encoder_files(self) -> EncoderFiles | None:
@@ -137,7 +145,9 @@ def tune_desk(desk: DeskFolder, progress: Progress) -> None:
         base = str(desk.path / base)
     else:
         progress.note(f"Tuning {base}, which is downloaded from Hugging Face if it is not here.")
-    encoder = tune(desk.spec, base, training_examples(desk.spec, examples), progress)
+    encoder = tune(
+        desk.spec, base, training_examples(desk.spec, examples), read_asides(desk), progress
+    )
     with atomic_write(desk.path / TUNED_FILE) as out:
         out.write(encoder)
     # Read again, since someone may have edited the desk during the tuning.

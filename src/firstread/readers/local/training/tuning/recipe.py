@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from firstread.desk.schema import DeskSpec
 from firstread.readers.local.encoder import MAX_TOKENS
+from firstread.readers.local.training.asides import Asides
 from firstread.readers.local.training.augmentation import Augmenter
 from firstread.readers.local.training.examples import TrainingExample, heads_of
 from firstread.readers.local.training.tuning.export import export
@@ -24,7 +25,11 @@ _DISTILLING_RATE = 3e-4
 
 
 def tune(
-    spec: DeskSpec, base: str, examples: Sequence[TrainingExample], progress: Progress
+    spec: DeskSpec,
+    base: str,
+    examples: Sequence[TrainingExample],
+    asides: Asides,
+    progress: Progress,
 ) -> bytes:
     """Return the tuned encoder as ONNX. A tenth of the examples is held out for calibration."""
     settings = spec.reader.tune
@@ -36,7 +41,7 @@ def tune(
 
     heads = heads_of(spec, examples)
     training_set = [example for example in examples if example.part != 0]
-    augmenter = Augmenter(spec, training_set)
+    augmenter = Augmenter(spec, training_set, asides)
     rounds = min(math.ceil(_MIN_EXAMPLES_AN_EPOCH / len(training_set)), 4)
 
     def varied() -> list[TrainingExample]:
