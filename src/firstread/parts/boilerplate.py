@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -43,7 +43,7 @@ def cut_boilerplate(
         lines[_MOST_LINES // 2 : 1 - _MOST_LINES // 2] = [between]
     texts = [text[line.start : line.end] for line in lines]
     scores: list[float] = shipped_classifier().log_odds(texts, lines).tolist()
-    open_to_cut = [n for n, line in enumerate(lines) if not line.must_stay]
+    open_to_cut = list(_open_to_cut(texts, lines, scores))
 
     sightings: list[Sighting] = []
     if (statement := _surest_statement(texts, scores)) is not None:
@@ -94,6 +94,16 @@ def recurring_among(sightings: Iterable[Sighting]) -> set[str]:
     """Return the keys of the lines that recur."""
     counts = Counter(each.key for each in set(sightings))
     return {key for key, count in counts.items() if count >= RECURS_AT}
+
+
+def _open_to_cut(texts: list[str], lines: list[Line], scores: list[float]) -> Iterator[int]:
+    """Yield the lines that may go. The paragraph that a customer's colon leads into may not."""
+    is_led_into = False
+    for n, line in enumerate(lines):
+        has_lead = n > 0 and scores[n - 1] < 0 and texts[n - 1].endswith((":", "："))
+        is_led_into = has_lead or (is_led_into and not line.opens_paragraph)
+        if not (line.must_stay or is_led_into):
+            yield n
 
 
 def _surest_statement(texts: Sequence[str], scores: Sequence[float]) -> int | None:

@@ -23,9 +23,21 @@ Floats = NDArray[np.float32]
 
 WEIGHTS = DATA / "boilerplate.npz"
 # Greetings, closing phrases and names are `courtesy`. They stay, and show where a message ends.
-KINDS = ("own", "courtesy", "signature", "promotion", "footer", "banner", "template")
+# A `lead_in` announces a paste, and `shown` is a pasted error, scam or list of details.
+KINDS = (
+    "own",
+    "courtesy",
+    "lead_in",
+    "shown",
+    "signature",
+    "promotion",
+    "footer",
+    "banner",
+    "template",
+)
 BUCKETS = 2**16
 
+_IS_WORDS = np.array([[kind in ("own", "lead_in", "shown")] for kind in KINDS], np.float32)
 _MOST_CHARACTERS = 1_500
 _TOKEN = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]|[^\W\d_]{1,24}|\d+|(\S)\1*")
 _PIECE = 4
@@ -37,6 +49,7 @@ _FIRST_PERSON = re.compile(
     r"|[Ii]k|[Mm]ijn|[Mm]eu|[Mm]inha|[Jj]ag|[Jj]eg|[Яя]|мне)\b"
 )
 _CODE = re.compile(r"[`{}=]|\w\(|[a-z]_[a-z]")
+_IDENTIFIER = re.compile(r"[A-Z]-?\d{3}|\d-\d{4,}|[:#] ?\d{4,}\b(?! \d)")
 _HEADINGS = ("#", "<!--", "**", "- [")
 _RULE = re.compile(r"[-_=*~—–─. ]{2,}")
 
@@ -90,7 +103,8 @@ def layout_features(texts: Sequence[str], lines: Sequence[Line], scores: Floats)
     shapes = np.array(list(map(_shape, texts, lines)), np.float32)
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     kinds = odds / odds.sum(axis=1, keepdims=True)
-    ownness = np.log(kinds[:, :1] + 1e-4) - np.log(1.0001 - kinds[:, :1])
+    own = kinds @ _IS_WORDS
+    ownness = np.log(own + 1e-4) - np.log(1.0001 - own)
     itself = np.concatenate([kinds, ownness / 4, shapes], axis=1)
     padded = np.zeros((len(lines) + 3, itself.shape[1]), np.float32)
     padded[2:-1] = itself
@@ -103,10 +117,11 @@ def layout_features(texts: Sequence[str], lines: Sequence[Line], scores: Floats)
     around = np.concatenate([so_far - amounts, so_far[-1] - so_far, paragraph - amounts], axis=1)
     amount_features = np.log1p(np.clip(around, 0, 2_000) / 4) / 3
 
-    # The surest line of each kind so far, and whether the writer has already signed off.
-    surest = np.maximum.accumulate(padded[1:-2, : len(KINDS) + 1])
-    signed = np.maximum.accumulate(padded[1:-2, 1:2] * surest[:, :1])
-    columns = [itself, padded[:-3], padded[1:-2], padded[3:], amount_features, surest, signed]
+    # The surest line of each kind on either side, and whether the writer has already signed off.
+    above = np.maximum.accumulate(padded[1:-2, : len(KINDS) + 1])
+    below = np.maximum.accumulate(padded[:2:-1, : len(KINDS) + 1])[::-1]
+    signed = np.maximum.accumulate(padded[1:-2, 1:2] * above[:, :1])
+    columns = [itself, padded[:-3], padded[1:-2], padded[3:], amount_features, above, below, signed]
     return np.concatenate(columns, axis=1, dtype=np.float32)
 
 
@@ -129,6 +144,7 @@ def _shape(text: str, line: Line) -> tuple[float, ...]:
         bool(_FIRST_PERSON.search(text)),
         bool(_CODE.search(text)),
         text.startswith(_HEADINGS),
+        bool(_IDENTIFIER.search(text)),
     )
 
 

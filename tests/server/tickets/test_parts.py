@@ -56,3 +56,15 @@ def test_a_file_that_an_earlier_version_read_otherwise_is_not_stored_again(
         earlier.setattr("firstread.intake.prepare.plain_text", str)
         imported(path)
     assert imported(path).already_stored == StoredMessage.objects.count() == 1
+
+
+def test_the_tickets_page_folds_each_other_part_away(submit, signed_in):
+    quote = "On 7 Sep 2026 at 15:10, Desk <help@desk.example> wrote:\n> Is it plugged in?"
+    for row in ROWS[:3]:
+        submit(**row | {"body": f"{row['body']}\n\n{quote}"})
+    own, cuts, whole, *_ = (
+        signed_in().get("/tickets/3").text.split('class="card thread"')[1].split("<details")
+    )
+    assert "report 2" in own and MOTTO not in own and "plugged" not in own
+    assert "Signature, footers" in cuts and MOTTO in cuts and "plugged" not in cuts
+    assert "quoted history" in whole and "plugged" in whole

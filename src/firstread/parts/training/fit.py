@@ -32,7 +32,7 @@ from firstread.parts.training.layouts import (
 )
 
 _FOLDS = 5
-_MESSAGES_A_FOLD = 4_000
+_MESSAGES_A_FOLD = 6_000
 _INVERSE_PENALTY = 10
 _NETWORKS, _HIDDEN_UNITS, _EPOCHS = 3, 32, 15
 

@@ -14,13 +14,19 @@ from firstread.parts.lines import Line, split_lines
 from firstread.util.text import split_sentences
 
 CORPORA = ("boilerplate", "requests", "asides", "offtopic")
-KEPT = ("own", "courtesy")
+KEPT = ("own", "courtesy", "lead_in", "shown")
 
 # Asides of these kinds are sometimes a signature or a banner.
 _MIXED = ("open", "close", "note")
 _COURTESY = ("greeting", "closing", "name")
 # Every fold may use these, since real mail has only a few of them.
-_SHARED = (*_COURTESY, "lead_in", "client")
+_SHARED = (*_COURTESY, "client")
+_LABELS = {
+    **dict.fromkeys(_COURTESY, "courtesy"),
+    **dict.fromkeys(("details", "error", "scam"), "shown"),
+    "client": "signature",
+}
+_LATE = ("afterthought", "afterthought", "lookalike", "request", "details")
 _RULES = ("--", "-- ", "---", "_" * 32, "-" * 40, "*" * 30, "=" * 20)
 
 
@@ -30,9 +36,7 @@ class Piece(NamedTuple):
 
     @property
     def label(self) -> str:
-        if self.kind in _COURTESY:
-            return "courtesy"
-        return "signature" if self.kind == "client" else self.kind if self.kind in KINDS else "own"
+        return self.kind if self.kind in KINDS else _LABELS.get(self.kind, "own")
 
 
 @dataclass(frozen=True)
@@ -112,16 +116,16 @@ class Composer:
         if is_signed := self._odds(0.65) or not is_written:
             yield from self._maybe(0.7 if is_written else 1, "closing")
             yield from self._maybe(0.85, "name")
-        yield from self._maybe(0.06, "afterthought")
+        yield from self._maybe(0.1, "afterthought", "details")
         yield from self._rule(0.12)
-        yield from self._maybe(0.65 if is_signed else 0.15, "signature")
+        yield from self._maybe(0.65 if is_signed else 0.08, "signature")
         yield from self._maybe(0.06, "client")
-        yield from self._maybe(0.12, "afterthought", "afterthought", "lookalike", "request")
+        yield from self._maybe(0.15, *_LATE)
         for _ in range(self._random.choices((0, 1, 2, 3), (2, 6, 2, 1))[0]):
             yield from self._rule(0.1)
             yield self._notice()
         yield from self._maybe(0.04, "banner")
-        yield from self._maybe(0.05, "afterthought", "afterthought", "lookalike", "request")
+        yield from self._maybe(0.08, *_LATE)
 
     def _plain(self) -> Iterator[Piece]:
         yield from self._maybe(0.5, "greeting", "greeting", "headline")
@@ -150,17 +154,27 @@ class Composer:
         yield self._paragraph(*kinds)
 
     def _body(self) -> Iterator[Piece]:
+        if self._odds(0.05):
+            yield from self._shown()
+            return
         yield from self._maybe(0.08, "asides")
         kinds = ("request", "lookalike", "technical", "paste", "scam_report", "offtopic")
         for _ in range(self._random.choices((1, 2, 3, 6), (12, 4, 2, 1))[0]):
             yield self._paragraph(*self._random.choices(kinds, (8, 6, 2, 2, 1.5, 2)))
-        yield from self._maybe(0.08, "details")
+        yield from self._maybe(0.15, "details", "details", "error")
         yield from self._maybe(0.12, "asides")
-        if self._odds(0.05):
-            # Boilerplate that the customer shows us is theirs.
-            yield self._one("lead_in")
-            yield Piece("own", self._one("footer", "banner", "promotion").text)
-            yield from self._maybe(0.4, "afterthought", "lookalike")
+        if self._odds(0.1):
+            yield from self._shown()
+
+    def _shown(self) -> Iterator[Piece]:
+        """Whatever the customer shows us is theirs, boilerplate included."""
+        yield self._one("lead_in")
+        kinds = ("error", "scam", "footer", "banner", "promotion", "signature")
+        for kind in self._random.choices(
+            kinds, (8, 8, 1, 1, 1, 1), k=self._random.choice((1, 1, 1, 2, 3))
+        ):
+            yield Piece("own", self._one(kind).text)
+        yield from self._maybe(0.5, "afterthought", "lookalike")
 
     def _form(self) -> Iterator[Piece]:
         yield from self._maybe(0.6, "headline")
