@@ -1,6 +1,13 @@
 import pytest
 
-from firstread.intake.mail.robots import BOUNCE, FEEDBACK_REPORT, OUT_OF_OFFICE, READ_RECEIPT
+from firstread.intake.mail.robots import (
+    ACKNOWLEDGEMENT,
+    BOUNCE,
+    FEEDBACK_REPORT,
+    OUT_OF_OFFICE,
+    REACTION,
+    READ_RECEIPT,
+)
 from tests.intake.mail.build import ADA, HAL, multipart, part, raw, read, with_attached
 
 AUTOMATIC = {"Auto_Submitted": "auto-generated"}
@@ -78,3 +85,37 @@ def test_a_robot_is_named(reason, headers):
 )
 def test_a_person_is_no_robot(headers):
     assert read(**headers).robot is None
+
+
+THANKS = "Thank you for contacting Fernhill IT. Your ticket 4410 has been created."
+QUOTE = "\n\nOn Mon, 14 Sep 2026 at 09:00, Help <help@desk.example> wrote:\n> It is mended."
+GMAIL = part("text/vnd.google.email-reaction+json", '{"emoji": "👍", "version": 1}')
+
+
+@pytest.mark.parametrize(
+    ("reason", "headers"),
+    [
+        (ACKNOWLEDGEMENT, {"body": THANKS, **AUTOMATIC}),
+        (ACKNOWLEDGEMENT, {"body": THANKS, "Precedence": "bulk"}),
+        (ACKNOWLEDGEMENT, {"body": THANKS, "From": "noreply@x.example", **REPLY}),
+        (ACKNOWLEDGEMENT, {"body": f"{THANKS}\n\nThis is an automated message."}),
+        (ACKNOWLEDGEMENT, {"body": "Wir haben Ihre Anfrage erhalten.", **AUTOMATIC, **REPLY}),
+        (REACTION, {"body": f"[heart]  Ada Okoro reacted to your message:{QUOTE}", **REPLY}),
+        (REACTION, {"body": f"👍\n\nAda Okoro reacted via Gmail{QUOTE}", **REPLY}),
+        (REACTION, multipart("alternative", part("text/plain", "👍 Ada"), GMAIL)),
+        (REACTION, {"body": "👍", "Content_Disposition": "reaction", **REPLY}),
+        (BOUNCE, {"body": "Your message could not\n be delivered.", "Return_Path": "<>"}),
+        (BOUNCE, {"body": f"{ADA}: mailbox is full", "From": "postmaster@x.example"}),
+        (None, {"body": THANKS, **REPLY}),
+        (None, {"body": "Thanks for your email. I tried it and it failed.", **AUTOMATIC, **REPLY}),
+        (None, {"body": f"I only got this:\n{THANKS}\nThis is an automated message."}),
+        (None, {"body": f"{THANKS}\nThe export fails.", "Reply_To": "b@y.example", **AUTOMATIC}),
+        (None, {"body": "Nobody reacted to your message, as it never came.", **REPLY}),
+        (None, {"body": "[like] Ada reacted to your message:\nIt is broken again.", **REPLY}),
+        (None, {"body": "👍 but it is broken again", "Content_Disposition": "reaction", **REPLY}),
+        (None, {"body": "Your message could not be delivered, it says. Why?"}),
+        (None, {"body": "The mail order was not delivered.", "From": "noreply@forms.example"}),
+    ],
+)
+def test_acknowledgements_reactions_and_plain_bounces_are_told_from_people(reason, headers):
+    assert read(**headers).robot == reason

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from firstread.desk.schema import DeskSpec
-from firstread.intake.spam.model import short_text_penalty, without_addresses
+from firstread.intake.spam.layout import layout_of, without_addresses
+from firstread.intake.spam.model import FEWEST_WORDS, PERSON, REPORT, edges_of
 from firstread.readers.local.heads import ON_TOPIC
 from firstread.readers.local.language import foreign_language, is_clearly_in
 from firstread.readers.local.model import Model
@@ -14,8 +15,8 @@ from firstread.util.phrases import PhraseSet, words_with_stops
 # A part of a sales pitch, out of its context, is often a little like a ticket.
 _WATCHED_SCORE = 0.15
 _WATCHED_SCORE_WITH_PHRASE = -0.15
-_TICKET_SCORE = 1.1
-_FEWEST_WORDS = 4
+# One odd word can sway a shorter text.
+_FEWEST_WORDS_OF_SPAM = 8
 # What people write above a scam that they pass on. Its own words would drown theirs.
 _REPORTING_PHRASES = """
     is this ... from you, is it ... from you, was this you, is this really, is this you,
@@ -31,8 +32,10 @@ _REPORTING = PhraseSet(map(str.strip, _REPORTING_PHRASES.split(",")))
 
 class SpamFilter:
     def __init__(self, spec: DeskSpec, model: Model) -> None:
-        self._model = model
+        assert model.layout is not None, "a spam model is trained with its layout"
+        self._model, self._layout = model, model.layout
         self._spam = model.heads[ON_TOPIC].column(False)
+        self._person = [model.heads[name].column(True) for name in (PERSON, REPORT)]
         self._watched = [
             (
                 PhraseSet(spec.main.values[value].phrases),
@@ -46,20 +49,28 @@ class SpamFilter:
         text = without_addresses(text)
         lookup, scores = self._read(text)
         if (
-            scores[self._spam] <= short_text_penalty(len(lookup.features.words))
+            len(lookup.features.words) < _FEWEST_WORDS_OF_SPAM
+            or scores[self._spam] + layout_of(text) @ self._layout <= 0
             or _REPORTING.occurs_in(words_with_stops(text))
-            or any(map(self._looks_like_a_ticket, dict.fromkeys(_parts_of(text))))
+            or any(map(self._is_by_a_person, edges_of(text)))
+            or (self._watched and any(map(self._is_watched, dict.fromkeys(_parts_of(text)))))
             or not is_clearly_in(self._model.languages, text, lookup)
         ):
             return None
         words = ", ".join(self._model.words.evidence(lookup, self._spam))
         return f"spam, from an unknown sender, by these words: {words}"
 
-    def _looks_like_a_ticket(self, part: str) -> bool:
+    def _is_by_a_person(self, sentence: str) -> bool:
+        """A sentence in a language that the model cannot read may be a customer's too."""
+        lookup, scores = self._read(sentence)
+        languages = self._model.languages
+        return bool(scores[self._person].max() > 0 or foreign_language(sentence, lookup, languages))
+
+    def _is_watched(self, part: str) -> bool:
         """Judge one part alone, since a customer's one sentence may come with a whole scam."""
         lookup, scores = self._read(part)
         words = lookup.features.words
-        is_sentence = len(words) >= _FEWEST_WORDS
+        is_sentence = len(words) >= FEWEST_WORDS
         for phrases, column in self._watched:
             # With too few examples to learn a value from, its phrases are all there is to go by.
             score = _WATCHED_SCORE if column is None else scores[column]
@@ -67,10 +78,7 @@ class SpamFilter:
                 return True
             if score > _WATCHED_SCORE_WITH_PHRASE and phrases.occurs_in(words):
                 return True
-        return is_sentence and (
-            -scores[self._spam] > _TICKET_SCORE
-            or foreign_language(part, lookup, self._model.languages) is not None
-        )
+        return False
 
     def _read(self, text: str) -> tuple[Lookup, Floats]:
         words = self._model.words

@@ -1,37 +1,33 @@
 """Loading a desk's spam model, and the text handling that training and filtering share.
 
-The model has a head for spam, and one for each watched value with enough examples. Each head's
-threshold is in its bias, so a score above zero is a yes.
+The model has a head for spam, one for a sentence that a person wrote, one for a sentence that
+passes on a scam, and one for each watched value with enough examples. Each head's threshold is in
+its bias, so a score above zero is a yes.
 """
-
-import re
 
 from firstread.desk.folder import DeskFolder
 from firstread.readers.local.model import Model
 from firstread.readers.local.training.cache import DeskCache, superseding
 from firstread.util.files import ARRAY_FILE_ERRORS, digest_files
 from firstread.util.progress import Progress
+from firstread.util.text import split_sentences, split_words
 
-# ASCII only, or an address would take with it a whole line of a script that has no spaces.
-_ADDRESS = re.compile(r"(?<![!-~])[!-~]*?(?:@\w|://|www\.|\.invalid\b)[!-~]*", re.ASCII)
-_FEW_WORDS, _ENOUGH_WORDS = 8, 22
-_MOST_PENALTY = 0.6
-
-
-def without_addresses(text: str) -> str:
-    """Remove links and addresses. Examples seldom have any, so a model would take them for spam."""
-    return _ADDRESS.sub(" ", text)
+PERSON, REPORT = "/person", "/report"
+# Change it when learned spam models should be trained again.
+_FORMAT = 2
+_OPENING_SENTENCES, _CLOSING_SENTENCES = 3, 2
+FEWEST_WORDS = 4
 
 
-def short_text_penalty(words: int) -> float:
-    """Return what to subtract from a spam score, since one odd word can sway a short text."""
-    lacking = (_ENOUGH_WORDS - words) / (_ENOUGH_WORDS - _FEW_WORDS)
-    return _MOST_PENALTY * min(max(lacking, 0), 1)
+def edges_of(text: str) -> list[str]:
+    """Return the first and last sentences, where a person writes around what they pass on."""
+    sentences = [each for each in split_sentences(text) if len(split_words(each)) >= FEWEST_WORDS]
+    return list(dict.fromkeys(sentences[:_OPENING_SENTENCES] + sentences[-_CLOSING_SENTENCES:]))
 
 
 def spam_fit(desk: DeskFolder) -> str:
     """Return what a learned spam model must have been trained from to serve this desk."""
-    return DeskCache(desk).fit("spam", digest_files(desk.tables("junk")))
+    return DeskCache(desk).fit("spam", _FORMAT, digest_files(desk.tables("junk")))
 
 
 def open_spam_model(desk: DeskFolder, progress: Progress) -> Model | None:

@@ -1,35 +1,40 @@
-"""Fitting the spam model: a word model that tells junk from the desk's own examples."""
+"""Fitting the spam model: a word model that tells junk from what people write."""
 
+import random
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from firstread import data
 from firstread.desk.examples import read_examples, read_junk
-from firstread.desk.folder import DeskFolder, read_desk
-from firstread.intake.spam.model import short_text_penalty, without_addresses
+from firstread.desk.folder import DeskFolder
+from firstread.intake.spam.layout import layout_of, without_addresses
+from firstread.intake.spam.model import PERSON, REPORT, edges_of
 from firstread.readers.local.heads import ON_TOPIC, Heads
 from firstread.readers.local.language import languages_of
 from firstread.readers.local.model import Model, Stage
 from firstread.readers.local.training.learners import WordTable
 from firstread.readers.local.word_model import Floats, Lexicon, WordModel, features_of
 from firstread.util.progress import Progress
-from firstread.util.text import split_sentences, split_words
+from firstread.util.text import split_sentences
 
-# A desk borrows tickets from the built-in ones, to learn what any request for help is like.
-_BORROWED_FROM_EACH = 1_800
 _FOLDS = 4
-# Examples are seldom clean: the few that are most like spam may be spam.
-_MOST_OUTLIERS, _EXAMPLES_PER_OUTLIER = 3, 300
-# The fewer its examples, the less they show of how like spam a desk's real tickets can be.
-_LEAST_SCORE = -0.15
-_FEW_EXAMPLES_MARGIN = 10.0
+# In cross-validation, the share of people's texts that score as spam. Examples are seldom clean.
+_PEOPLE_HELD = 0.003
+# Likewise, the share of spam's first and last sentences that pass for a person's.
+_SPAM_SPARED = 0.005
+# The corpus's texts are short and real mail is not, so long ones are made from them.
+_LONG_TEXTS = 400
+_MOST_JOINED = 5
 _ENOUGH_WATCHED = 30
 _LEAST_SENTENCE_WORDS = 6
 _BAYES_SHARE = 1 / 6
@@ -37,6 +42,17 @@ _SMOOTHING = 0.5
 _CORPUS_LANGUAGE = "en"
 
 Weights = tuple[Floats, float]
+Mask = NDArray[np.bool_]
+
+
+class Row(NamedTuple):
+    text: str
+    is_junk: bool
+    fold: int
+    """Where it is held out. A row of no fold is always trained on, and sets no threshold."""
+
+
+_NO_FOLD = -1
 
 
 def fit_spam_model(
@@ -50,51 +66,97 @@ def fit_spam_model(
     if not (examples := read_examples(desk)):
         return None
     progress.start("Training the spam filter")
-    own = [without_addresses(each.text) for each in examples]
-    own_junk = [*read_junk(desk), *marked]
-    junk = [without_addresses(text) for text in (*data.corpus_texts("junk"), *own_junk)]
-    # Restored mail is what looked most like spam. Among `own` it would push the threshold ever up.
-    others = [without_addresses(text) for text in (*_other_requests(own), *restored)]
+    own, own_junk = [each.text for each in examples], [*read_junk(desk), *marked]
+    reports = data.corpus_texts("requests", "scam_report")
+    requests = [text for text in data.corpus_texts("requests") if text not in reports]
+    # A report is mostly the scam. The reporter's words are its short first or last paragraph.
+    notes = [min(each[0], each[-1], key=len) for t in reports if (each := t.split("\n\n"))[1:]]
+    reporters = _rows([*notes, *data.corpus_texts("prose", "report")], False)
+    people = [*_rows([*own, *requests, *data.corpus_texts("prose", "prose")], False), *reporters]
+    junk = _rows([*data.corpus_texts("junk"), *own_junk], True)
+    # Restored mail is what looked most like spam. Held out, it would push the threshold ever up.
+    others = [Row(without_addresses(text), False, _NO_FOLD) for text in restored]
+    others += _rows(data.corpus_texts("offtopic"), False)
+    rows = [*people, *others, *junk, *_long_rows()]
     # Every head shares one lexicon, so a message is looked up once.
-    table = WordTable.of([*own, *others, *junk], 2 * (1 + len(spec.watched)))
-    is_junk = np.arange(table.matrix.shape[0]) >= len(own) + len(others)
-    weights, bias = _fit(table.matrix, is_junk)
-    fits = {ON_TOPIC: (-weights, _threshold(table.matrix, is_junk, own) - bias)}
+    table = WordTable.of((row.text for row in rows), 2 * (3 + len(spec.watched)))
+    (weights, bias), layout = _fit_spam(table.matrix, rows, len(own))
+    fits = {
+        ON_TOPIC: (-weights, -bias),
+        PERSON: _fit_person(table.lexicon, [*people, *junk]),
+        REPORT: _fit_person(table.lexicon, [*reporters, *junk]),
+    }
 
-    themes = np.array([each.facts[spec.main_fact] for each in examples], object)
     for value in spec.watched:
-        if len(rows := np.flatnonzero(themes == value)) >= _ENOUGH_WATCHED:
-            fits[value] = _fit_watched(table.lexicon, [own[row] for row in rows], junk)
+        texts = [each.text for each in examples if each.facts[spec.main_fact] == value]
+        if len(texts) >= _ENOUGH_WATCHED:
+            fits[value] = _fit_watched(table.lexicon, texts, [row.text for row in junk])
 
     languages = {_CORPUS_LANGUAGE}
     if own_junk:
         languages |= set(languages_of(own_junk)) & set(languages_of(own))
-    return _model(table.lexicon, fits, tuple(sorted(languages)))
+    return replace(_model(table.lexicon, fits, tuple(sorted(languages))), layout=layout)
 
 
-def _other_requests(own: Sequence[str]) -> Iterator[str]:
-    yield from data.corpus_texts("offtopic", "trade")
-    # A copy of one of the desk's own examples would leak through the cross-validation.
-    mine = set(own)
-    for name in data.DESK_NAMES:
-        examples = read_examples(read_desk(name))
-        for each in examples[:: len(examples) // _BORROWED_FROM_EACH or 1]:
-            if without_addresses(each.text) not in mine:
-                yield each.text
+def _rows(texts: Sequence[str], is_junk: bool) -> list[Row]:
+    return [Row(without_addresses(each), is_junk, crc32(each.encode()) % _FOLDS) for each in texts]
 
 
-def _threshold(matrix: csr_array, is_junk: NDArray[np.bool_], own: Sequence[str]) -> float:
-    """Return a score above the cross-validated ones of the desk's examples, the first rows."""
-    folds = np.full(len(is_junk), -1)
-    folds[: len(own)] = [crc32(text.encode()) % _FOLDS for text in own]
-    scores = -np.array([short_text_penalty(len(split_words(text))) for text in own], float)
+def _long_rows() -> Iterator[Row]:
+    """Yield long spam and long prose, each made of sentences from texts of one fold."""
+    choose = random.Random(0)
+    for is_junk, written_long, rest in (
+        (True, data.corpus_texts("junk", "mailshot", "opt-out"), data.corpus_texts("junk", "spam")),
+        (False, data.corpus_texts("prose", "prose"), data.corpus_texts("offtopic", "general")),
+    ):
+        for fold in range(_FOLDS):
+            long, short = (
+                [split_sentences(row.text) for row in _rows(texts, is_junk) if row.fold == fold]
+                for texts in (written_long, rest)
+            )
+            for _ in range(_LONG_TEXTS // _FOLDS):
+                joined = choose.choices(long, k=choose.randint(1, _MOST_JOINED))
+                joined += choose.choices(short, k=choose.randint(0, 1))
+                kept = (each for sentences in joined for each in sentences if choose.random() < 0.7)
+                yield Row("\n".join(kept), is_junk, fold)
+
+
+def _fit_spam(matrix: csr_array, rows: Sequence[Row], own: int) -> tuple[Weights, Floats]:
+    """Return the weights of words and of layout. Layout is weighed against held-out word scores.
+
+    The first `own` rows are the desk's examples.
+    """
+    is_junk, folds = np.array([row.is_junk for row in rows]), np.array([row.fold for row in rows])
+    held = folds != _NO_FOLD
+    layouts = np.array([layout_of(row.text) for row in rows])
+    evidence = np.column_stack([_held_out_scores(matrix, is_junk, folds), layouts])
+    both = LogisticRegression(class_weight="balanced").fit(evidence[held], is_junk[held]).coef_[0]
+    both /= both[0]
+    # Taken apart, or a desk's many familiar examples would hide how strangers' words score.
+    scores, is_own = evidence @ both, np.arange(len(rows)) < own
+    groups = scores[is_own], scores[~is_own & held & ~is_junk]
+    threshold = max(float(np.quantile(group, 1 - _PEOPLE_HELD)) for group in groups)
+    weights, bias = _fit(matrix, is_junk)
+    return (weights, bias - threshold), both[1:]
+
+
+def _fit_person(lexicon: Lexicon, texts: Sequence[Row]) -> Weights:
+    """Fit the sentences of people against those of spam, to find one above or below a scam."""
+    rows = [row._replace(text=sentence) for row in texts for sentence in edges_of(row.text)]
+    matrix = WordTable.in_lexicon(lexicon, (features_of(row.text).hashes for row in rows)).matrix
+    is_person = np.array([not row.is_junk for row in rows])
+    scores = _held_out_scores(matrix, is_person, np.array([row.fold for row in rows]))
+    weights, bias = _fit(matrix, is_person)
+    return weights, bias - float(np.quantile(scores[~is_person], 1 - _SPAM_SPARED))
+
+
+def _held_out_scores(matrix: csr_array, is_positive: Mask, folds: NDArray[np.intp]) -> Floats:
+    scores = np.zeros(len(folds))
     for fold in range(_FOLDS):
         held, kept = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-        weights, bias = _fit(matrix[kept], is_junk[kept])
-        scores[held] += matrix[held] @ weights + bias
-    least = _LEAST_SCORE + min(_FEW_EXAMPLES_MARGIN / len(own) ** 0.5, 0.75)
-    outliers = min(_MOST_OUTLIERS, len(own) // _EXAMPLES_PER_OUTLIER)
-    return max(least, float(np.sort(scores)[-1 - outliers]))
+        weights, bias = _fit(matrix[kept], is_positive[kept])
+        scores[held] = matrix[held] @ weights + bias
+    return scores
 
 
 def _fit_watched(lexicon: Lexicon, examples: Sequence[str], junk: Sequence[str]) -> Weights:
@@ -107,7 +169,7 @@ def _fit_watched(lexicon: Lexicon, examples: Sequence[str], junk: Sequence[str])
     return _fit(matrix, np.arange(matrix.shape[0]) < len(ours))
 
 
-def _fit(matrix: csr_array, is_positive: NDArray[np.bool_]) -> Weights:
+def _fit(matrix: csr_array, is_positive: Mask) -> Weights:
     """Average an SVM and naive Bayes, which generalizes better to a new writer's words."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         svm = LinearSVC(

@@ -35,6 +35,8 @@ class Model:
     """Why the model is not the one that the desk asks for, if it is not."""
     asides: WordModel | None = None
     """Detects sentences that only make demands or give instructions, which are not read."""
+    layout: Floats | None = None
+    """A spam model's weights for what a text looks like."""
 
     def probabilities(self, stage: Stage, words: Floats, encoder: Floats | None = None) -> Floats:
         """Return calibrated probabilities from the word model's and the encoder's scores."""
@@ -58,6 +60,8 @@ class Model:
         more = {f"vector_{name}": array for name, array in vectors.items() if array is not None}
         if self.asides:
             more |= {"aside_weights": self.asides.weights, "aside_bias": self.asides.bias}
+        if self.layout is not None:
+            more["layout"] = self.layout
         np.savez(
             out,
             allow_pickle=False,
@@ -87,4 +91,5 @@ class Model:
                 WordModel(lexicon, file["aside_weights"], file["aside_bias"])
                 if "aside_bias" in file
                 else None,
+                file.get("layout"),
             )

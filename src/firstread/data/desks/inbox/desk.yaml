@@ -95,9 +95,17 @@ queue_rules:
 # The first that matches decides, so the highest severity comes first. In a phrase, ... stands for
 # up to four words. A match that overlaps an `ignoring` phrase does not count.
 priority_rules:
+  # Words such as "lost" and "overwrite" are common in code and logs, so each needs what was lost.
   - id: lost_data
     when:
       - mentions: [
+          we lost ... data, i lost ... data, weve lost ... data, ive lost ... data,
+          have lost ... data, lost our data, lost my data, lost all our, lost all my,
+          lost everything, lost our work, lost my work, our data ... gone, my data ... gone,
+          our data ... lost, my data ... lost]
+        ignoring: [not ... lost, havent lost, if ... lost, in case ... lost, lost all ... patience]
+      - topic: {not: [feature, docs]}
+        mentions: [
           data loss, loss of data, lost ... data, lost everything, lost all, lost our work,
           lost my work, data ... gone, data ... lost, data ... deleted, data ... disappeared,
           data ... vanished, data ... wiped, data ... erased, data is missing, datas gone,
@@ -110,11 +118,26 @@ priority_rules:
           gone up]
       - topic: bug
         mentions: [
-          lost, lose, loses, losing, wipe*, erase*, corrupt*, purged, destroyed, overwrit*,
-          overwrote, unrecoverable, irretrievabl*, gone for good, are gone, is gone, have gone,
-          has gone, all ... gone, deleted all, deleted our, deleted my, deleted every*,
-          deletes all, deletes our, deletes my, been deleted, were deleted, got deleted,
-          have vanished, have disappeared, all ... vanished, all ... disappeared, files ... gone,
+          been lost, lose their, destroyed ... history, destroyed ... data, destroyed ... records,
+          i lost, we lost, ive lost, weve lost, have lost, i ... lost ... hours, i lose, we lose,
+          lost my, lost our, lose my, lose our, loses my, loses our, loses all, losing my,
+          losing our, losing data, lose* data, lose* ... changes, lost ... changes,
+          changes ... lost, wiped, wipes, erased, erases, corrupted my, corrupted our, corrupts,
+          my ... corrupted, our ... corrupted, data corruption, data ... corrupt*,
+          database ... corrupt*, corrupt* database, files ... corrupt*, were purged, been purged,
+          destroyed my, destroyed our, overwr* my, overwr* our, my ... overwritten,
+          our ... overwritten, overwrote, overwr* each other*, unrecoverable, irretrievabl*,
+          gone for good, are gone, is gone, have gone, has gone, all ... gone, deleted all,
+          deleted our, deleted my, deleted every*, deletes all, deletes our, deletes my,
+          my ... been deleted, our ... been deleted, all ... been deleted, were deleted,
+          got deleted, have vanished, have disappeared, all ... vanished, all ... disappeared,
+          files ... lost, lost ... files, notes ... lost, lost ... notes, records ... lost,
+          lost ... records, edits ... lost, lost ... edits, drafts ... lost, lost ... drafts,
+          attachments ... lost, lost ... attachments, projects ... lost, lost ... projects,
+          documents ... lost, lost ... documents, photos ... lost, lost ... photos,
+          contacts ... lost, lost ... contacts, history ... lost, lost ... history, work ... lost,
+          lost ... work,
+          files ... gone,
           files ... vanished, files ... disappeared, files ... are missing, notes ... gone,
           notes ... vanished, notes ... disappeared, notes ... are missing, records ... gone,
           records ... vanished, records ... disappeared, records ... are missing, edits ... gone,
@@ -136,7 +159,10 @@ priority_rules:
           lose* ... connection, losing ... connection, connection ... lost, lose* focus,
           lost ... password, lost ... phone, losing customers, losing money, losing sales,
           gone wrong, gone up, gone down, gone through, gone out, gone blank, gone haywire,
-          gone tiny, button ... gone, icon ... gone, error ... gone, problem ... gone]
+          gone tiny, button ... gone, icon ... gone, error* ... gone, problem ... gone,
+          issue ... gone, warning* ... gone, bug ... gone, crash ... gone, not ... corrupt*,
+          no ... corrupt*, without ... corrupt*, i deleted, we deleted, i wiped, i erased,
+          i overwrote, unrecoverable error]
     priority: critical
 
   - id: security_problem
@@ -146,17 +172,28 @@ priority_rules:
           security fault*, security incident*, vulnerabilit*, vulnerable to, breach*, hacked,
           compromised, leaked, data leak*, unauthori* access, unauthori* login*, account takeover,
           account ... taken over, account ... hijacked, broke into, broken into ... account,
-          intruder, someone ... logged in as, someone ... into my account,
+          an intruder, someone ... logged in as, someone ... into my account,
           someone ... into our account, someone ... accessed, sql injection, xss, csrf, ssrf, idor,
           cross site scripting, remote code execution, privilege escalation, auth* bypass,
           ransomware]
         ignoring: [
           not a security, no security, breach of ... contract, breach of ... terms, sla breach*,
           breach* ... sla, being hacked, not ... hacked, in case ... hacked, if ... compromised,
-          broken into ... parts]
+          broken into ... parts, for ... security issue*, reporting security,
+          to report ... security, reporting vulnerabilities, to report vulnerabilities,
+          if ... security issue*, not ... vulnerab*, no ... vulnerab*, memory ... leaked,
+          leaked ... memory, leaked ... bytes, leaked ... objects]
       - topic: bug
         mentions: [
-          security, leak*, expose*, exploit*, in plain text, in plaintext, unencrypted,
+          numbers ... exposed, the security of,
+          security risk*, security concern*, security report, their security, our security,
+          leak* ... password*, leak* ... token*, leak* ... keys, leak* ... email*,
+          leak* ... address*, leak* ... private, leak* ... customer*, leak* ... data,
+          password* ... leak*, token* ... leak*, expos* ... password*, expos* ... token*,
+          expos* ... secret*, expos* ... email*, expos* ... address*, expos* ... private,
+          expos* ... personal, expos* ... customer*, password* ... exposed, token* ... exposed,
+          key* ... exposed, data ... exposed, details ... exposed, exploitable, be exploited,
+          an attacker, in plain text, in plaintext, unencrypted,
           another customer*, another compan*, another tenant*, other customer*, other compan*,
           other tenant*, different customer*, different compan*, different tenant*, another firms,
           another users, other users data, other peoples, someone elses, somebody elses,
