@@ -5,6 +5,9 @@ import pytest
 
 import firstread
 from firstread import data
+from firstread.desk.examples import read_examples
+from firstread.desk.folder import read_desk
+from firstread.readers.local.training.asides import read_asides
 
 PITCH = (
     "Hi there, I hope you are well. Our award-winning agency helps companies like yours rank on "
@@ -157,3 +160,31 @@ def test_a_desks_own_junk_is_learnt(folder):
         months = ["January", "February", "March", "April", "May"]
         csv.writer(file).writerows([["body"], *([notice.format(month)] for month in months)])
     assert is_held(firstread.load_desk(folder), notice.format("June"))
+
+
+def test_a_default_record_does_not_switch_the_filter_off(payments):
+    assert is_held(payments, PITCH, record={"plan": "standard"})
+
+
+@pytest.mark.parametrize(
+    "note",
+    ["Our whole office has been sent this in your name.", "Could this be a fake? I nearly paid."],
+)
+@pytest.mark.parametrize("layout", ["{note}\n\n{spam}", "{spam}\n\n{note}"])
+def test_a_scam_is_let_in_with_a_note_in_other_words(payments, inbox, note, layout):
+    assert not is_held(payments, layout.format(note=note, spam=PHISH))
+    assert not is_held(inbox, layout.format(note=note, spam=PHISH))
+
+
+def test_a_desk_holds_next_to_none_of_another_trades_tickets(payments):
+    tickets = [{"body": each.text} for each in read_examples(read_desk("inbox"))[:300]]
+    routings = payments.route_many(tickets, reader="keywords")
+    assert sum(routing.status == "held" for routing in routings) <= 1
+
+
+def test_the_shared_asides_name_nothing_of_the_payments_desk():
+    spec = read_desk("payments").spec
+    shared = " ".join(data.corpus_texts("asides", "claim", "note", "argue"))
+    names = [*spec.queues, *(value for value in spec.main.values if "_" in value), "managed plan"]
+    assert [name for name in names if name in shared] == []
+    assert "FIELD_SWAP" in " ".join(read_asides(read_desk("payments"))["note"])

@@ -1,6 +1,7 @@
 import pytest
 
 from firstread.errors import FirstreadError
+from firstread.readers.local.training import cache
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.desks.live import live
 from firstread.util.progress import Progress
@@ -54,3 +55,23 @@ def test_a_broken_desk_that_was_never_served_is_refused(desk, tmp_path):
     (tmp_path / "examples.jsonl").write_text('{"text": "Hello", "topic": "kettle"}\n')
     with pytest.raises(FirstreadError, match="kettle"):
         live.open(str(tmp_path), "local", Progress())
+
+
+def test_an_upgrade_trains_the_desks_own_reader_again_but_keeps_its_fit(write_in, monkeypatch):
+    write_in("My laptop will not start")
+    fit, old = live.current.fits["reader"], live.current.fits.own_path("reader")
+    monkeypatch.setattr(cache, "_digest_of_makers", lambda kind: "other code")
+    live.open(None, "local", Progress())
+    write_in("My laptop is cracked")
+    assert live.current.fits["reader"] == fit
+    assert live.current.fits.own_path("reader").exists()
+    assert not old.exists()
+
+
+def test_a_broken_desk_keeps_its_last_reader_through_an_upgrade(edit, write_in, monkeypatch):
+    good = write_in("My laptop will not start").ticket.ticket.case.reading
+    edit(*BREAKAGES[-1])
+    monkeypatch.setattr(cache, "_digest_of_makers", lambda kind: "other code")
+    live.open(None, "local", Progress())
+    reading = write_in("My laptop is cracked").ticket.ticket.case.reading
+    assert reading.reader_version == good.reader_version

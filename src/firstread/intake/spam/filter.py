@@ -14,6 +14,8 @@ from firstread.util.phrases import PhraseSet, words_with_stops
 
 # A part of a sales pitch, out of its context, is often a little like a ticket.
 _WATCHED_SCORE = 0.15
+# Among the many sentences inside a long mailshot, some reach that score by chance.
+_WATCHED_SCORE_INSIDE = 0.4
 _WATCHED_SCORE_WITH_PHRASE = -0.15
 # One odd word can sway a shorter text.
 _FEWEST_WORDS_OF_SPAM = 8
@@ -53,7 +55,7 @@ class SpamFilter:
             or scores[self._spam] + layout_of(text) @ self._layout <= 0
             or _REPORTING.occurs_in(words_with_stops(text))
             or any(map(self._is_by_a_person, edges_of(text)))
-            or (self._watched and any(map(self._is_watched, dict.fromkeys(_parts_of(text)))))
+            or (self._watched and self._reports_a_watched_value(text))
             or not is_clearly_in(self._model.languages, text, lookup)
         ):
             return None
@@ -66,7 +68,14 @@ class SpamFilter:
         languages = self._model.languages
         return bool(scores[self._person].max() > 0 or foreign_language(sentence, lookup, languages))
 
-    def _is_watched(self, part: str) -> bool:
+    def _reports_a_watched_value(self, text: str) -> bool:
+        edges = {text, *edges_of(text)}
+        return any(
+            self._is_watched(part, _WATCHED_SCORE if part in edges else _WATCHED_SCORE_INSIDE)
+            for part in dict.fromkeys([*edges, *_parts_of(text)])
+        )
+
+    def _is_watched(self, part: str, least: float) -> bool:
         """Judge one part alone, since a customer's one sentence may come with a whole scam."""
         lookup, scores = self._read(part)
         words = lookup.features.words
@@ -74,7 +83,7 @@ class SpamFilter:
         for phrases, column in self._watched:
             # With too few examples to learn a value from, its phrases are all there is to go by.
             score = _WATCHED_SCORE if column is None else scores[column]
-            if is_sentence and score > _WATCHED_SCORE:
+            if is_sentence and score > least:
                 return True
             if score > _WATCHED_SCORE_WITH_PHRASE and phrases.occurs_in(words):
                 return True
@@ -87,7 +96,6 @@ class SpamFilter:
 
 
 def _parts_of(text: str) -> Iterator[str]:
-    """Yield the whole text, its sentences, and its lines, which may lack full stops."""
-    yield text
+    """Yield the sentences, and the lines, which may lack full stops."""
     yield from sentences_of(text)
     yield from filter(None, map(str.strip, text.splitlines()))

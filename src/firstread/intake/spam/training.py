@@ -28,6 +28,8 @@ from firstread.util.progress import Progress
 from firstread.util.text import split_sentences
 
 _FOLDS = 4
+# A desk's examples weigh no more than this many, or whatever is unlike them would pass for spam.
+_MOST_OWN = 1_000
 # In cross-validation, the share of people's texts that score as spam. Examples are seldom clean.
 _PEOPLE_HELD = 0.003
 # Likewise, the share of spam's first and last sentences that pass for a person's.
@@ -35,6 +37,7 @@ _SPAM_SPARED = 0.005
 # The corpus's texts are short and real mail is not, so long ones are made from them.
 _LONG_TEXTS = 400
 _MOST_JOINED = 5
+_WITH_A_PROMOTION = 0.5
 _ENOUGH_WATCHED = 30
 _LEAST_SENTENCE_WORDS = 6
 _BAYES_SHARE = 1 / 6
@@ -105,6 +108,7 @@ def _rows(texts: Sequence[str], is_junk: bool) -> list[Row]:
 def _long_rows() -> Iterator[Row]:
     """Yield long spam and long prose, each made of sentences from texts of one fold."""
     choose = random.Random(0)
+    promotions = [without_addresses(text) for text in data.corpus_texts("boilerplate", "promotion")]
     for is_junk, written_long, rest in (
         (True, data.corpus_texts("junk", "mailshot", "opt-out"), data.corpus_texts("junk", "spam")),
         (False, data.corpus_texts("prose", "prose"), data.corpus_texts("offtopic", "general")),
@@ -118,7 +122,9 @@ def _long_rows() -> Iterator[Row]:
                 joined = choose.choices(long, k=choose.randint(1, _MOST_JOINED))
                 joined += choose.choices(short, k=choose.randint(0, 1))
                 kept = (each for sentences in joined for each in sentences if choose.random() < 0.7)
-                yield Row("\n".join(kept), is_junk, fold)
+                # A list or a free mail service puts its advertisement under what people write.
+                footer = choose.choices(promotions, k=choose.random() < _WITH_A_PROMOTION)
+                yield Row("\n".join([*kept, *footer]), is_junk, fold)
 
 
 def _fit_spam(matrix: csr_array, rows: Sequence[Row], own: int) -> tuple[Weights, Floats]:
@@ -129,14 +135,16 @@ def _fit_spam(matrix: csr_array, rows: Sequence[Row], own: int) -> tuple[Weights
     is_junk, folds = np.array([row.is_junk for row in rows]), np.array([row.fold for row in rows])
     held = folds != _NO_FOLD
     layouts = np.array([layout_of(row.text) for row in rows])
-    evidence = np.column_stack([_held_out_scores(matrix, is_junk, folds), layouts])
+    is_own = np.arange(len(rows)) < own
+    shares = np.where(is_own, min(1, _MOST_OWN / own), 1)
+    evidence = np.column_stack([_held_out_scores(matrix, is_junk, folds, shares), layouts])
     both = LogisticRegression(class_weight="balanced").fit(evidence[held], is_junk[held]).coef_[0]
     both /= both[0]
     # Taken apart, or a desk's many familiar examples would hide how strangers' words score.
-    scores, is_own = evidence @ both, np.arange(len(rows)) < own
+    scores = evidence @ both
     groups = scores[is_own], scores[~is_own & held & ~is_junk]
     threshold = max(float(np.quantile(group, 1 - _PEOPLE_HELD)) for group in groups)
-    weights, bias = _fit(matrix, is_junk)
+    weights, bias = _fit(matrix, is_junk, shares)
     return (weights, bias - threshold), both[1:]
 
 
@@ -145,16 +153,19 @@ def _fit_person(lexicon: Lexicon, texts: Sequence[Row]) -> Weights:
     rows = [row._replace(text=sentence) for row in texts for sentence in edges_of(row.text)]
     matrix = WordTable.in_lexicon(lexicon, (features_of(row.text).hashes for row in rows)).matrix
     is_person = np.array([not row.is_junk for row in rows])
-    scores = _held_out_scores(matrix, is_person, np.array([row.fold for row in rows]))
-    weights, bias = _fit(matrix, is_person)
+    folds, shares = np.array([row.fold for row in rows]), np.ones(len(rows))
+    scores = _held_out_scores(matrix, is_person, folds, shares)
+    weights, bias = _fit(matrix, is_person, shares)
     return weights, bias - float(np.quantile(scores[~is_person], 1 - _SPAM_SPARED))
 
 
-def _held_out_scores(matrix: csr_array, is_positive: Mask, folds: NDArray[np.intp]) -> Floats:
+def _held_out_scores(
+    matrix: csr_array, is_positive: Mask, folds: NDArray[np.intp], shares: Floats
+) -> Floats:
     scores = np.zeros(len(folds))
     for fold in range(_FOLDS):
         held, kept = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-        weights, bias = _fit(matrix[kept], is_positive[kept])
+        weights, bias = _fit(matrix[kept], is_positive[kept], shares[kept])
         scores[held] = matrix[held] @ weights + bias
     return scores
 
@@ -166,18 +177,20 @@ def _fit_watched(lexicon: Lexicon, examples: Sequence[str], junk: Sequence[str])
     theirs = [sentence for text in junk for sentence in split_sentences(text)]
     hashed = (features_of(text).hashes for text in [*ours, *theirs])
     matrix = WordTable.in_lexicon(lexicon, hashed).matrix
-    return _fit(matrix, np.arange(matrix.shape[0]) < len(ours))
+    return _fit(matrix, np.arange(matrix.shape[0]) < len(ours), np.ones(matrix.shape[0]))
 
 
-def _fit(matrix: csr_array, is_positive: Mask) -> Weights:
+def _fit(matrix: csr_array, is_positive: Mask, shares: Floats) -> Weights:
     """Average an SVM and naive Bayes, which generalizes better to a new writer's words."""
+    sides = shares * is_positive, shares * ~is_positive
+    balanced = sum(side * shares.sum() / (2 * side.sum()) for side in sides)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        svm = LinearSVC(
-            C=0.5, class_weight="balanced", dual=True, tol=0.1, max_iter=30, random_state=0
-        ).fit(matrix, is_positive)
+        svm = LinearSVC(C=0.5, dual=True, tol=0.1, max_iter=30, random_state=0).fit(
+            matrix, is_positive, balanced
+        )
     ours, theirs = (
         np.log(totals / totals.sum() + _SMOOTHING / len(totals))
-        for totals in (is_positive @ matrix, ~is_positive @ matrix)
+        for totals in (side @ matrix for side in sides)
     )
     return (svm.coef_[0] + (ours - theirs) * _BAYES_SHARE) / 2, float(svm.intercept_[0]) / 2
 
