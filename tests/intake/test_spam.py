@@ -163,7 +163,8 @@ def test_a_desks_own_junk_is_learnt(folder):
 
 
 def test_a_default_record_does_not_switch_the_filter_off(payments):
-    assert is_held(payments, PITCH, record={"plan": "standard"})
+    (routing,) = payments.route_many([PITCH], reader="keywords", record={"plan": "standard"})
+    assert routing.status == "held"
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,7 @@ def test_a_person_is_no_robot(headers):
 
 THANKS = "Thank you for contacting Fernhill IT. Your ticket 4410 has been created."
 QUOTE = "\n\nOn Mon, 14 Sep 2026 at 09:00, Help <help@desk.example> wrote:\n> It is mended."
+OUTLOOK = f"\n{'_' * 32}\nFrom: {HAL}\nSent: Monday, 14 September 2026 09:00\nSubject: x\n\nMended."
 GMAIL = part("text/vnd.google.email-reaction+json", '{"emoji": "👍", "version": 1}')
 
 
@@ -100,7 +101,7 @@ GMAIL = part("text/vnd.google.email-reaction+json", '{"emoji": "👍", "version"
         (ACKNOWLEDGEMENT, {"body": THANKS, "From": "noreply@x.example", **REPLY}),
         (ACKNOWLEDGEMENT, {"body": f"{THANKS}\n\nThis is an automated message."}),
         (ACKNOWLEDGEMENT, {"body": "Wir haben Ihre Anfrage erhalten.", **AUTOMATIC, **REPLY}),
-        (REACTION, {"body": f"[heart]  Ada Okoro reacted to your message:{QUOTE}", **REPLY}),
+        (REACTION, {"body": f"[heart]  Ada Okoro reacted to your message:{OUTLOOK}", **REPLY}),
         (REACTION, {"body": f"👍\n\nAda Okoro reacted via Gmail{QUOTE}", **REPLY}),
         (REACTION, multipart("alternative", part("text/plain", "👍 Ada"), GMAIL)),
         (REACTION, {"body": "👍", "Content_Disposition": "reaction", **REPLY}),

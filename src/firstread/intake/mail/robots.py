@@ -257,7 +257,8 @@ def _is_reaction(parsed: ParsedMail) -> bool:
         return not any(map(str.isalnum, trim_quotes(parsed.text[:_EVIDENCE])))
     if not (found := _REACTION_TEXT.match(parsed.text)):
         return False
-    rest = trim_quotes(parsed.text[:_EVIDENCE])[found.end() :]
+    # A word stands in for the reaction, whose colon would read as introducing a pasted mail.
+    rest = trim_quotes("Noted." + parsed.text[found.end() : _EVIDENCE]).removeprefix("Noted.")
     return not any(map(str.isalnum, rest))
 
 
