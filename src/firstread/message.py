@@ -1,6 +1,7 @@
 """A message in the one form that intake gives it, with its record and the flags it may carry."""
 
 import enum
+import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -102,6 +103,8 @@ class Message:
     message_id: str | None = None
     references: tuple[str, ...] = ()
     """The ids of the messages, tickets or threads that this one answers, nearest first."""
+    recipients: tuple[str, ...] = ()
+    """The `address_digest` of each address in To and Cc, so that no third party's is stored."""
     cuts: tuple[Cut, ...] = ()
     """The signature, footers, banners and form headings that were taken out of `body`."""
     sightings: tuple[Sighting, ...] = ()
@@ -145,6 +148,10 @@ class Failure:
 
     def __str__(self) -> str:
         return f"{self.origin}: {self.cause}"
+
+
+def address_digest(address: str) -> str:
+    return hashlib.blake2b(address.encode(errors="replace"), digest_size=8).hexdigest()
 
 
 def join_text(subject: str, body: str) -> str:

@@ -8,18 +8,21 @@ from firstread.desk.examples import watched_phrases
 from firstread.intake.customers.directory import Directory
 from firstread.intake.customers.matcher import Matcher
 from firstread.intake.gate import Gate, robots_only
+from firstread.intake.mail.headers import Domains
 from firstread.intake.redaction import restore_listed
-from firstread.message import Failure, Message, Record
+from firstread.message import Failure, Message, Record, address_digest
 from firstread.parts.boilerplate import cut_again
 from firstread.readers.base import Reader
 from firstread.reading import Reading
 from firstread.rules.rulebook import Rulebook
-from firstread.tickets.events import Event, PastRow, Received, Replied, apply
+from firstread.tickets.events import ColleagueWrote, Event, PastRow, Received, Replied, Split, apply
+from firstread.tickets.new_matter import is_new_matter
 from firstread.tickets.output import failed, routing_of
+from firstread.tickets.repeats import Prior
 from firstread.tickets.replies import counts_for_reply
 from firstread.tickets.routing import Routing
-from firstread.tickets.threads import Identity, Key, TicketStore, original_of, thread_of
-from firstread.tickets.ticket import Case
+from firstread.tickets.threads import Identity, Key, Thread, TicketStore, original_of, thread_of
+from firstread.tickets.ticket import Case, Ticket
 from firstread.util.phrases import PhraseSet
 
 # With these readers a row comes with its facts, and is a ticket whatever its words.
@@ -91,23 +94,57 @@ class Pipeline:
             store.remember(message, digests, None)
             return routing_of(spec, message, "held", reason=read.held_because)
 
-        case, repeats = Case.of(message, read.reading), store.repeats
-        key, before = thread_of(store, message, identity) or (None, None)
-        event: Event
-        if before:
-            counts = counts_for_reply(spec, before, case, repeats)
-            event = Replied(read.by, case.received, case, counts)
+        thread = thread_of(store, message, identity, self._own_domains)
+        if thread and thread.is_from_colleague:
+            key, ticket = self._add_colleagues_mail(read, thread, store)
+        elif thread and not is_new_matter(spec, thread.ticket, message, read.reading):
+            key, ticket = self._add_reply(read, Case.of(message, read.reading), thread, store)
         else:
-            count = repeats.count(case.certain_serial, case.theme(spec), case.received, case.id)
-            event = Received(read.by, case.received, case, count, read.history)
-        ticket = apply(before, event, self.rulebook)
-        repeats.move(before.occurrence(spec) if before else None, ticket.occurrence(spec))
-        key = store.save(key, event, ticket)
+            key, ticket = self._open(read, Case.of(message, read.reading), thread, store)
+            store.remember(message, digests, key)
+            # The messages that a new matter answers still lead to the old ticket.
+            store.link(identity.own_offers if thread else identity.offers, key)
+            return routing_of(spec, message, "routed", ticket)
         store.remember(message, digests, key)
         store.link(identity.offers, key)
-        if before:
-            return routing_of(spec, message, "reply", ticket, f"a reply to {ticket.case.id}")
-        return routing_of(spec, message, "routed", ticket)
+        whose = "a colleague's" if thread.is_from_colleague else "a"
+        return routing_of(spec, message, "reply", ticket, f"{whose} reply to {ticket.case.id}")
+
+    @cached_property
+    def _own_domains(self) -> Domains:
+        return Domains(self.rulebook.spec.mail_domains)
+
+    def _open(
+        self, read: Read, case: Case, old: Thread[Key] | None, store: TicketStore[Key]
+    ) -> tuple[Key, Ticket]:
+        spec, came_from = self.rulebook.spec, None
+        if old:
+            came_from = Prior(old.ticket.case.received, old.ticket.case.id)
+            self._apply(old, Split(read.by, case.received, Prior(case.received, case.id)), store)
+        count = store.repeats.count(case.certain_serial, case.theme(spec), case.received, case.id)
+        event = Received(read.by, case.received, case, count, read.history, came_from)
+        return self._apply(None, event, store)
+
+    def _add_reply(
+        self, read: Read, case: Case, thread: Thread[Key], store: TicketStore[Key]
+    ) -> tuple[Key, Ticket]:
+        counts = counts_for_reply(self.rulebook.spec, thread.ticket, case, store.repeats)
+        return self._apply(thread, Replied(read.by, case.received, case, counts), store)
+
+    def _add_colleagues_mail(
+        self, read: Read, thread: Thread[Key], store: TicketStore[Key]
+    ) -> tuple[Key, Ticket]:
+        message, customer = read.message, thread.ticket.case.sender or ""
+        is_to_customer = address_digest(customer) in message.recipients
+        return self._apply(thread, ColleagueWrote(read.by, message.received, is_to_customer), store)
+
+    def _apply(
+        self, thread: Thread[Key] | None, event: Event, store: TicketStore[Key]
+    ) -> tuple[Key, Ticket]:
+        spec, before = self.rulebook.spec, thread.ticket if thread else None
+        after = apply(before, event, self.rulebook)
+        store.repeats.move(before.occurrence(spec) if before else None, after.occurrence(spec))
+        return store.save(thread.key if thread else None, event, after), after
 
     def _read(self, messages: list[Message]) -> list[Read | Failure]:
         messages = [restore_listed(message, self.matcher.directory) for message in messages]

@@ -25,7 +25,7 @@ from firstread.intake.prepare import prepare
 from firstread.intake.redaction import mask_key
 from firstread.intake.rows import TICKET_COLUMNS, message_of, ticket_columns
 from firstread.masking import mask
-from firstread.message import Failure, Flag, Message
+from firstread.message import Failure, Flag, Message, address_digest
 from firstread.tables.columns import Columns
 from firstread.tables.dates import Dates
 from firstread.tables.delimited import has_header
@@ -173,6 +173,7 @@ class Intake:
                 ).hexdigest(),
                 message_id=found.message_id,
                 references=found.references,
+                recipients=tuple(map(address_digest, found.recipients)),
             )
             return prepare(message)
         except InputError as error:

@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, ClassVar
 
+from firstread import limits
 from firstread.desk.schema import DeskSpec
 from firstread.message import UNSURE_MATCH, Record
 from firstread.reading import Facts
 from firstread.rules.clock import due_at
 from firstread.rules.rulebook import Rulebook
-from firstread.tickets.repeats import NO_REPEATS, RepeatCount
+from firstread.tickets.repeats import NO_REPEATS, Prior, RepeatCount
 from firstread.tickets.replies import with_reply
 from firstread.tickets.ticket import (
     MATCHED_BY_A_PERSON,
@@ -59,12 +60,15 @@ class Received(Event):
     case: Case
     repeats: RepeatCount = NO_REPEATS
     history: PastRow | None = None
+    came_from: Prior | None = None
 
     def open(self, rulebook: Rulebook) -> Ticket:
         spec, case, count = rulebook.spec, self.case, self.repeats.count
         decision = case.decide(rulebook, count)
         due = due_at(spec, decision.plan, case.received, decision.due_hours)
-        ticket = Ticket(case, decision, due, count, self.repeats.priors, spec.version)
+        ticket = Ticket(
+            case, decision, due, count, self.repeats.priors, spec.version, came_from=self.came_from
+        )
         if not self.history:
             return ticket
         outcome, resolved_at = self.history.outcome, None
@@ -90,6 +94,35 @@ class Replied(Event):
     def change(self, ticket: Ticket, rulebook: Rulebook) -> Ticket:
         after = with_reply(ticket, self.case, self.counts, rulebook)
         return _confirmed_if_same(rulebook.spec, ticket, after)
+
+
+@dataclass(frozen=True)
+class ColleagueWrote(Event):
+    """Someone at the desk wrote in the thread. Their words are never read as the customer's."""
+
+    kind = "colleague wrote"
+
+    is_to_customer: bool
+
+    def change(self, ticket: Ticket, rulebook: Rulebook) -> Ticket:
+        if self.is_to_customer:
+            return Responded(self.by, self.at, self.at).change(ticket, rulebook)
+        # It was written to the desk alone, so somebody there should read it.
+        return replace(ticket, has_unread_reply=not (ticket.is_history or ticket.resolved_at))
+
+
+@dataclass(frozen=True)
+class Split(Event):
+    """A reply about a new matter opened a ticket of its own."""
+
+    kind = "split"
+
+    opened: Prior
+
+    def change(self, ticket: Ticket, rulebook: Rulebook) -> Ticket:
+        return replace(
+            ticket, led_to=(*ticket.led_to, self.opened)[-limits.LISTED_EARLIER_TICKETS :]
+        )
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def routing_of(
         id=message.id,
         status=status,
         reason=reason,
-        parent_id=ticket.case.id if ticket and status == "reply" else None,
+        parent_id=_parent_id(ticket, status) if ticket else None,
         sender=message.sender,
         received=message.received.astimezone(spec.zone),
         channel=message.channel,
@@ -86,6 +86,12 @@ def routing_of(
         desk_version=spec.version,
         **(_decided(ticket) if ticket else {"flags": tuple(sorted(map(str, message.flags)))}),
     )
+
+
+def _parent_id(ticket: Ticket, status: Status) -> str | None:
+    if status == "reply":
+        return ticket.case.id
+    return ticket.came_from.id if ticket.came_from else None
 
 
 def _decided(ticket: Ticket) -> dict[str, Any]:

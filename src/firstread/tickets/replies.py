@@ -142,7 +142,8 @@ def _with_device(case: Case, reply: Case) -> Case:
         return case
     theirs, flags = reply.record, case.flags - _AMBIGUOUS
     is_chosen = record.matched_by == MATCHED_BY_A_PERSON
-    if not is_chosen and (theirs.customer_id or not record.customer_id):
+    is_unsure = not record.customer_id or Flag.MATCHED_BY_TEXT in case.flags
+    if not is_chosen and (is_unsure or theirs.customer_id == record.customer_id):
         return replace(case, record=theirs, flags=flags)
     if theirs.customer_id not in (None, record.customer_id):
         return case

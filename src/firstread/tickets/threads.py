@@ -1,12 +1,13 @@
 """Whether a message is a duplicate, a reply or a new ticket. `route` and the service share this."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import NamedTuple, Protocol, TypeVar
+from enum import Enum, auto
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from firstread.message import Flag, Message
+from firstread.message import Flag, Message, address_digest
 from firstread.tickets.events import Event
 from firstread.tickets.repeats import Repeats
 from firstread.tickets.ticket import Ticket
@@ -22,6 +23,20 @@ THREAD_CHARACTERS = 5_000_000
 Key = TypeVar("Key")
 
 
+_ANY_COLLEAGUE = ("colleague", "")
+
+
+class Role(Enum):
+    """Who may join a thread by a key. Nobody else can, even with the right message id."""
+
+    CUSTOMER = auto()
+    """Its sender, or someone else at the same customer."""
+    COPIED = auto()
+    """Someone to whom one of its messages was addressed."""
+    COLLEAGUE = auto()
+    """Anyone at the desk's own mail domains."""
+
+
 class Fingerprint(NamedTuple):
     digest: str
     is_timeless: bool
@@ -34,19 +49,40 @@ class Identity:
 
     fingerprints: Sequence[Fingerprint]
     """A message is a duplicate of one that shares any of these."""
-    joins: Sequence[str]
+    joins: Sequence[tuple[str, Role]]
     """The thread keys under which it looks for its ticket, the surest first."""
+    own_offers: Sequence[str]
+    """The thread keys under which replies to this very message find its ticket."""
     offers: Sequence[str]
-    """The thread keys under which later replies find its ticket."""
+    """Those, and the keys of the messages that it answers."""
 
     @classmethod
     def of(cls, message: Message) -> "Identity":
-        own = (message.message_id,) if message.message_id else ()
-        return cls(
-            list(_fingerprints(message)),
-            _thread_keys(message, message.references, is_offer=False),
-            _thread_keys(message, (*own, *message.references), is_offer=True),
-        )
+        fingerprints = list(_fingerprints(message))
+        if Flag.DMARC_FAILED in message.flags:
+            return cls(fingerprints, (), (), ())
+        people, answered = _people(message), message.references
+        own = [message.message_id] if message.message_id else []
+        # A helpdesk gives every message of a ticket the ticket's id. With no sender, an id that
+        # comes again may only be another export that counts from 1.
+        row = [message.id] if message.has_own_id else []
+        joined = [*answered, *(row if message.sender else ())]
+        joins = [(key, Role.CUSTOMER) for key in _keys(people, joined)]
+        if message.sender and answered:
+            copied = ("to", address_digest(message.sender))
+            joins += [(key, Role.COPIED) for key in _keys([copied], answered)]
+            joins += [(key, Role.COLLEAGUE) for key in _keys([_ANY_COLLEAGUE], answered)]
+        others = [_ANY_COLLEAGUE, *(("to", digest) for digest in message.recipients)]
+        own_offers = [*_keys(people, (*own, *row)), *_keys(others, own)]
+        return cls(fingerprints, joins, own_offers, [*own_offers, *_keys(people, answered)])
+
+
+class Thread(NamedTuple, Generic[Key]):
+    """The ticket that a message belongs to."""
+
+    key: Key
+    ticket: Ticket
+    is_from_colleague: bool
 
 
 class TicketStore(Protocol[Key]):
@@ -84,13 +120,33 @@ def original_of(store: TicketStore[Key], message: Message, identity: Identity) -
 
 
 def thread_of(
-    store: TicketStore[Key], message: Message, identity: Identity
-) -> tuple[Key, Ticket] | None:
-    """Return the ticket that the message is a reply to."""
-    for found in filter(None, map(store.thread, identity.joins)):
-        if _is_open_to(found[1], message) and _is_same_customer(found[1], message):
-            return found
+    store: TicketStore[Key], message: Message, identity: Identity, own: Container[str | None]
+) -> Thread[Key] | None:
+    """Return the thread that the message joins. `own` has the desk's own addresses."""
+    for key, role in identity.joins:
+        if (role is Role.COLLEAGUE and message.sender not in own) or not (
+            found := store.thread(key)
+        ):
+            continue
+        ticket = found[1]
+        if _is_from_colleague(ticket, message, role, own):
+            # An answer is often sent after the ticket has been closed.
+            if not ticket.is_spam:
+                return Thread(*found, is_from_colleague=True)
+        elif _is_open_to(ticket, message) and (
+            role is Role.COPIED or _is_same_customer(ticket, message)
+        ):
+            return Thread(*found, is_from_colleague=False)
     return None
+
+
+def _is_from_colleague(
+    ticket: Ticket, message: Message, role: Role, own: Container[str | None]
+) -> bool:
+    """On a company's internal desk, those who ask and those on their Cc have its addresses too."""
+    if message.sender not in own or message.sender == ticket.case.sender:
+        return False
+    return role is Role.COLLEAGUE or (bool(ticket.case.sender) and ticket.case.sender not in own)
 
 
 def _is_open_to(ticket: Ticket, message: Message) -> bool:
@@ -132,20 +188,16 @@ def _fingerprints(message: Message) -> Iterator[Fingerprint]:
         yield Fingerprint(_digest(content, "source", message.source), True)
 
 
-def _thread_keys(message: Message, ids: tuple[str, ...], *, is_offer: bool) -> list[str]:
-    """Each key has the sender or customer in it, so that nobody can join another's thread."""
-    if Flag.DMARC_FAILED in message.flags:
-        return []
+def _people(message: Message) -> list[tuple[str, str]]:
+    """Return the sender and the customer, as far as they are known."""
     sender = [("from", message.sender)] if message.sender else []
     # Anyone can quote a customer's number, so a match from the text is no proof of who writes.
     customer_id = None if Flag.MATCHED_BY_TEXT in message.flags else message.record.customer_id
-    people = sender + ([("customer", normalize_name(customer_id))] if customer_id else [])
-    keys = [_digest(person, id) for id in ids for person in people]
-    # A helpdesk gives every message of a ticket the ticket's id. With no sender, an id that
-    # comes again may only be another export that counts from 1.
-    if message.has_own_id and (is_offer or sender):
-        keys += [_digest(person, message.id) for person in people]
-    return keys
+    return sender + ([("customer", normalize_name(customer_id))] if customer_id else [])
+
+
+def _keys(people: Sequence[tuple[str, str]], ids: Iterable[str]) -> list[str]:
+    return [_digest(person, id) for id in ids for person in people]
 
 
 def _digest(*parts: object) -> str:

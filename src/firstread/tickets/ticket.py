@@ -170,6 +170,11 @@ class Ticket:
     suggestion: Reading | None = None
     """A reply's reading of the theme alone, where that is not the one that a person chose."""
 
+    came_from: Prior | None = None
+    """The ticket in whose thread this one was sent, as a reply about a new matter."""
+    led_to: tuple[Prior, ...] = ()
+    """The tickets that such replies to this one opened."""
+
     # What people decided.
     confirmation: Confirmation | None = None
     forced: ForcedQueue | None = None

@@ -12,7 +12,7 @@ from datetime import datetime
 from firstread.errors import InputError
 from firstread.intake.mail.body import ParsedMail, parse_mail
 from firstread.intake.mail.forwards import direct_origin, find_origin
-from firstread.intake.mail.headers import Domains, message_ids, parse_time, references
+from firstread.intake.mail.headers import Domains, message_ids, parse_time, recipients, references
 from firstread.intake.mail.mime import Part
 from firstread.intake.mail.robots import robot_reason
 from firstread.intake.mail.trace import arrival, dmarc_failed
@@ -38,6 +38,8 @@ class Mail:
     message_id: str | None = None
     references: tuple[str, ...] = ()
     """The ids of the mails that this one answers, nearest first."""
+    recipients: tuple[str, ...] = ()
+    """The addresses in To and Cc."""
     attachments: tuple[Attachment, ...] = ()
     robot: str | None = None
     """Why this is a robot's mail and no ticket, such as "an out-of-office reply"."""
@@ -72,6 +74,7 @@ def _read(data: bytes, own: Domains) -> Mail:
         sent=parse_time(headers.get("date", "")),
         message_id=next(iter(message_ids(headers.get("message-id", ""))), None),
         references=references(headers),
+        recipients=recipients(headers),
         attachments=origin.attachments,
         robot=origin.robot,
         dmarc_failed=is_forged,

@@ -22,6 +22,7 @@ _PLAUSIBLE_YEARS = range(1990, 2100)
 _LONGEST_DATE = 100
 
 _LONGEST_MAILBOX = 2_000
+_MOST_RECIPIENTS = 50
 
 
 def header_text(raw: str, charset: str | None = None) -> str:
@@ -62,6 +63,14 @@ def references(mail: Part) -> tuple[str, ...]:
     parents = message_ids(mail.get("in-reply-to", ""))
     ancestors = message_ids(mail.get("references", ""))
     return tuple(dict.fromkeys([*parents, *reversed(ancestors)]))
+
+
+def recipients(mail: Part) -> tuple[str, ...]:
+    """Return the first addresses in To and Cc, in lower case."""
+    values = (mail.get(name, "")[: _MOST_RECIPIENTS * 200] for name in ("to", "cc"))
+    nameless = without_comments(_ENCODED_WORDS.sub(" ", _decode_raw(", ".join(values))))
+    addresses = dict.fromkeys(filter(None, map(_first_address, re.split("[,;]", nameless))))
+    return tuple(addresses)[:_MOST_RECIPIENTS]
 
 
 def parse_time(raw: str) -> datetime | None:

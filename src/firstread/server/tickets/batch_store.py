@@ -11,7 +11,7 @@ from firstread.server.db.queries import insert_rows
 from firstread.server.tickets.events import insert_events, write
 from firstread.server.tickets.models import Fingerprint, StoredMessage, StoredTicket, ThreadKey
 from firstread.server.tickets.repeats import earliest_by_device, recount, repeats_on
-from firstread.tickets.events import Event
+from firstread.tickets.events import Event, Split
 from firstread.tickets.ticket import Ticket
 from firstread.util.text import normalize_name
 
@@ -33,7 +33,7 @@ class BatchStore:
         for each in found.only("digest", "sent", "message__ref", "message__ticket").order_by("pk"):
             self._seen[each.digest].append((each.sent, each.message))
 
-        keys = {prefix + key for one in identities for key in (*one.joins, *one.offers)}
+        keys = {prefix + key for one in identities for key in (*dict(one.joins), *one.offers)}
         links = dict(ThreadKey.objects.filter(key__in=keys).values_list("key", "ticket_id"))
         originals = [row for seen in self._seen.values() for _, row in seen if row.ticket_id]
         self._tickets = StoredTicket.objects.in_bulk(
@@ -108,7 +108,10 @@ class BatchStore:
         if stored.pk is None:
             self._save_opened()
         spec, was = self._rulebook.spec, stored.ticket
-        write(stored, event, self._rulebook, after, self.row.pk)
+        # The message of a split belongs to the ticket that it opens.
+        write(
+            stored, event, self._rulebook, after, None if isinstance(event, Split) else self.row.pk
+        )
         self.replied_to.append(stored)
         if was.occurrence(spec) != after.occurrence(spec):
             # At once, so that the result is the same wherever a batch happens to end.

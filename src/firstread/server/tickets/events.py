@@ -78,7 +78,7 @@ def replay(stored: StoredTicket) -> Ticket:
     texts = {row.pk: row.message.text for row in stored.messages.exclude(data="")}
     ticket, thread = None, []
     for row in stored.events.order_by("pk"):
-        if row.message_id:
+        if row.message_id and row.kind != events.ColleagueWrote.kind:
             thread.append(texts[row.message_id])
         if row.data:
             event = _json_of(row.kind).validate_json(row.data)

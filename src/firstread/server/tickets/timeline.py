@@ -15,6 +15,8 @@ _NAMED_IN_A_CONFLICT = 3
 _UPGRADED = "upgraded"
 _TITLES = {
     "replied": "the customer replied",
+    "colleague wrote": "a colleague wrote in the thread",
+    "split": "a reply about a new matter opened its own ticket",
     "rerouted": "routed again after a reply",
     "forced": "queue forced",
     "responded": "first response recorded",
@@ -24,7 +26,7 @@ _TITLES = {
     "erased": "a reply was erased",
 }
 _CONFIRMED = {How.BULK: "confirmed in bulk", How.AUTO: "confirmed automatically"}
-_FROM_A_MESSAGE = ("received", "replied")
+_FROM_A_MESSAGE = ("received", "replied", "colleague wrote", "split")
 
 
 @dataclass(frozen=True)
