@@ -68,6 +68,8 @@ def test_a_customer_is_found_by_address_then_domain_then_text(route, sender, bod
         ("a@btopenworld.com", "", False),
         ("a@hotmail.co.nz", "", False),
         ("a@mail.kfc.com", "", True),
+        ("a@smallisp.test", "", False),
+        ("a@hb.test", "hb.test", True),
         ("a@smallisp.test", "none", False),
         ("a@nus.edu.sg", "nus.edu.sg", True),
         ("a@gmail.com", "gmail.com", False),
@@ -75,8 +77,57 @@ def test_a_customer_is_found_by_address_then_domain_then_text(route, sender, bod
     ],
 )
 def test_only_a_companys_own_domain_matches(route, address, stated, matches):
-    listed = f"id,email,plan,company_domain\nC1,{address},managed,{stated}\n"
+    listed = f"id,name,email,plan,company_domain\nC1,KFC,{address},managed,{stated}\n"
     assert bool(route("b" + address, listed=listed).customer_id) == matches
+
+
+@pytest.mark.parametrize(
+    ("name", "contacts", "is_own"),
+    [
+        ("Tollgate Tyres Ltd", "dev@tollgate.test", True),
+        ("The Tipsy Curlew", "ro@tipsy-curlew.co.uk", True),
+        ("Hill & Dale", "ro@hillanddale.net", True),
+        ("Bäckerei Müller", "jan@baeckerei-mueller.test", True),
+        ("Bücher Haus", "jan@bücher.test", True),
+        ("", "accounts@hb.test", True),
+        ("", "al@hb.test bo@hb.test", True),
+        ("", "al@hb.test al+till@hb.test", False),
+        ("Larch Cafe", "larchcafe@valleylink.test", False),
+        ("Orkney Bakery", "jo@orkney.net", False),
+        ("Wick Coffee", "al@wick.ac.uk bo@wick.ac.uk", False),
+        ("Burger Barn Leeds", "leeds@burgerbarn.test", False),
+        ("Burger Barn (Leeds)", "jo@burgerbarn.test", False),
+        ("Gmail", "info@gmail.com bo@gmail.com", False),
+    ],
+)
+def test_a_domain_matches_only_with_a_sign_that_it_is_the_customers(route, name, contacts, is_own):
+    listed = f"id,name,email,plan\nC1,{name},{contacts},managed\n"
+    got = route("new@" + contacts.rpartition("@")[2], listed=listed)
+    assert (got.customer_id == "C1", got.plan == "managed") == (is_own, is_own)
+
+
+def test_the_company_counts_where_the_name_is_a_persons(route):
+    listed = "id,name,Company,email,plan\nC1,Al Smith,Hob Nob,al@hobnob.test,managed\n"
+    assert route("bo@hobnob.test", listed=listed).matched_by == "domain"
+
+
+def test_a_domain_that_customers_share_proves_nothing(route):
+    listed = (
+        "id,name,email,plan\nCM-11,Barn One,a@barn.test,managed\nCM-12,Barn,b@barn.test,managed"
+    )
+    assert route("c@barn.test", listed=listed).customer_id is None
+    assert (
+        route("c@barn.test", "We are CM-1100", listed.replace("-11", "-1100")).matched_by == "text"
+    )
+
+
+@pytest.mark.parametrize("listed", ["BÜCHER.test", "xn--bcher-kva.test"])
+@pytest.mark.parametrize("written", ["bu\u0308cher.test", "XN--BCHER-KVA.test"])
+def test_an_accented_domain_matches_its_punycode(route, listed, written):
+    rows = f"id,email,plan,company_domain\nC1,jan@{listed},managed,{listed}\n"
+    assert route(f"jan@{written}", listed=rows).matched_by == "address"
+    got = route(f"eva@{written}", listed=rows)
+    assert (got.matched_by, got.sender) == ("domain", "eva@xn--bcher-kva.test")
 
 
 def test_a_serial_chooses_the_device_before_the_description(route):

@@ -16,6 +16,7 @@ from firstread.tables.columns import Columns, with_synonyms
 from firstread.tables.dates import Dates
 from firstread.tables.helpdesks import logged_file_name
 from firstread.tables.rows import Row
+from firstread.util.addresses import normalize_address
 from firstread.util.text import normalize_name
 
 RECORD_COLUMNS = ("customer_id", "plan", "device_family", "serial")
@@ -126,7 +127,9 @@ def address_of(written: str | None) -> str | None:
         written = parseaddr(written[written.rindex("<") :])[1] or written
     elif written and " " in written:
         written = address_in(written) or written
-    return written.lower().removeprefix("mailto:") if written and "@" in written else written
+    if written and "@" in written:
+        return normalize_address(written).removeprefix("mailto:")
+    return written
 
 
 def _known_value(spec: DeskSpec, row: Row, column: str) -> str | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError
-from firstread.intake.customers.domains import is_big_provider, is_free_mail
+from firstread.intake.customers.domains import is_big_provider, is_own_domain
 from firstread.intake.mail.headers import Domains
 from firstread.message import Device
 from firstread.util.addresses import normalize_address, untagged
@@ -72,14 +72,13 @@ class Directory:
         customer: Customer,
         addresses: Iterable[str],
         domains: Iterable[str] | None,
-        name: str | None = None,
+        *names: str | None,
     ) -> None:
         """Add a customer's addresses, and the domains that are stated to be theirs.
 
-        With `domains` None, the addresses and the `name` may show that a domain is.
+        With `domains` None, the addresses and the `names` may show that a domain is.
         """
-        if name:
-            customer.names.add(name)
+        customer.names.update(filter(None, names))
         # An account manager's address on a record does not make their mail the customer's.
         for address in filter(self._own.outsider, map(normalize_address, addresses)):
             self._by_address[address][customer] = None
@@ -101,7 +100,10 @@ class Directory:
         if stated := self._by_stated_domain.get(domain):
             return stated
         users = self._mailboxes_at.get(domain, {})
-        return () if is_free_mail(domain) else users
+        # Where several customers have addresses, so may someone who is none of them.
+        if len(users) != 1:
+            return ()
+        return [each for each in users if is_own_domain(domain, each.names, users[each])]
 
 
 def _check_same(listed: tuple[Customer, Device], customer: Customer, device: Device) -> None:

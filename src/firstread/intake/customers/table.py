@@ -1,20 +1,19 @@
 """Reading a customers file into the directory."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError
-from firstread.intake.customers.directory import Directory, is_big_provider
+from firstread.intake.customers.directory import Directory
 from firstread.intake.rows import record_of
 from firstread.masking import mask
 from firstread.message import Device
 from firstread.tables.columns import SYNONYMS, Columns, with_synonyms
 from firstread.tables.rows import Row, excerpt
 from firstread.tables.table import Table, TableOptions
-from firstread.util.addresses import ADDRESS
+from firstread.util.addresses import ADDRESS, DOMAIN
 from firstread.util.progress import Progress
 from firstread.util.text import normalize_name
 
@@ -25,6 +24,8 @@ CUSTOMER_COLUMNS: dict[str, Sequence[str]] = {
         *("email address", "contact email", "customer email", "emails", "email addresses"),
         *("contact address", "mail", "contact"),
     ),
+    "name": ("customer name", "account name", "merchant name"),
+    "company": ("company name", "business name", "organization", "organisation"),
     "company_domain": (),
     "site": ("location", "branch", "store"),
     "nickname": ("device name", "alias"),
@@ -34,7 +35,6 @@ _EFFECT_IF_MISSING = {
     "serial": "no repeats will be counted",
     "device_family": "no rule about devices will apply",
 }
-_DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)+")
 
 
 def load_customers(
@@ -116,7 +116,8 @@ def _add_device(spec: DeskSpec, directory: Directory, row: Row) -> None:
         raise InputError("the row has no customer_id")
     name = ", ".join(filter(None, (row.name("nickname"), row.name("site"))))
     device = Device(record.serial, record.device_family, record.plan or spec.default_plan, name)
-    directory.add_contacts(directory.add_device(record.customer_id, device), *contacts)
+    customer = directory.add_device(record.customer_id, device)
+    directory.add_contacts(customer, *contacts, row.name("name"), row.name("company"))
 
 
 def _add_contact(spec: DeskSpec, directory: Directory, row: Row) -> None:
@@ -125,18 +126,18 @@ def _add_contact(spec: DeskSpec, directory: Directory, row: Row) -> None:
     customer = directory.by_id.get(normalize_name(record.customer_id or ""))
     if not customer or record.serial or record.families:
         raise InputError(f"the row has no plan; expected one of: {', '.join(spec.plans)}")
-    directory.add_contacts(customer, *_contacts(row))
+    directory.add_contacts(customer, *_contacts(row), row.name("name"), row.name("company"))
 
 
 def _contacts(row: Row) -> tuple[list[str], list[str] | None]:
     written = row.name("email") or ""
-    addresses = [address.strip("'").lower() for address in ADDRESS.findall(written)]
+    addresses = [address.strip("'") for address in ADDRESS.findall(written)]
     if written and not addresses and written.lower() != "none":
         raise InputError(f"{excerpt(written, 60)!r} is not a mail address")
     if not (stated := (row.name("company_domain") or "").lower()):
         return addresses, None
-    if not (domains := _DOMAIN.findall(stated)) and stated != "none":
+    if not (domains := DOMAIN.findall(stated)) and stated != "none":
         raise InputError(
             f"{excerpt(stated, 60)!r} is not a domain; write one like example.com, or none"
         )
-    return addresses, [domain for domain in domains if not is_big_provider(domain)]
+    return addresses, domains
