@@ -7,10 +7,13 @@ from firstread.server.db import is_postgresql
 from firstread.server.db.locks import query_column
 from firstread.server.desks.customers import directory_of
 from firstread.server.desks.live import live
+from firstread.util.addresses import DOMAIN, spellings
+from firstread.util.text import SIGNS
 
 QUERY_CHARACTERS = 300
 # A quoted phrase, or a run without spaces such as a serial or an address.
 _TERM = re.compile(r'"([^"]*)"|([^\s"]+)')
+_SIGNED_WORD = re.compile(rf"\w[{SIGNS}][\w{SIGNS}]*")
 _LAST_NUMBER = 2**63 - 1
 
 
@@ -37,14 +40,17 @@ def _matches(query: str, bound: str, number: int, limit: int) -> list[int]:
         return query_column(f"{found} AND {bound.format('id')} LIMIT %s", *words, number, limit)
     expression = " AND ".join(f"({' OR '.join(map(_quoted, each))})" for each in terms)
     found = "SELECT rowid FROM ticket_search WHERE ticket_search MATCH %s"
-    return query_column(f"{found} AND {bound.format('rowid')} LIMIT %s", expression, number, limit)
+    # SQLite's index drops vowel signs, so words that have them are looked for in the text too.
+    signed = [word for term, *others in terms if not others for word in _SIGNED_WORD.findall(term)]
+    found += f"{' AND instr(words, %s)' * len(signed)} AND {bound.format('rowid')} LIMIT %s"
+    return query_column(found, expression, *signed, number, limit)
 
 
 def _alternatives(term: str) -> list[str]:
     """A listed address also finds its customer's tickets, whoever sent them."""
     if "@" not in term:
-        return [term]
-    return [term, *(each.id for each in directory_of(live.current).at_address(term.lower()))]
+        return spellings(term) if DOMAIN.fullmatch(term) else [term]
+    return [*spellings(term), *(each.id for each in directory_of(live.current).at_address(term))]
 
 
 def _quoted(term: str) -> str:

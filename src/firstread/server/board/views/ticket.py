@@ -41,9 +41,9 @@ from firstread.server.tickets.actions import ConflictError
 from firstread.server.tickets.models import StoredTicket
 from firstread.server.tickets.timeline import SHOWN, recent_changes, timeline
 from firstread.tickets.ticket import State, Ticket
-from firstread.util.text import split_words
+from firstread.util.text import POINTS, SIGNS, split_words
 
-_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+_WORD = re.compile(rf"[^\W_](?:['’]?[^\W_]|[{SIGNS}{POINTS}])*+")
 _MARKED_CHARACTERS = 20_000
 
 
