@@ -101,12 +101,12 @@ class Pipeline:
             key, ticket = self._add_reply(read, Case.of(message, read.reading), thread, store)
         else:
             key, ticket = self._open(read, Case.of(message, read.reading), thread, store)
-            store.remember(message, digests, key)
-            # The messages that a new matter answers still lead to the old ticket.
-            store.link(identity.own_offers if thread else identity.offers, key)
-            return routing_of(spec, message, "routed", ticket)
+            thread = None
         store.remember(message, digests, key)
-        store.link(identity.offers, key)
+        # The messages before a new matter still lead to the old ticket.
+        store.link(identity.own_offers if ticket.came_from else identity.offers, key)
+        if not thread:
+            return routing_of(spec, message, "routed", ticket)
         whose = "a colleague's" if thread.is_from_colleague else "a"
         return routing_of(spec, message, "reply", ticket, f"{whose} reply to {ticket.case.id}")
 

@@ -65,7 +65,8 @@ def write(tmp_path):
 def command(payments, tmp_path, monkeypatch, capsys):
     """The command line without a process of its own, in the test's folder and on its desk."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("COLUMNS", "160")
+    # Wide enough for a temporary folder's path beside a message.
+    monkeypatch.setenv("COLUMNS", "240")
 
     def run(*arguments):
         if arguments[0] != "compare" and "--desk" not in arguments:

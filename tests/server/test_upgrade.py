@@ -3,6 +3,8 @@
 import gzip
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
@@ -79,6 +81,25 @@ def test_each_ticket_is_its_events_and_gives_the_columns_that_it_had(upgraded):
         assert replay(stored) == stored.ticket
         stored.project(stored.ticket)
         assert model_to_dict(stored, exclude=["snapshot", "words"]) == columns
+
+
+@pytest.mark.sqlite_only
+def test_a_ticket_whose_opening_message_was_erased_is_upgraded(store, desk):
+    connection.close()
+    shutil.rmtree(store)
+    shutil.copytree(RELEASED / "home", store)
+    with closing(sqlite3.connect(store / "firstread.sqlite3")) as released, released:
+        openings = "FROM firstread_storedmessage WHERE ticket_id IN (56, 80) AND status = 'routed'"
+        released.execute(
+            f"DELETE FROM firstread_fingerprint WHERE message_id IN (SELECT id {openings})"
+        )
+        released.execute(f"DELETE {openings}")
+    startup.start()
+    live.open(desk, "given", Progress())
+    for number, replies in ((56, 0), (80, 3)):
+        stored = StoredTicket.objects.get(pk=number)
+        assert (stored.ticket.case.text, len(stored.ticket.case.replies)) == ("", replies)
+        assert replay(stored) == stored.ticket
 
 
 def test_the_timeline_has_what_was_done_before(upgraded):

@@ -154,9 +154,10 @@ class Corrected(Event):
         was = ticket.case.under(spec).reading.facts
         rejected = [(name, was[name]) for name, value in self.facts.items() if value != was[name]]
         is_new_theme = case.theme(spec) != was[spec.main_fact]
-        suggestion = None if spec.main_fact in self.facts else ticket.suggestion
-        if ticket.suggestion and not suggestion:
-            rejected.append((spec.main_fact, ticket.suggestion.facts.get(spec.main_fact)))
+        # Naming a fact answers what a reply suggested for it.
+        suggested = dict(ticket.suggestion.facts) if ticket.suggestion else {}
+        rejected += [(name, suggested.pop(name)) for name in self.facts if name in suggested]
+        suggestion = replace(ticket.suggestion, facts=suggested) if ticket.suggestion else None
         overruled = dict.fromkeys([*ticket.overruled, *rejected])
         repeats = NO_REPEATS if ticket.incident and not is_new_theme else self.repeats
         after = replace(
@@ -164,7 +165,7 @@ class Corrected(Event):
             case=case,
             repeat_count=repeats.count,
             priors=repeats.priors,
-            suggestion=suggestion,
+            suggestion=suggestion if suggested else None,
             forced=None if is_new_theme else ticket.forced,
             stated_facts=tuple(dict.fromkeys([*ticket.stated_facts, *self.facts])),
             overruled=tuple(each for each in overruled if each not in self.facts.items()),
@@ -172,12 +173,19 @@ class Corrected(Event):
             was_corrected=ticket.was_corrected or case.reading.facts != was,
         )
         after = decide_again(after, rulebook)
-        if ticket.resolved_at:
+        queue = after.decision.queue
+        is_new_dispatch = queue != ticket.decision.queue and spec.is_costly(queue)
+        if ticket.resolved_at and self.facts and not is_new_dispatch:
             # Nobody confirms a resolved ticket again, so this is the last word on its reading.
             how = How.FORCED if after.forced else self.how
-            confirmation = Confirmation(how, self.by, self.at)
-            return replace(after, confirmation=confirmation) if self.facts else after
-        if after.forced and after.decision.priority == ticket.decision.priority:
+            return replace(after, confirmation=Confirmation(how, self.by, self.at))
+        # Whoever forced the queue did not vouch for the facts or the device.
+        is_same_customer = case.record.customer_id == ticket.case.record.customer_id
+        if (
+            after.forced
+            and is_same_customer
+            and after.decision.priority == ticket.decision.priority
+        ):
             return after
         return _confirmed_if_same(spec, ticket, after)
 
@@ -190,10 +198,6 @@ class Confirmed(Event):
 
     def change(self, ticket: Ticket, rulebook: Rulebook) -> Ticket:
         confirmation = Confirmation(How.FORCED if ticket.forced else self.how, self.by, self.at)
-        earlier = ticket.confirmation
-        if earlier and earlier.how == How.SINGLE and self.how == How.BULK:
-            # It keeps its time too, since that person read the thread only as it was then.
-            confirmation = earlier
         return replace(
             ticket,
             confirmation=confirmation,

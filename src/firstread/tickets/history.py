@@ -11,6 +11,7 @@ from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError
 from firstread.intake.customers.directory import Directory
 from firstread.intake.customers.table import load_customers
+from firstread.intake.redaction import mask_key
 from firstread.masking import mask
 from firstread.message import UNSURE_MATCH, Failure
 from firstread.tables.columns import Columns, with_synonyms
@@ -61,8 +62,9 @@ def _occurrence(spec: DeskSpec, row: Row, dates: Dates) -> Occurrence | None:
         raise InputError("the row has no received time")
     if not (theme := row.name(spec.main_fact)):
         raise InputError(f"the row has no {spec.main_fact}")
+    id = row.key("id")
     return Occurrence(
-        serial, spec.vocabularies[spec.main_fact].parse(theme), received, row.key("id")
+        serial, spec.vocabularies[spec.main_fact].parse(theme), received, id and mask_key(id)
     )
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from firstread import limits
 from firstread.desk.schema import DeskSpec
+from firstread.intake.redaction import mask_key
 from firstread.reading import Value
 from firstread.util.text import normalize_name
 
@@ -82,13 +83,13 @@ class Repeats:
 
     def add_history(self, serial: str, theme: Value, received: datetime, id: str | None) -> None:
         """Add a row of the history. A ticket with the same id and serial is not counted again."""
-        device = intern(normalize_name(serial))
+        device = intern(_device(serial))
         entry = _Entry(received.timestamp(), id, theme, next(self._rows))
         if self._insert(device, entry) and id is not None:
             self._history.setdefault(device, {})[id] = entry
 
     def add(self, serial: str, theme: Value, received: datetime, id: str | None) -> None:
-        self._insert(normalize_name(serial), _Entry(received.timestamp(), id, theme))
+        self._insert(_device(serial), _Entry(received.timestamp(), id, theme))
 
     def move(self, before: Occurrence | None, after: Occurrence | None) -> None:
         """Follow a ticket that is new, or whose device or theme has changed."""
@@ -109,7 +110,7 @@ class Repeats:
 
         With no certain serial it is the first.
         """
-        device = normalize_name(serial) if serial else ""
+        device = _device(serial) if serial else ""
         if not (entries := self._entries[theme].get(device, self._shared_of(device, theme))):
             return RepeatCount(theme=theme)
         start, end = window_start(self._spec, received).timestamp(), received.timestamp()
@@ -135,7 +136,7 @@ class Repeats:
 
     def _remove(self, serial: str, theme: Value, received: datetime, id: str | None) -> None:
         entries, entry = (
-            self._own(normalize_name(serial), theme),
+            self._own(_device(serial), theme),
             _Entry(received.timestamp(), id, theme),
         )
         first = bisect_left(entries, entry.timestamp, key=_timestamp)
@@ -151,6 +152,11 @@ class Repeats:
 
     def _shared_of(self, device: str, theme: Value) -> Sequence[_Entry]:
         return self._shared.get(theme, {}).get(device, ())
+
+
+def _device(serial: str) -> str:
+    """A history row's serial may look like a card, and must count for the ticket's masked one."""
+    return normalize_name(mask_key(serial))
 
 
 def _is_from(own: _Entry, other: _Entry, now: float) -> bool:

@@ -17,7 +17,7 @@ from firstread.tickets.ticket import (
     at_least_as_urgent,
     decide_again,
     rank,
-    with_theme_of,
+    with_facts_of,
 )
 
 _ABOUT_CONTENT = {Flag.PAYMENT_DATA_MASKED, Flag.ATTACHMENT_ONLY}
@@ -57,9 +57,9 @@ def with_reply(
     before = replace(ticket, case=ticket.case.under(spec))
     after = _reread(replace(joined, case=joined.case.under(spec)), reply, counts, rulebook)
     was, now = _by_the_rules(before, rulebook), _by_the_rules(after, rulebook)
-    is_less_grave = _gravity(spec, after, now) > _gravity(spec, before, was)
+    is_less_urgent = _urgency(spec, after, now) > _urgency(spec, before, was)
     is_same = (_known(before), _doubts(before), was) == (_known(after), _doubts(after), now)
-    if is_same or (is_less_grave and _doubts(before) == _doubts(after)):
+    if is_same or (is_less_urgent and _doubts(before) == _doubts(after)):
         return joined
 
     escalation = Escalation(reply.received, ticket.decision.due_hours)
@@ -80,22 +80,25 @@ def with_reply(
 def _reread(
     ticket: Ticket, reply: Case, counts: Sequence[RepeatCount], rulebook: Rulebook
 ) -> Ticket:
-    """Return the ticket with the gravest reading of its thread that overrules no person."""
+    """Return the ticket with the most urgent reading of its thread that overrules no person."""
     spec, thread = rulebook.spec, _with_device(ticket.case, reply)
     theme, new_theme = thread.theme(spec), reply.theme(spec)
-    stated = {
+    said = {
         name: value
         for name, value in reply.reading.facts.items()
-        if name not in (spec.main_fact, *ticket.stated_facts) and not reply.reading.unreadable
-        if value != spec.facts[name].unknown
+        if name != spec.main_fact and value != spec.facts[name].unknown
+        if not reply.reading.unreadable
     }
+    stated = {name: value for name, value in said.items() if name not in ticket.stated_facts}
     added = {n: v for n, v in stated.items() if thread.reading.facts[n] == spec.facts[n].unknown}
+    disputed = {n: v for n, v in said.items() if n not in stated and v != thread.reading.facts[n]}
     suspected = {*thread.reading.suspected, *reply.reading.suspected}
     is_readable = bool(replace(reply, record=thread.record).decide(rulebook).priority)
     is_chosen = _is_theme_chosen(spec, ticket, reply)
     if is_readable and is_chosen and new_theme != theme:
-        ticket = _with_suggestion(ticket, reply.reading, rulebook)
+        disputed[spec.main_fact] = new_theme
         suspected |= {value for value in spec.watched if value == new_theme}
+    ticket = _with_suggestion(ticket, replace(reply.reading, facts=disputed), rulebook)
 
     def read_with(facts: Facts) -> Case:
         others = tuple(sorted(value for value in suspected if value != theme))
@@ -105,10 +108,14 @@ def _reread(
     # A tie goes to the first, so what the reply adds is taken unless that lowers the priority.
     cases = [read_with(added), read_with(stated)]
     if is_readable and not is_chosen:
-        cases.append(with_theme_of(spec, cases[-1], reply.reading))
+        cases.append(
+            with_facts_of(
+                spec, cases[-1], replace(reply.reading, facts={spec.main_fact: new_theme})
+            )
+        )
     cases.append(read_with({}))
     options = [_with_case(spec, ticket, case, counts) for case in cases]
-    return min(options, key=lambda each: _gravity(spec, each, _by_the_rules(each, rulebook)))
+    return min(options, key=lambda each: _urgency(spec, each, _by_the_rules(each, rulebook)))
 
 
 def _is_theme_chosen(spec: DeskSpec, ticket: Ticket, reply: Case) -> bool:
@@ -118,20 +125,30 @@ def _is_theme_chosen(spec: DeskSpec, ticket: Ticket, reply: Case) -> bool:
     return ticket.is_theme_confirmed and reply.theme(spec) not in spec.watched
 
 
-def _with_suggestion(ticket: Ticket, reading: Reading, rulebook: Rulebook) -> Ticket:
-    """Keep the graver of two suggestions, and none that a person has already rejected."""
-    spec, theme = rulebook.spec, reading.facts[rulebook.spec.main_fact]
-    if (spec.main_fact, theme) in ticket.overruled and theme not in spec.watched:
+def _with_suggestion(ticket: Ticket, disputed: Reading, rulebook: Rulebook) -> Ticket:
+    """Add disputed facts to the suggestion, except those that a person has already rejected."""
+    spec, earlier = rulebook.spec, ticket.suggestion
+    facts = {
+        name: value
+        for name, value in disputed.facts.items()
+        if (name, value) not in ticket.overruled
+        or (name == spec.main_fact and value in spec.watched)
+    }
+    if not facts:
         return ticket
 
-    def gravity(suggestion: Reading) -> tuple[bool, int]:
-        case = with_theme_of(spec, ticket.case, suggestion).under(spec)
-        suggested = replace(ticket, case=case)
-        return _gravity(spec, suggested, _by_the_rules(suggested, rulebook))
+    def merged(under: Reading, over: Reading) -> Reading:
+        source = over if spec.main_fact in over.facts else under
+        return replace(source, facts={**under.facts, **over.facts})
 
-    theme_alone = replace(reading, facts={spec.main_fact: theme}, relied_on=())
-    suggestions = filter(None, (theme_alone, ticket.suggestion))
-    return replace(ticket, suggestion=min(suggestions, key=gravity))
+    def urgency(suggestion: Reading) -> tuple[bool, int]:
+        suggested = replace(ticket, case=with_facts_of(spec, ticket.case, suggestion).under(spec))
+        return _urgency(spec, suggested, _by_the_rules(suggested, rulebook))
+
+    latest = replace(disputed, facts=facts, relied_on=())
+    # Where a reply disagrees with an earlier suggestion, the more urgent stays.
+    options = [merged(earlier, latest), merged(latest, earlier)] if earlier else [latest]
+    return replace(ticket, suggestion=min(options, key=urgency))
 
 
 def _with_device(case: Case, reply: Case) -> Case:
@@ -174,7 +191,7 @@ def _doubts(ticket: Ticket) -> tuple[object, ...]:
     return set(ticket.case.reading.suspected), ticket.suggestion and ticket.suggestion.facts
 
 
-def _gravity(spec: DeskSpec, ticket: Ticket, decision: Decision) -> tuple[bool, int]:
-    """Less is graver: a watched value, then each priority, then a refusal."""
+def _urgency(spec: DeskSpec, ticket: Ticket, decision: Decision) -> tuple[bool, int]:
+    """Return a key that sorts the most urgent first: a watched value, then each priority, then a refusal."""
     is_watched = ticket.case.theme(spec) in spec.watched and decision.priority
     return not is_watched, rank(spec, decision)

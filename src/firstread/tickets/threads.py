@@ -11,6 +11,7 @@ from firstread.message import Flag, Message, address_digest
 from firstread.tickets.events import Event
 from firstread.tickets.repeats import Repeats
 from firstread.tickets.ticket import Ticket
+from firstread.util.addresses import normalize_address
 from firstread.util.text import normalize_name
 
 REDELIVERY_WINDOW = timedelta(minutes=10)
@@ -144,9 +145,14 @@ def _is_from_colleague(
     ticket: Ticket, message: Message, role: Role, own: Container[str | None]
 ) -> bool:
     """On a company's internal desk, those who ask and those on their Cc have its addresses too."""
-    if message.sender not in own or message.sender == ticket.case.sender:
+    if message.sender not in own or _is_its_sender(ticket, message):
         return False
     return role is Role.COLLEAGUE or (bool(ticket.case.sender) and ticket.case.sender not in own)
+
+
+def _is_its_sender(ticket: Ticket, message: Message) -> bool:
+    # Release 0.1.0 stored an accented domain as it was written.
+    return message.sender == (ticket.case.sender and normalize_address(ticket.case.sender))
 
 
 def _is_open_to(ticket: Ticket, message: Message) -> bool:
@@ -165,7 +171,7 @@ def _is_same_customer(ticket: Ticket, message: Message) -> bool:
     if not (ours and theirs) or Flag.MATCHED_BY_TEXT in (*ticket.case.flags, *message.flags):
         return True
     # After a correction, the sender's mail is still matched to the customer that it was before.
-    before = ticket.matched_customer if message.sender == ticket.case.sender else None
+    before = ticket.matched_customer if _is_its_sender(ticket, message) else None
     return normalize_name(theirs) in (normalize_name(ours), normalize_name(before or ours))
 
 

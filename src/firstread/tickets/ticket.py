@@ -168,7 +168,7 @@ class Ticket:
     has_unread_reply: bool = False
     escalations: tuple[Escalation, ...] = ()
     suggestion: Reading | None = None
-    """A reply's reading of the theme alone, where that is not the one that a person chose."""
+    """The facts that replies state otherwise than a person did, with the reader's confidence."""
 
     came_from: Prior | None = None
     """The ticket in whose thread this one was sent, as a reply about a new matter."""
@@ -245,7 +245,7 @@ def decide_again(ticket: Ticket, rulebook: Rulebook) -> Ticket:
     if forced and ticket.escalations:
         decision = at_least_as_urgent(spec, decision, case.decide(rulebook, count))
     if ticket.suggestion:
-        suggested = with_theme_of(spec, case, ticket.suggestion).under(spec)
+        suggested = with_facts_of(spec, case, ticket.suggestion).under(spec)
         decision = at_least_as_urgent(spec, decision, suggested.decide(rulebook, count))
     was = ticket.decision
     is_same_clock = (decision.due_hours, decision.plan) == (was.due_hours, was.plan)
@@ -259,12 +259,12 @@ def decide_again(ticket: Ticket, rulebook: Rulebook) -> Ticket:
     )
 
 
-def with_theme_of(spec: DeskSpec, case: Case, reading: Reading) -> Case:
-    """Return the case with another reading's theme and confidence, and its own other facts."""
-    theme = reading.facts.get(spec.main_fact)
-    facts = {**case.reading.facts, spec.main_fact: theme}
-    suspected = tuple(value for value in case.reading.suspected if value != theme)
-    return replace(case, reading=replace(reading, facts=facts, suspected=suspected))
+def with_facts_of(spec: DeskSpec, case: Case, reading: Reading) -> Case:
+    """Return the case with the facts that a reading has, and its confidence if it has the theme."""
+    facts = {**case.reading.facts, **reading.facts}
+    suspected = tuple(value for value in case.reading.suspected if value != facts[spec.main_fact])
+    source = reading if spec.main_fact in reading.facts else case.reading
+    return replace(case, reading=replace(source, facts=facts, suspected=suspected))
 
 
 def rank(spec: DeskSpec, decision: Decision) -> int:

@@ -206,7 +206,10 @@ def test_no_person_is_blamed_for_what_a_reply_changed(submit, act, signed_in):
 
 @pytest.mark.parametrize(
     ("button", "theme"),
-    [({THEME: "tamper_or_security"}, "tamper_or_security"), ({"vouch": "reading"}, "integration")],
+    [
+        ({THEME: "tamper_or_security"}, "tamper_or_security"),
+        ({"keep": "issue_category"}, "integration"),
+    ],
 )
 def test_a_suggested_theme_is_accepted_or_turned_down(submit, act, signed_in, button, theme):
     submit()

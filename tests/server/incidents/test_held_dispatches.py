@@ -84,3 +84,11 @@ def test_a_dispatch_with_a_new_reply_is_not_released_with_the_rest(accepted, kio
     seen = {each.pk: each.revision for each in (quiet, replied)}
     assert services.decide_held(accepted.pk, seen, "lead") == 1
     assert StoredTicket.objects.get(pk=replied.pk).state == "dispatch_held"
+
+
+def test_a_dispatch_that_is_reopened_within_an_incident_is_held(proposed, kiosk):
+    number = record_outcome(kiosk().pk, None, "ann", OutcomeUpdate(resolved=True)).pk
+    services.accept(proposed.pk, "lead")
+    assert (
+        record_outcome(number, None, "ann", OutcomeUpdate(resolved=False)).state == "dispatch_held"
+    )

@@ -21,7 +21,7 @@ WATCHED = {"issue_category": "tamper_or_security", "body": "Somebody prised the 
 @pytest.fixture
 def pager(monkeypatch, tmp_path):
     monkeypatch.setenv("FIRSTREAD_HOME", str(tmp_path))
-    monkeypatch.setattr(Budget, "_wait", lambda *_: 0)
+    monkeypatch.setattr(Budget, "_backoff", lambda *_: 0)
     with FakeProvider() as server:
         monkeypatch.setenv("FIRSTREAD_ALERT_URLS", server.url.replace("http", "json"))
         yield server

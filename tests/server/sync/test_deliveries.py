@@ -161,6 +161,14 @@ def test_a_tickets_deliveries_keep_their_order_and_id_through_an_outage(receiver
     assert receiver.ids[0] == receiver.ids[1] != receiver.ids[2]
 
 
+def test_a_dispatch_that_was_withdrawn_while_it_waited_is_not_sent(receiver, number):
+    release("hook", "sam")
+    force(number, None, "sam", "FIELD_SWAP", "It needs a visit.")
+    force(number, None, "sam", "BILLING", "It is about a bill.")
+    deliver_due()
+    assert [event["data"]["queue"] for event in receiver.events] == ["BILLING"]
+
+
 def test_two_workers_send_a_delivery_once_and_a_dead_workers_is_taken_over(helpdesk, confirmed):
     Delivery.objects.update(leased_until=timezone.now() - timedelta(seconds=1))
     helpdesk.before["note"] = [sync_once]
@@ -173,11 +181,11 @@ def test_a_failed_delivery_stays_on_the_board_until_it_is_sent_again(
 ):
     agent, helpdesk.before["assign"] = signed_in(), [REFUSAL]
     sync_once(), sync_once()
-    assert "1 confirmed routing could not be handed on" in agent.get("/").text
+    assert "1 confirmed routing could not be delivered" in agent.get("/").text
     assert "wrong request (HTTP 422)" in agent.get("/connectors").text
     agent.post("/connectors/settle", {"action": "send", "number": Delivery.objects.get().pk})
     assert sync_once().sent == 1
-    assert "could not be handed on" not in agent.get("/").text
+    assert "could not be delivered" not in agent.get("/").text
 
 
 def test_holding_stops_what_waits_and_keeps_it_in_sight(helpdesk, confirmed):

@@ -52,6 +52,8 @@ def test_a_watched_value_in_a_reply_is_put_to_a_person_at_once(paper_order, subm
     assert now.due_at == reply.received + timedelta(hours=2)
     with pytest.raises(InputError, match="A reply reads as tamper_or_security"):
         confirm(now.pk, None, "ben")
+    with pytest.raises(InputError, match="A reply reads as tamper_or_security"):
+        force(now.pk, None, "ben", "TIER1_REMOTE", "Paper")
     accepted = correct(now.pk, None, "ben", now.ticket.suggestion.facts)
     assert (accepted.queue, accepted.due_at) == ("FRAUD_RISK", now.due_at)
     assert accepted.ticket.suggestion is None
@@ -78,6 +80,38 @@ def test_a_reply_does_not_undo_a_corrected_fact(submit):
     correct(stored.pk, None, "ana", {"taking_payments": True})
     now = submit(taking_payments=False, parent_id=stored.ref).ticket
     assert (now.ticket.case.reading.facts["taking_payments"], now.priority) == (True, "P3")
+
+
+def test_a_reply_that_disputes_a_corrected_fact_is_urgent_until_a_person_answers(submit, signed_in):
+    stored = correct(submit().ticket.pk, None, "ana", {"taking_payments": True})
+    now = submit(taking_payments=False, parent_id=stored.ref).ticket
+    assert (now.ticket.case.reading.facts["taking_payments"], now.priority) == (True, "P1")
+    agent, page = signed_in(), f"/tickets/{now.pk}"
+    assert "A reply reads as taking_payments: false" in agent.get(page).text
+    agent.post(page, {"action": "correct", "revision": now.revision, "keep": "taking_payments"})
+    now.refresh_from_db()
+    assert (now.ticket.suggestion, now.priority, now.due_at) == (None, "P3", stored.due_at)
+
+
+def test_a_forced_queue_needs_confirming_again_for_another_customer(submit):
+    stored = force(submit().ticket.pk, None, "ana", "FIELD_SWAP", "Asked for")
+    now = correct(stored.pk, None, "token:crm", record=Record("CM-2", "priority", ("MX-40",), "S2"))
+    assert (now.queue, now.state, now.confirmed_at) == ("FIELD_SWAP", "open", None)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"record": Record("CM-1", "priority", ("KIOSK-1",))},
+        {"facts": {"issue_category": "hardware_fault"}},
+    ],
+)
+def test_correcting_a_resolved_ticket_confirms_no_dispatch(change, submit):
+    number = confirm(submit().ticket.pk, None, "ana").pk
+    record_outcome(number, None, "ana", OutcomeUpdate(resolved=True))
+    correct(number, None, "ben", **change)
+    now = record_outcome(number, None, "ben", OutcomeUpdate(resolved=False))
+    assert (now.queue, now.state, now.confirmed_at) == ("FIELD_SWAP", "open", None)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ ROWS = 240
 COMMAND = (
     "import firstread.batch; firstread.batch._BATCH_MESSAGES = 1\n"
     "from firstread.server.db.startup import configure; configure()\n"
-    "from firstread.server.tickets import processing; processing._BATCH = 12\n"
+    "from firstread.server.tickets import routing; routing._BATCH = 12\n"
     "from firstread.cli import main; main()"
 )
 

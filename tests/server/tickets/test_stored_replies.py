@@ -1,5 +1,6 @@
 import pytest
 
+from firstread.errors import InputError
 from firstread.message import Record
 from firstread.server.tickets.actions import OutcomeUpdate, confirm, correct, force, record_outcome
 
@@ -14,12 +15,11 @@ def test_a_reply_reopens_a_confirmed_ticket_and_the_confirmation_stands(submit):
     assert confirm(now.pk, now.revision, "ben").state == "confirmed"
 
 
-def test_a_bulk_confirmation_of_a_reply_is_not_passed_off_as_a_persons(submit):
-    first = confirm(submit().ticket.pk, None, "ana")
-    submit(parent_id=first.ref, **THANKS)
-    now = confirm(first.pk, None, "token:helpdesk", first.How.BULK)
-    assert (now.state, now.confirmed_how) == ("confirmed", "single")
-    assert (now.confirmed_by, now.confirmed_at) == ("ana", first.confirmed_at)
+def test_a_new_reply_cannot_be_confirmed_in_bulk(submit):
+    first = submit().ticket
+    submit(parent_id=first.ref, body="Please cancel this.", issue_category="unclear")
+    with pytest.raises(InputError, match="has a new reply"):
+        confirm(first.pk, None, "token:helpdesk", first.How.BULK)
 
 
 def test_what_a_reply_reveals_is_kept_and_goes_back_to_a_person(submit):

@@ -68,8 +68,8 @@ def references(mail: Part) -> tuple[str, ...]:
 def recipients(mail: Part) -> tuple[str, ...]:
     """Return the first addresses in To and Cc, in lower case."""
     values = (mail.get(name, "")[: _MOST_RECIPIENTS * 200] for name in ("to", "cc"))
-    nameless = without_comments(_ENCODED_WORDS.sub(" ", _decode_raw(", ".join(values))))
-    addresses = dict.fromkeys(filter(None, map(_first_address, re.split("[,;]", nameless))))
+    nameless = without_comments(_ENCODED_WORDS.sub(" ", decode_raw(", ".join(values))))
+    addresses = dict.fromkeys(filter(None, map(first_address, re.split("[,;]", nameless))))
     return tuple(addresses)[:_MOST_RECIPIENTS]
 
 

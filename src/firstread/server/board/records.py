@@ -9,7 +9,7 @@ from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError, describe_unknown
 from firstread.intake.customers.directory import Customer, Directory, Fleet
 from firstread.intake.customers.matcher import Match, Matcher
-from firstread.masking import mask
+from firstread.intake.redaction import mask_key
 from firstread.message import Device, Message, Record
 from firstread.tickets.ticket import Case
 from firstread.util.text import normalize_name
@@ -99,7 +99,7 @@ def _unlisted(spec: DeskSpec, form: Mapping[str, str]) -> Record:
         if value and value not in known:
             raise InputError(describe_unknown(what, value, known))
     families = (family,) if family else ()
-    return Record(mask(name) or None, plan or None, families, mask(serial) or None)
+    return Record(mask_key(name) or None, plan or None, families, mask_key(serial) or None)
 
 
 def _key(device: Device) -> str:

@@ -128,6 +128,8 @@ class CorrectionForm(TicketForm):
 
     # "reading" or "record": the part that the agent says is right as it is.
     vouch = TextField()
+    # A fact whose value stays, against what a reply suggests.
+    keep = TextField()
 
     def values_of(self, ticket: Ticket) -> dict[str, str]:
         case = ticket.case.under(self.served.spec)
@@ -172,6 +174,8 @@ class CorrectionForm(TicketForm):
         # Naming the theme clears every doubt about it, so no other correction may name it.
         if self.cleaned_data["vouch"] == "reading":
             facts.setdefault(spec.main_fact, self.initial[_FACT + spec.main_fact])
+        if (kept := self.cleaned_data["keep"]) in spec.facts:
+            facts.setdefault(kept, self.initial[_FACT + kept])
         return facts
 
     def _stated_record(self) -> Record | None:

@@ -13,7 +13,8 @@ from firstread.desk.schema import DeskSpec
 from firstread.readers.local.training.challenger import Confirmed
 from firstread.server.config import retention_period
 from firstread.server.db.queries import in_chunks
-from firstread.server.tickets.models import StoredMessage, StoredTicket
+from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketEvent
+from firstread.tickets.events import ColleagueWrote
 
 Status = StoredMessage.Status
 
@@ -73,8 +74,10 @@ def confirmations(spec: DeskSpec, most: int = _MAX_TICKETS) -> Confirmations:
 
 def _threads(numbers: Sequence[int]) -> dict[int | None, list[StoredMessage]]:
     threads = defaultdict(list)
+    by_colleagues = TicketEvent.objects.filter(ticket__in=numbers, kind=ColleagueWrote.kind)
+    not_theirs = set(by_colleagues.values_list("message_id", flat=True))
     for row in StoredMessage.objects.filter(ticket__in=numbers).order_by("received", "pk"):
-        if row.data and row.status in (Status.ROUTED, Status.REPLY):
+        if row.data and row.status in (Status.ROUTED, Status.REPLY) and row.pk not in not_theirs:
             threads[row.ticket_id].append(row)
     return threads
 

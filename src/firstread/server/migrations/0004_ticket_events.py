@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import pairwise
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import django.db.models.deletion
@@ -103,10 +104,10 @@ def _thread(stored: Any, messages: list[Any]) -> list[Any]:
         parts = (row.fields[name].strip() for name in ("subject", "body"))
         row.text = "\n\n".join(filter(None, parts))
     # Every message of a spam ticket is held, so there its id and time tell the opening one.
-    own = stored.ref, stored.received
-    opening = min(
-        messages, key=lambda row: (row.status != "routed", (row.ref, row.received) != own)
-    )
+    own = "held", stored.ref, stored.received
+    openings = (m for m in messages if m.status == "routed" or (m.status, m.ref, m.received) == own)
+    # An erasure could take the opening message and leave its ticket.
+    opening = next(openings, SimpleNamespace(pk=None, text="", stored_at=stored.received))
     as_stored = [opening, *(row for row in messages if row is not opening)]
     if "\n\n".join(row.text for row in as_stored) == json.loads(stored.standing)["case"]["text"]:
         return as_stored

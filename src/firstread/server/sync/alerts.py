@@ -107,7 +107,7 @@ def _new_alerts(released: datetime, now: datetime) -> Iterator[Alert]:
         for alarm in alarms(now)
     }
     for channel in stuck().values_list("channel", flat=True).distinct():
-        others[f"stuck {channel} {now:%F}"] = f"routings could not be handed on to {channel}"
+        others[f"stuck {channel} {now:%F}"] = f"routings could not be delivered to {channel}"
     known = set(Alert.objects.filter(key__in=others).values_list("key", flat=True))
     for key in sorted(others.keys() - known):
         yield Alert(key=key, kind="failure", detail=others[key])

@@ -11,6 +11,7 @@ from firstread.connectors.settings import HelpdeskSettings
 from firstread.errors import InputError
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.db.locks import write_transaction
+from firstread.server.desks.live import live
 from firstread.server.sync.models import Channel, Delivery, Link
 from firstread.server.sync.registry import kind_of, registry
 from firstread.server.sync.retries import (
@@ -81,9 +82,12 @@ def _drop_if_stale(delivery: Delivery) -> bool:
     It holds the write lock because a new confirmation is not queued while an equal one waits.
     """
     row = Delivery.objects.filter(pk=delivery.pk)
+    queue = delivery.routing["queue"]
     later = Delivery.objects.filter(ticket=delivery.ticket_id, pk__gt=delivery.pk)
     if not row.filter(ticket__confirmed_at__isnull=False).exists():
         reason = "the ticket changed, and is no longer confirmed"
+    elif live.current.spec.is_costly(queue) and not row.filter(ticket__queue=queue).exists():
+        reason = "the dispatch was withdrawn"
     elif (delivery.channel, State.SENT) in later.values_list("channel", "state"):
         reason = "a later routing has been sent"
     else:

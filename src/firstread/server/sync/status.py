@@ -121,7 +121,7 @@ def notices() -> list[str]:
     if registry.problem:
         found.append(f"{FILE} is broken, so changes to it are not in use")
     if count := stuck().count():
-        found.append(f"{pluralize(count, 'confirmed routing')} could not be handed on")
+        found.append(f"{pluralize(count, 'confirmed routing')} could not be delivered")
     if configured := registry.all():
         failing = Link.objects.filter(fetch_at__isnull=False, failures__gte=FAILURES_TO_SHOW)
         if count := failing.filter(connector__in=configured).count():

@@ -18,7 +18,6 @@ from firstread.desk.sections import Remedy
 from firstread.errors import FirstreadError, InputError, describe_unknown
 from firstread.masking import mask
 from firstread.message import Record
-from firstread.reading import Value
 from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.desks.served import Served
@@ -75,11 +74,9 @@ def confirm(
             raise LeadOnlyError
         if not stored.priority:
             raise InputError("A refusal has no queue to confirm. Correct it, or force a queue.")
-        if suggested := _watched_suggestion(stored):
-            raise InputError(
-                f"A reply reads as {suggested}. Change the theme to that, or correct it to"
-                f" {stored.theme} to keep it, before confirming."
-            )
+        if stored.has_unread_reply and how != How.SINGLE:
+            raise InputError("This ticket has a new reply, so a person must read and confirm it.")
+        _check_no_watched_suggestion(stored)
         append(stored, events.Confirmed(by, at or timezone.now(), How(how)))
     return stored
 
@@ -149,6 +146,7 @@ def force(
         _check_changeable(stored, served)
         if stored.ticket.is_held and not is_lead:
             raise LeadOnlyError
+        _check_no_watched_suggestion(stored)
         was_counted = stored.counts_as_repeat
         event = events.Forced(by, at or timezone.now(), queue, mask(reason))
         append(stored, event, served.rulebook)
@@ -157,9 +155,13 @@ def force(
     return stored
 
 
-def _watched_suggestion(stored: StoredTicket) -> Value:
-    suggested = stored.ticket.suggestion.facts.values() if stored.ticket.suggestion else ()
-    return next((theme for theme in suggested if theme in live.current.spec.watched), None)
+def _check_no_watched_suggestion(stored: StoredTicket) -> None:
+    spec, suggestion = live.current.spec, stored.ticket.suggestion
+    if suggestion and (theme := suggestion.facts.get(spec.main_fact)) in spec.watched:
+        raise InputError(
+            f"A reply reads as {theme}. First change the theme to that, or correct it to"
+            f" {stored.theme} to keep it."
+        )
 
 
 def _check_record(spec: DeskSpec, record: Record) -> None:
@@ -225,4 +227,5 @@ def record_outcome(
         fields["answer"] = mask(storable(fields["answer"] or "")) or None
     with changing(number, revision) as stored:
         append(stored, events.OutcomeRecorded(by, timezone.now(), fields, at))
+        tickets_changed.send(StoredTicket, tickets=[stored])
     return stored

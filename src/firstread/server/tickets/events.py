@@ -20,7 +20,7 @@ from firstread.server.tickets.models import TICKET_JSON, StoredTicket, TicketEve
 from firstread.server.tickets.signals import routing_confirmed
 from firstread.tickets import events
 from firstread.tickets.events import EVENT_TYPES, Event, apply
-from firstread.tickets.ticket import How, State, Ticket
+from firstread.tickets.ticket import State, Ticket
 
 ERASED = "erased"
 # The customer's words are kept with their messages, where erasure finds them, and not in the log.
@@ -78,8 +78,8 @@ def replay(stored: StoredTicket) -> Ticket:
     texts = {row.pk: row.message.text for row in stored.messages.exclude(data="")}
     ticket, thread = None, []
     for row in stored.events.order_by("pk"):
-        if row.message_id and row.kind != events.ColleagueWrote.kind:
-            thread.append(texts[row.message_id])
+        if row.kind == events.Received.kind or (row.kind == events.Replied.kind and row.message_id):
+            thread.append(texts[row.message_id] if row.message_id else "")
         if row.data:
             event = _json_of(row.kind).validate_json(row.data)
             if isinstance(event, events.Received | events.Replied):
@@ -163,7 +163,7 @@ def _audit(stored: StoredTicket, event: Event, before: Ticket) -> None:
         AuditEntry.add(by or events.SYSTEM, "left an incident", number, incident=before.incident)
     match event:
         case events.Confirmed() | events.Forced():
-            how = How.FORCED if after.forced or isinstance(event, events.Forced) else event.how
+            how = after.confirmation and after.confirmation.how
             routing = {"queue": stored.queue, "priority": stored.priority}
             AuditEntry.add(by, "confirmed", number, how=how, **routing)
         case events.Corrected():

@@ -40,6 +40,7 @@ from firstread.server.pages import validated
 from firstread.server.tickets.actions import ConflictError
 from firstread.server.tickets.models import StoredTicket
 from firstread.server.tickets.timeline import SHOWN, recent_changes, timeline
+from firstread.tickets.repeats import Prior
 from firstread.tickets.ticket import State, Ticket
 from firstread.util.text import POINTS, SIGNS, split_words
 
@@ -176,7 +177,9 @@ def _page(
         if case.reading.runner_up is None
         else format_value(case.reading.runner_up),
         "flags": _flags_with_reasons(stored),
-        "suggestion": _suggestion(served.spec, stored),
+        "suggestions": _suggestions(served.spec, stored),
+        "came_from": _linked([stored.ticket.came_from] if stored.ticket.came_from else []),
+        "led_to": _linked(stored.ticket.led_to),
         "is_match_doubtful": bool(case.flags & DOUBTFUL_MATCH),
         "is_awaiting": stored.state in StoredTicket.AWAITING,
         "is_live": stored.state not in (State.HISTORY, State.SPAM),
@@ -215,25 +218,40 @@ def _flags_with_reasons(stored: StoredTicket) -> list[tuple[str, str]]:
     spec = rulebook_of(stored.desk_version).spec
     reasons = _BUILT_IN_FLAGS | {rule.id: rule.because for rule in spec.flag_rules}
     for value, watch in spec.watched.items():
-        reasons[watch.flag] = f"there is a real chance that this is {value}"
+        reasons[watch.flag] = f"there is a real possibility that this is {value}"
     return [(flag, reasons.get(flag, "")) for flag in stored.ticket.flags]
 
 
-def _suggestion(spec: DeskSpec, stored: StoredTicket) -> dict[str, object] | None:
-    """Describe the theme that a reply suggests, and who chose the present one."""
+def _suggestions(spec: DeskSpec, stored: StoredTicket) -> list[dict[str, object]]:
+    """Describe each fact that a reply disputes, and who chose its present value."""
     if not (reading := stored.ticket.suggestion):
-        return None
+        return []
+    events = latest_events(stored)
 
-    def choice(each: Ticket) -> tuple[object, bool]:
-        is_chosen = spec.main_fact in each.stated_facts or each.is_theme_confirmed
-        return each.case.theme(spec), is_chosen
+    def describe(fact: str) -> dict[str, object]:
+        is_theme, value = fact == spec.main_fact, reading.facts[fact]
 
-    theme = reading.facts.get(spec.main_fact)
-    return {
-        "theme": format_value(theme),
-        "is_watched": theme in spec.watched,
-        "chooser": author_of_change(latest_events(stored), choice),
-    }
+        def choice(each: Ticket) -> tuple[object, bool]:
+            is_chosen = fact in each.stated_facts or (is_theme and each.is_theme_confirmed)
+            return each.case.reading.facts.get(fact), is_chosen
+
+        return {
+            "fact": fact,
+            "is_theme": is_theme,
+            "value": format_value(value),
+            "present": format_value(stored.ticket.case.reading.facts.get(fact)),
+            "is_watched": is_theme and value in spec.watched,
+            "chooser": author_of_change(events, choice),
+        }
+
+    return [describe(fact) for fact in spec.facts if fact in reading.facts]
+
+
+def _linked(links: Sequence[Prior]) -> list[StoredTicket]:
+    """Return the tickets that these links name, as far as they are still stored."""
+    wanted = {(link.id, link.received) for link in links}
+    rows = StoredTicket.objects.filter(ref__in=[id for id, _ in wanted]) if wanted else ()
+    return [each for each in rows if (each.ref, each.received) in wanted]
 
 
 def _thread(stored: StoredTicket) -> dict[str, object]:
