@@ -192,6 +192,6 @@ def _doubts(ticket: Ticket) -> tuple[object, ...]:
 
 
 def _urgency(spec: DeskSpec, ticket: Ticket, decision: Decision) -> tuple[bool, int]:
-    """Return a key that sorts the most urgent first: a watched value, then each priority, then a refusal."""
+    """Return a key that sorts a watched value first, then each priority, then a refusal."""
     is_watched = ticket.case.theme(spec) in spec.watched and decision.priority
     return not is_watched, rank(spec, decision)

@@ -1,12 +1,13 @@
 """Whether a message is a duplicate, a reply or a new ticket. `route` and the service share this."""
 
 import hashlib
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum, auto
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+from firstread.intake.mail.headers import Domains
 from firstread.message import Flag, Message, address_digest
 from firstread.tickets.events import Event
 from firstread.tickets.repeats import Repeats
@@ -121,7 +122,7 @@ def original_of(store: TicketStore[Key], message: Message, identity: Identity) -
 
 
 def thread_of(
-    store: TicketStore[Key], message: Message, identity: Identity, own: Container[str | None]
+    store: TicketStore[Key], message: Message, identity: Identity, own: Domains
 ) -> Thread[Key] | None:
     """Return the thread that the message joins. `own` has the desk's own addresses."""
     for key, role in identity.joins:
@@ -141,9 +142,7 @@ def thread_of(
     return None
 
 
-def _is_from_colleague(
-    ticket: Ticket, message: Message, role: Role, own: Container[str | None]
-) -> bool:
+def _is_from_colleague(ticket: Ticket, message: Message, role: Role, own: Domains) -> bool:
     """On a company's internal desk, those who ask and those on their Cc have its addresses too."""
     if message.sender not in own or _is_its_sender(ticket, message):
         return False
