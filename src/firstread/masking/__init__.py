@@ -8,6 +8,7 @@ from firstread.masking.codes import find_codes
 from firstread.masking.ibans import find_ibans
 from firstread.masking.identifiers import blank_identifiers
 from firstread.masking.keys import without_own_numbers
+from firstread.masking.markup import has_markup_signs
 from firstread.masking.pieces import find_pieces
 from firstread.masking.text import CODE_MASK, PIECE_MASK, FoldedText
 from firstread.masking.tracks import find_tracks
@@ -77,6 +78,8 @@ def key_has_secret(key: str) -> bool:
 def _mask_once(text: str) -> str:
     folded = FoldedText(text, displayed=True)
     masked = _mask_folded(folded, displayed=True)
+    if masked == text and not has_markup_signs(text):
+        return text
     # A secret may also stand inside a tag, or be named by one.
     written = FoldedText(masked)
     return masked if written.plain == folded.plain else _mask_folded(written, displayed=False)

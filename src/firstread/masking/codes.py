@@ -89,7 +89,8 @@ _REACH = 16
 
 def find_codes(text: str) -> Iterator[Secret]:
     if _SHORT_NUMBER.search(text):
-        for pattern in _LABELLED_CODES + _BARE_CODES:
+        # A bare code stands beside a card's mask.
+        for pattern in _LABELLED_CODES + (_BARE_CODES if "ending" in text else ()):
             for code in pattern.finditer(text):
                 yield Secret(*code.span("secret"), CODE_MASK)
     for pin in _PIN.finditer(text):

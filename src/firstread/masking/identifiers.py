@@ -50,11 +50,20 @@ _VARIABLE = re.compile(
     re.VERBOSE,
 )
 _REACH = 24
+# Quick tests that rule out most tickets. A token with no digit has nothing to hide.
+_LINK_SIGN = re.compile(r"[/\\=]")
+_TOKEN_SIGN = re.compile(
+    r"\d(?:\.\d|x|[\da-f-]{6}|[\da-f]{2,14}:? {1,2}[\da-f]{4})|\d(?<=[\da-f-]{7})"
+)
 
 
 def blank_identifiers(text: str) -> str:
     """Hide from the finders what is no secret, whatever its digits. Offsets do not move."""
-    return _VALUE.sub(_blank_value, _TOKEN.sub(_blank, _LINK.sub(_blank_link, text)))
+    if _LINK_SIGN.search(text) or "www." in text:
+        text = _LINK.sub(_blank_link, text)
+    if _TOKEN_SIGN.search(text):
+        text = _VALUE.sub(_blank_value, _TOKEN.sub(_blank, text))
+    return text
 
 
 def _blank(found: re.Match[str]) -> str:

@@ -22,10 +22,18 @@ _MARKUP = re.compile(
     re.VERBOSE,
 )
 _ONE_TAG = re.compile(_TAG)
+# All markup has one of these, and most tickets have none.
+_MARKUP_SIGN = re.compile(r"[<&\\%=*_`~]")
+
+
+def has_markup_signs(text: str) -> bool:
+    return _MARKUP_SIGN.search(text) is not None
 
 
 def as_displayed(text: str, filler: str) -> str:
     """Return the text as a person would see it, padded with `filler` so that no offset moves."""
+    if not has_markup_signs(text):
+        return text
     return _MARKUP.sub(lambda found: _displayed(found).ljust(len(found[0]), filler), text)
 
 

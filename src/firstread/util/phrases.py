@@ -5,6 +5,7 @@ A trailing `*` stands for any ending, and `...` for a few other words of the sam
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from firstread.util.text import split_sentences, split_words
@@ -61,6 +62,10 @@ class _Node:
         return nodes
 
 
+def _starts_a_phrase(root: _Node, word: str) -> bool:
+    return bool(root.after(word))
+
+
 class PhraseSet:
     """Finds many phrases in one pass over a text's words."""
 
@@ -73,12 +78,16 @@ class PhraseSet:
                     node.stem_lengths.add(len(word))
                 node = (node.stems if is_stem else node.exact).setdefault(word, _Node())
             node.phrases.append(phrase)
+        # Most words start none, and are passed over with one lookup.
+        self._starts_a_phrase = lru_cache(maxsize=2**14)(partial(_starts_a_phrase, self._root))
 
     def find(self, words: Sequence[str]) -> Iterator[Match]:
         """Yield every match, overlapping ones included, in the order in which they end."""
         # Each match under way: its start, its node, and, in a gap, how many words it may yet try.
         active: list[tuple[int, _Node, int]] = []
         for position, word in enumerate(words):
+            if not (active or self._starts_a_phrase(word)):
+                continue
             if word == STOP:
                 active = [(start, node, tries) for start, node, tries in active if not tries]
                 continue

@@ -8,7 +8,7 @@ from firstread.message import Message
 from firstread.pipeline import Read
 from firstread.rules.rulebook import Rulebook
 from firstread.server.db.queries import insert_rows
-from firstread.server.tickets.events import insert_events, write
+from firstread.server.tickets.events import EventRow, event_row, insert_events, write
 from firstread.server.tickets.models import Fingerprint, StoredMessage, StoredTicket, ThreadKey
 from firstread.server.tickets.repeats import earliest_by_device, recount, repeats_on
 from firstread.tickets.events import Event, Split
@@ -52,7 +52,8 @@ class BatchStore:
 
         self.opened: list[StoredTicket] = []
         self.replied_to: list[StoredTicket] = []
-        self._unsaved: list[tuple[StoredTicket, Event, int | None]] = []
+        self._unsaved: list[StoredTicket] = []
+        self._unsaved_events: list[tuple[StoredTicket, EventRow]] = []
         self._fingerprints: list[tuple[str, float, int]] = []
         self._links: dict[str, StoredTicket] = {}
 
@@ -93,7 +94,10 @@ class BatchStore:
         else:
             ticket = StoredTicket.opened_by(self.row.message, after)
             self.opened.append(ticket)
-            self._unsaved.append((ticket, event, self.row.pk))
+            self._unsaved.append(ticket)
+            self._unsaved_events.append(
+                (ticket, event_row(event, after, self._rulebook, self.row.pk))
+            )
         self.row.ticket = ticket
         return ticket
 
@@ -105,13 +109,14 @@ class BatchStore:
         self._recount(earliest_by_device(self.opened), self.opened)
 
     def _save_reply(self, stored: StoredTicket, event: Event, after: Ticket) -> None:
-        if stored.pk is None:
-            self._save_opened()
         spec, was = self._rulebook.spec, stored.ticket
         # The message of a split belongs to the ticket that it opens.
-        write(
-            stored, event, self._rulebook, after, None if isinstance(event, Split) else self.row.pk
-        )
+        message = None if isinstance(event, Split) else self.row.pk
+        if stored.pk is None:
+            stored.project(after)
+            self._unsaved_events.append((stored, event_row(event, after, self._rulebook, message)))
+        else:
+            write(stored, event, self._rulebook, after, message)
         self.replied_to.append(stored)
         if was.occurrence(spec) != after.occurrence(spec):
             # At once, so that the result is the same wherever a batch happens to end.
@@ -120,9 +125,9 @@ class BatchStore:
 
     def _save_opened(self) -> None:
         """All together, so that numbers follow arrival wherever a batch happens to end."""
-        StoredTicket.objects.bulk_create([stored for stored, _, _ in self._unsaved])
-        insert_events(self._unsaved, self._rulebook.spec.version)
-        self._unsaved = []
+        StoredTicket.objects.bulk_create(self._unsaved)
+        insert_events(self._unsaved_events)
+        self._unsaved, self._unsaved_events = [], []
 
     def _recount(self, since: dict[str, datetime], already_right: Sequence[StoredTicket]) -> None:
         changed = recount(since, {stored.pk for stored in already_right})

@@ -25,6 +25,7 @@ from firstread.tickets.ticket import State, Ticket
 ERASED = "erased"
 # The customer's words are kept with their messages, where erasure finds them, and not in the log.
 _WORDS: Any = {"case": {"text", "replies"}}
+EventRow = tuple[object, ...]
 _COLUMNS = ("ticket_id", "message_id", "kind", "at", "actor", "desk_version", "data", "snapshot")
 
 
@@ -49,28 +50,21 @@ def write(
     before = stored.ticket
     stored.project(after)
     stored.save()
-    insert_events([(stored, event, message)], rulebook.spec.version)
+    insert_events([(stored, event_row(event, after, rulebook, message))])
     _audit(stored, event, before)
     if _is_newly_confirmed(event, before, after):
         routing_confirmed.send(StoredTicket, ticket=stored)
 
 
-def insert_events(entries: Iterable[tuple[StoredTicket, Event, int | None]], version: str) -> None:
-    """Log each ticket's latest event, with the number of the message that caused it."""
-    rows = [
-        (
-            stored.pk,
-            message,
-            event.kind,
-            connection.ops.adapt_datetimefield_value(event.at),
-            event.by,
-            version,
-            _json_of(event.kind).dump_json(event, exclude=_WORDS).decode(),
-            _snapshot_of(stored.ticket),
-        )
-        for stored, event, message in entries
-    ]
-    insert_rows(TicketEvent, _COLUMNS, rows)
+def event_row(event: Event, after: Ticket, rulebook: Rulebook, message: int | None) -> EventRow:
+    """Return the log's columns for an event, its result and the message that caused it."""
+    at = connection.ops.adapt_datetimefield_value(event.at)
+    data = _json_of(event.kind).dump_json(event, exclude=_WORDS).decode()
+    return message, event.kind, at, event.by, rulebook.spec.version, data, _snapshot_of(after)
+
+
+def insert_events(entries: Iterable[tuple[StoredTicket, EventRow]]) -> None:
+    insert_rows(TicketEvent, _COLUMNS, ((stored.pk, *row) for stored, row in entries))
 
 
 def replay(stored: StoredTicket) -> Ticket:
