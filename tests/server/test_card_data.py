@@ -38,7 +38,7 @@ def cards(tmp_path):
 
 
 def test_no_card_is_stored_or_exported(cards, cli, files_holding):
-    imported, exported = cli("import", cards), cli("export")
+    imported, exported = cli("import", cards, "--reader", "keywords"), cli("export")
     assert exported.stdout.count("payment_data_masked") >= len(ROWS)
     assert files_holding("card ending 1881")
     assert not any(map(files_holding, (CARD, "4012 8888", "8888 1881", ">8888", "- 8888")))

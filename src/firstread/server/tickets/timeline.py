@@ -114,7 +114,6 @@ def _values(ticket: Ticket) -> Iterator[tuple[str, str | datetime]]:
         "repeat count": str(ticket.repeat_count),
         "flags": ", ".join(ticket.flags),
         **{f"suggested {name}": format_value(value) for name, value in suggested.items()},
-        "new ticket": ticket.led_to[-1].id if ticket.led_to else None,
         "incident": ticket.incident and str(ticket.incident),
         "first response": ticket.first_response_at,
         "answer": outcome.answer,
