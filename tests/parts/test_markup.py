@@ -12,6 +12,8 @@ from firstread.parts.markup import plain_text
         ('<div dir="ltr">No power.\n</div>\n<div>Ada</div>', "No power.\nAda"),
         ("No power.<div><br></div><div>Ada</div>", "No power.\n\nAda"),
         ("<b>No power</b>", "No power"),
+        ('It has <span style="color:red">no power</span><br/>Ada', "It has no power\nAda"),
+        ("No power.<p>No light.</p>", "No power.\nNo light."),
         ("No power.<br>No light.<BR />Ada", "No power.\nNo light.\nAda"),
         ("Fish&nbsp;&amp;&nbsp;chips, it&#39;s us", "Fish & chips, it's us"),
         ("&#60;p&#62;No power &#38;amp; no light&#60;/p&#62;", "No power & no light"),
@@ -31,6 +33,7 @@ def test_html_becomes_its_words(markup, words):
         "List<String> is refused, and so is Map<a, b>.",
         "Write to Ada <ada@shop.example> or see <https://shop.example/?a=1&copy=2>.",
         "<div> is not drawn when it is empty, which is new since Monday.",
+        "Why is <ul><li>a</li></ul> drawn twice?",
         "How do I get <b>bold</b> on a receipt?",
         "A <br> tag is printed as it is. R&D; &copyright;",
         "<script>alert(1)</script>",
@@ -44,7 +47,9 @@ def test_text_that_only_mentions_html_is_unchanged(text):
     assert plain_text(text) == text
 
 
-@pytest.mark.parametrize("gap", ["&nbsp;", "&#160;", "<br>", " <br> ", "</b> <b>", "</td><td>"])
+@pytest.mark.parametrize(
+    "gap", ["&nbsp;", "&#160;", "<br>", " <br> ", "</b> <b>", "</td><td>", "[/b] [color=red]"]
+)
 @pytest.mark.parametrize("around", ["Card {} fails", "<p>Card {}</p>", "See\n```\n{}\n```"])
 def test_markup_hides_no_card(gap, around):
     text = around.format(gap.join(["4012", "8888", "8888", "1881"]))

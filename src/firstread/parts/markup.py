@@ -23,6 +23,8 @@ _PAGE = re.compile(r"\s*+<(?:!doctype html|html|\?xml[^<>]*+>\s*+<(?:!doctype )?
 _OPENS = re.compile(rf"\s*+(?:<!--[^<>]*+>\s*+)*+<(?:{_OPENERS}){_ATTRIBUTES}", re.IGNORECASE)
 # Gmail writes the first line bare, and each later one as a block.
 _NEXT_BLOCK = re.compile(r"(?:</(?:div|p)>|<br ?/?>)\s?</?(?:div|p)[\s>]", re.IGNORECASE)
+# An editor leaves the first words bare too. Someone who asks about tags goes on after them.
+_CLOSES = re.compile(r"</(?:div|p|span|font|table|ul|ol)>(?:<br ?/?>|\s*+\Z)", re.IGNORECASE)
 _MARKDOWN = re.compile(r"^[ \t]*+(?:```|~~~|#{1,6} |\*\*\w)|`<", re.MULTILINE)
 _CODE = r"```(?:(?!```).)*+(?:```)?|~~~(?:(?!~~~).)*+(?:~~~)?|`[^`\n]*+`|^(?: {4}|\t)[^\n]*+"
 _ESCAPE = re.compile(
@@ -53,7 +55,7 @@ def _is_html(text: str) -> bool:
         return False
     is_one_line = "\n" not in text.strip()
     if not _OPENS.match(text):
-        return is_one_line and bool(_NEXT_BLOCK.search(text))
+        return is_one_line and bool(_NEXT_BLOCK.search(text) or _CLOSES.search(text))
     is_mostly_marked = text.rfind(">") > len(text) / 2
     return is_mostly_marked and bool(is_one_line or _LAYOUT_TAG.search(text))
 

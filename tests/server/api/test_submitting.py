@@ -125,3 +125,10 @@ def test_route_counts_stored_priors_and_stores_nothing(api, submit):
     assert StoredMessage.objects.count() == 1
     assert api.send("/tickets", row).json()["repeat_count"] == line["repeat_count"]
     assert line.keys() == RoutedLine.model_validate(line).model_dump().keys()
+
+
+@pytest.mark.parametrize("gap", ["&nbsp;", "<br>", "</td><td>", "[/b] [b]", "\n* "])
+def test_markup_hides_no_card_in_a_body(api, gap):
+    body = "Refund " + gap.join(["4012", "8888", "8888", "1881"])
+    line = api.send("/tickets", ROW | {"body": body}).json()
+    assert "payment_data_masked" in line["flags"] and "8888" not in line["text"]
