@@ -193,3 +193,12 @@ def test_a_stranger_has_an_address_in_another_column(read):
 def test_an_error_quotes_no_part_of_a_card(read, save):
     (failure,) = read(save("Charged twice on 4012 8888 8888 1881,x\nSlow,y\n"))
     assert "no body column" in failure.cause and "8888" not in failure.cause
+
+
+@pytest.mark.parametrize(
+    ("number", "subject"),
+    [("Case Number", "Case Title"), ("RequestID", "Problem Summary"), ("Ticketnummer", "Betreff")],
+)
+def test_other_helpdesks_names_for_the_id_and_subject(read, number, subject):
+    (message,) = read(f"{number},{subject},Status\n4410,Screen cracked,Open\n")
+    assert (message.id, message.subject) == ("4410", "Screen cracked")

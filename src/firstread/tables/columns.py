@@ -13,12 +13,15 @@ from firstread.util.text import normalize_name
 SYNONYMS: Mapping[str, Sequence[str]] = {
     "id": (
         *("ticket id", "ticket number", "ticket no", "case id", "case number", "issue key"),
-        *("incident number", "reference", "ref", "record id"),
+        *("incident number", "reference", "ref", "record id", "request id", "incident id"),
+        *("ticketnummer", "numero de ticket", "numero de caso"),
     ),
     "subject": (
         *("subject line", "ticket subject", "email subject", "title", "summary"),
         *("short description", "ticket name", "case subject", "titre", "objet", "sujet"),
-        *("betreff", "titel", "asunto", "titulo"),
+        *("betreff", "titel", "asunto", "titulo", "assunto", "oggetto", "onderwerp", "temat"),
+        *("case title", "ticket title", "request title", "incident title", "issue title"),
+        *("request subject", "ticket summary", "issue summary", "problem summary"),
     ),
     "body": (
         *("text", "message", "message body", "email body", "body text", "ticket text"),
