@@ -4,11 +4,12 @@ One telling phrase is never enough, since people use the same words.
 """
 
 import re
+import unicodedata
 
 from firstread.intake.mail.body import ParsedMail
 from firstread.intake.mail.headers import address_in
 from firstread.intake.mail.mime import Part
-from firstread.parts.markers import FORWARD_SUBJECT
+from firstread.parts.markers import FORWARD_SUBJECT, REPLY_SUBJECT
 from firstread.parts.quotes import trim_quotes
 
 _TAG = r"(?:\[[^\]]{1,40}\] ?)?"
@@ -90,15 +91,21 @@ _OF_A_MAIL = re.compile(
 )
 _ACKNOWLEDGES = re.compile(
     r"\b(?:thanks?(?: you)? for (?:contacting|getting in touch|reaching out|writing|e-?mailing"
-    r"|your (?:e-?mail|message|[ei]nquiry|request))|we(?: have|'ve|’ve)? received your"
+    r"|your (?:e-?mail|message|[ei]nquiry|request))|we(?: have|'ve|’ve)? (?:received|got) your"
     r"|your (?:\w+ )?(?:request|ticket|case|message|e-?mail|[ei]nquiry|query|incident)\b.{0,80}"
     r"\b(?:received|logged|created|opened|registered|recorded|raised|submitted)"
     r"|(?:ticket|case|incident|request)\b.{0,40} (?:has been|was) (?:logged|created|opened)"
     r"|dank für ihre (?:anfrage|nachricht|e-?mail)|ihre (?:anfrage|nachricht|e-?mail)\b.{0,60}"
     r"\b(?:erhalten|eingegangen)|(?:bien reçu|réception de) votre|votre demande\b.{0,60}"
     r"\b(?:reçue|enregistrée|prise en compte)|hemos recibido [st]u|gracias por contactar"
+    r"|[st]u (?:solicitud|consulta|mensaje)\b.{0,60}\b(?:registrad|recibid)[ao]"
     r"|abbiamo ricevuto (?:la|il)|recebemos (?:a |o )?s(?:ua|eu)|(?:uw|je) (?:bericht|e-?mail"
     r"|aanvraag|melding)\b.{0,40}\bontvangen)",
+    re.IGNORECASE,
+)
+_ACKNOWLEDGEMENT_SUBJECT = re.compile(
+    rf"{_TAG}\[?(?:(?:ticket|request|case) (?:received|created|logged)|eingangsbestätigung)"
+    r"\s?(?:[:\]]|- |$)",
     re.IGNORECASE,
 )
 # A whole sentence, since people write "your reply said that this is an automated message".
@@ -117,7 +124,7 @@ _REACTION_TEXT = re.compile(
     r"|hat (?:auf ihre nachricht|über gmail|mit gmail) reagiert|(?:ha reaccionado|reaccionó)"
     r" (?:a [st]u mensaje|a través de gmail)|ha reagito (?:al (?:tuo )?messaggio|tramite gmail)"
     r"|reagiu (?:à sua mensagem|pelo gmail)|heeft gereageerd (?:op (?:uw|je) bericht|via gmail))"
-    r"(?: ?<[^>\s]{1,300}>)? ?[:.]?",
+    r"(?:\s{0,2}[<(]http[^>)\s]{1,300}[>)])? ?[:.]?",
     re.IGNORECASE,
 )
 _GMAIL_REACTION = "text/vnd.google.email-reaction+json"
@@ -136,6 +143,7 @@ _REPORTS = {
 }
 _DAEMON = re.compile(r"mail(?:er)?[-_. ]?daemon(?:@|\s*+(?:<>)?$)", re.IGNORECASE)
 _POSTMASTER = re.compile(r"(?:post_?master|no-?reply|bounces?|microsoftexchange\w*)@")
+_MAIL_SYSTEM = re.compile(r"mail(?:er|[-_.]?(?:system|server|delivery\w*))@")
 _SES_NOTICE = re.compile(r'\s*+\{.{0,400}"notificationType\\?"\s?:\s?\\?"(\w+)', re.DOTALL)
 _AUTO_REPLY_HEADERS = ("x-autoreply", "x-autorespond", "x-autoresponder", "x-autoreply-from")
 _AUTO_REPLY_VALUES = {
@@ -208,7 +216,7 @@ def _is_bounce(parsed: ParsedMail) -> bool:
         has_status = any(part.get_content_subtype() == "delivery-status" for part in mail.children)
         return has_status and (is_postmaster or _has_no_return_path(mail))
     return _has_no_return_path(mail) or (
-        (is_postmaster or _says_automatic(mail))
+        (is_postmaster or _says_automatic(mail) or bool(_MAIL_SYSTEM.match(parsed.author or "")))
         and bool(parsed.enclosed or _BOUNCE_EVIDENCE.search(parsed.text[:_EVIDENCE]))
     )
 
@@ -243,8 +251,9 @@ def _is_acknowledgement(parsed: ParsedMail) -> bool:
         is_bulk = _is_automatic(mail) and "list-id" not in mail
         if _says_automatic(mail) or is_no_reply or is_bulk:
             return True
-    # Without such headers, it must open with the thanks and call itself automatic.
-    return bool(_SAYS_IT_IS_AUTOMATIC.search(words) and _ACKNOWLEDGES.search(words[:_FIRST_LINES]))
+    # Without such headers, it must open with the thanks and say what it is.
+    says_so = _SAYS_IT_IS_AUTOMATIC.search(words) or _ACKNOWLEDGEMENT_SUBJECT.match(parsed.subject)
+    return bool(says_so and _ACKNOWLEDGES.search(words[:_FIRST_LINES]))
 
 
 def _is_reaction(parsed: ParsedMail) -> bool:
@@ -256,10 +265,20 @@ def _is_reaction(parsed: ParsedMail) -> bool:
     if any(part.keyword("content-disposition") == "reaction" for part in parts):  # RFC 9078
         return not any(map(str.isalnum, trim_quotes(parsed.text[:_EVIDENCE])))
     if not (found := _REACTION_TEXT.match(parsed.text)):
-        return False
+        return _is_emoji_reply(parsed)
     # A word stands in for the reaction, whose colon would read as introducing a pasted mail.
     rest = trim_quotes("Noted." + parsed.text[found.end() : _EVIDENCE]).removeprefix("Noted.")
     return not any(map(str.isalnum, rest))
+
+
+def _is_emoji_reply(parsed: ParsedMail) -> bool:
+    """Return whether a reply holds an emoji and nothing else, not even a photo."""
+    if not (parsed.has_parent and REPLY_SUBJECT.match(parsed.subject)) or parsed.attachments:
+        return False
+    first = parsed.text.lstrip()[:1]
+    if parsed.enclosed or not first or first == "\ufffd" or unicodedata.category(first) != "So":
+        return False
+    return not any(map(str.isalnum, trim_quotes(parsed.text)))
 
 
 def _passes_mail_on(parsed: ParsedMail) -> bool:
