@@ -24,6 +24,13 @@ _CHANGE_OF_SUBJECT = PhraseSet(
             for noun in _MATTERS.split()
         ),
         *("unrelated", "not related", "nothing to do with", "separately", "something else"),
+        *(
+            "by the way",
+            "while i have you",
+            "while i am here",
+            "while i'm here",
+            "while i remember",
+        ),
         *("anderes thema", "anderes problem", "neues problem", "andere frage", "unabhängig davon"),
         *("autre sujet", "autre problème", "nouveau problème", "autre question", "sans rapport"),
         *("otro tema", "otro asunto", "otro problema", "otra cosa", "nuevo problema"),
@@ -45,14 +52,15 @@ def is_new_matter(spec: DeskSpec, ticket: Ticket, reply: Message, reading: Readi
     if (spec.main_fact, theme) in ticket.overruled:
         return False
     opening = words_with_stops(reply.text[:_OPENING_CHARACTERS])
-    return _has_new_subject(ticket, reply.subject) or _CHANGE_OF_SUBJECT.occurs_in(opening)
+    return _has_new_subject(ticket, reply) or _CHANGE_OF_SUBJECT.occurs_in(opening)
 
 
-def _has_new_subject(ticket: Ticket, subject: str) -> bool:
-    """A subject that an agent or a helpdesk changed comes back with "Re:", so it does not count."""
-    if REPLY_SUBJECT.match(subject) or FORWARD_SUBJECT.match(subject):
+def _has_new_subject(ticket: Ticket, reply: Message) -> bool:
+    prefix = REPLY_SUBJECT.match(reply.subject) or FORWARD_SUBJECT.match(reply.subject)
+    words = set(split_words(reply.subject[prefix.end() if prefix else 0 :]))
+    # A subject that an agent changed comes back with "Re:" too, but is not about this reply.
+    if prefix and 2 * len(words.intersection(split_words(reply.body))) < len(words):
         return False
-    words = set(split_words(subject))
     earlier = (text.partition("\n\n")[0] for text in (ticket.case.text, *ticket.case.replies[-1:]))
     return bool(words) and all(
         2 * len(words.intersection(split_words(each))) <= len(words) for each in earlier

@@ -95,6 +95,8 @@ def test_on_an_internal_desk_those_who_ask_are_read(send):
     [
         ("Handheld offline", WIFI, "routed"),
         ("Re: August invoice", f"Thanks. On a separate note: {WIFI}", "routed"),
+        ("Re: Handheld offline", WIFI, "routed"),
+        ("Re: August invoice", f"By the way: {WIFI}", "routed"),
         ("Re: August invoice", SKIMMER, "reply"),
         ("Re: [Case 81] We have your request", WIFI, "reply"),
         ("Still waiting", f"Another thing. {INVOICE}", "reply"),
