@@ -66,3 +66,45 @@ def test_the_highest_severity_that_the_words_call_for_wins(topic, text, rule):
 )
 def test_words_that_only_sound_urgent_leave_the_default(topic, text):
     assert route(topic, text).priority == DEFAULTS[topic]
+
+
+@pytest.mark.parametrize(
+    ("topic", "text"),
+    [
+        ("bug", "The build fails.\n```\nwarning: conversion, possible loss of data\n```\nWhy?"),
+        ("bug", "It stops here:\n~~~\n// guards against sql injection\n~~~"),
+        ("bug", "The job logs `data loss` and then carries on correctly."),
+        ("bug", "It is slow.\n2026-03-01 10:00:07 worker: 3 records lost, retrying"),
+        ("bug", "It will not start.\nio.DataLossError: data corruption at offset 0"),
+        ("bug", "The form says that the CSRF token is missing."),
+        ("feature", "Please add a scanner that finds vulnerabilities such as XSS."),
+        ("feature", "Passkeys would help if our passwords were leaked."),
+        ("docs", "Where is your policy on a data breach?"),
+    ],
+)
+def test_pasted_words_and_mere_talk_of_security_are_not_critical(topic, text):
+    assert route(topic, text).priority == DEFAULTS[topic]
+
+
+@pytest.mark.parametrize(
+    ("topic", "text"),
+    [
+        ("bug", "```\nsync: done\n```\nAfter that, all my notes are gone."),
+        ("bug", "09:15 we upgraded\n09:20 we lost all our data"),
+        ("bug", "ERROR: ALL OUR DATA IS GONE"),
+        ("bug", "[ERROR] The import wiped our boards"),
+        ("bug", "I can`t work, my files are gone and I don`t know why."),
+        ("bug", "Running `sync --all` deleted our projects."),
+        ("bug", "The search box is vulnerable to SQL injection."),
+        ("bug", "The whole firm is shut out."),
+        ("docs", "I found a stored XSS in comments. Where do I send the details?"),
+        ("docs", "We dropped a table and lost live data. How do I restore it?"),
+        ("feature", "Our account was hacked yesterday, so please add two-factor sign-in."),
+    ],
+)
+def test_the_writers_own_report_is_critical(topic, text):
+    assert route(topic, text).priority == "critical"
+
+
+def test_code_counts_for_a_rule_that_does_not_exclude_it():
+    assert route("bug", "```\nprod is down\n```").priority_rule == "work_blocked"

@@ -49,7 +49,8 @@ class ConditionWords:
             )
         if clause.mentions:
             ignored = f" outside any of {_listed(clause.ignoring)}" if clause.ignoring else ""
-            yield f"the ticket has one of the phrases {_listed(clause.mentions)}{ignored}"
+            where = ", apart from its code and logs," if clause.outside_code else ""
+            yield f"the ticket{where} has one of the phrases {_listed(clause.mentions)}{ignored}"
 
 
 def _values(choice: OneOf) -> str:

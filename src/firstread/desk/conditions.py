@@ -56,6 +56,7 @@ class Clause(Section):
     device_differs_from: Name | None = None
     mentions: Annotated[Phrases, Field(min_length=1)] | None = None
     ignoring: Phrases = ()
+    outside_code: bool = False
 
     @field_validator("*", mode="before")
     @classmethod
@@ -67,8 +68,9 @@ class Clause(Section):
 
     @model_validator(mode="after")
     def _ignores_with_reason(self) -> Self:
-        if self.ignoring and not self.mentions:
-            raise ValueError("ignoring needs a mentions beside it")
+        for key in ("ignoring", "outside_code"):
+            if getattr(self, key) and not self.mentions:
+                raise ValueError(f"{key} needs a mentions beside it")
         return self
 
     @property

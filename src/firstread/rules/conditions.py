@@ -9,6 +9,7 @@ from firstread.desk.schema import DeskSpec
 from firstread.errors import format_value
 from firstread.message import Record
 from firstread.reading import Reading
+from firstread.rules.prose import without_code
 from firstread.util.phrases import GAP, GAP_WORDS, PhraseSet, parse_phrase, words_with_stops
 
 _REPLIES_REMEMBERED = 20_000
@@ -17,11 +18,16 @@ _REPLIES_REMEMBERED = 20_000
 class Mentions:
     """The key under which a situation says whether the text has any of some phrases."""
 
-    def __init__(self, phrases: tuple[str, ...], ignoring: tuple[str, ...]) -> None:
-        self.phrases = phrases
+    def __init__(
+        self, phrases: tuple[str, ...], ignoring: tuple[str, ...], outside_code: bool
+    ) -> None:
+        self.phrases, self.outside_code = phrases, outside_code
         self._wanted = PhraseSet(phrases)
         self._ignored = PhraseSet(ignoring) if ignoring else None
         self._in_replies: dict[int, bool] = {}
+
+    def words_of(self, text: str) -> list[str]:
+        return words_with_stops(without_code(text) if self.outside_code else text)
 
     def occurs_in(self, words: Sequence[str]) -> bool:
         """Whether a phrase occurs that shares no word with an ignored one."""
@@ -39,7 +45,7 @@ class Mentions:
         if (found := self._in_replies.get(hash(reply))) is None:
             if len(self._in_replies) >= _REPLIES_REMEMBERED:
                 self._in_replies.clear()
-            found = self._in_replies[hash(reply)] = self.occurs_in(words_with_stops(reply))
+            found = self._in_replies[hash(reply)] = self.occurs_in(self.words_of(reply))
         return found
 
     def covers(self, phrase: str) -> bool:
@@ -48,18 +54,18 @@ class Mentions:
         for word, is_stem in parse_phrase(phrase):
             # The mark keeps "refund*", which "refunded" satisfies, from passing for "refund".
             words += ["?"] * GAP_WORDS if word == GAP else [word + "*" * is_stem]
-        return self._ignored is None and self._wanted.occurs_in(words)
+        return not (self._ignored or self.outside_code) and self._wanted.occurs_in(words)
 
 
 class Situation(dict[Hashable, Any]):
     """Values by the key that a rule names. The text is searched only when a rule asks."""
 
     def __missing__(self, key: Hashable) -> Any:
-        if isinstance(key, Mentions):
-            return key.occurs_in(self["_words"]) or any(map(key.occurs_in_reply, self["_replies"]))
-        if key == "_words":
-            return self.setdefault(key, words_with_stops(self["text"]))
-        raise KeyError(key)
+        if not isinstance(key, Mentions):
+            raise KeyError(key)
+        if (words := ("_words", key.outside_code)) not in self:
+            self[words] = key.words_of(self["text"])
+        return key.occurs_in(self[words]) or any(map(key.occurs_in_reply, self["_replies"]))
 
 
 def situation_of(
@@ -96,7 +102,7 @@ class Compiler:
     spec: DeskSpec
     clauses: list[Clause] = field(default_factory=list)
     """Every clause compiled so far."""
-    _mentions: dict[tuple[tuple[str, ...], ...], Mentions] = field(default_factory=dict)
+    _mentions: dict[Hashable, Mentions] = field(default_factory=dict)
 
     def compile(
         self, when: Sequence[Clause], otherwise: Callable[[Situation], str] | None = None
@@ -138,8 +144,8 @@ class Compiler:
         if otherwise and (queues := clause.choices.get("otherwise")):
             yield lambda s: queues.accepts(otherwise(s))
         if clause.mentions:
-            lists = clause.mentions, clause.ignoring
-            mentions = self._mentions.setdefault(lists, Mentions(*lists))
+            asked = clause.mentions, clause.ignoring, clause.outside_code
+            mentions = self._mentions.setdefault(asked, Mentions(*asked))
             yield lambda s: bool(s[mentions])
 
     def _lacks_test(self, fact: str) -> Test:

@@ -95,15 +95,17 @@ queue_rules:
 # The first that matches decides, so the highest severity comes first. In a phrase, ... stands for
 # up to four words. A match that overlaps an `ignoring` phrase does not count.
 priority_rules:
-  # Words such as "lost" and "overwrite" are common in code and logs, so each needs what was lost.
+  # Only the writer's own report is critical, so pasted code and logs do not count, and words
+  # such as "lost" and "overwrite" need what was lost.
   - id: lost_data
     when:
       - mentions: [
-          we lost ... data, i lost ... data, weve lost ... data, ive lost ... data,
-          have lost ... data, lost our data, lost my data, lost all our, lost all my,
-          lost everything, lost our work, lost my work, our data ... gone, my data ... gone,
-          our data ... lost, my data ... lost]
+          we ... lost ... data, i lost ... data, weve lost ... data, ive lost ... data,
+          and lost ... data, have lost ... data, lost our data, lost my data, lost all our,
+          lost all my, lost everything, lost our work, lost my work, our data ... gone,
+          my data ... gone, our data ... lost, my data ... lost]
         ignoring: [not ... lost, havent lost, if ... lost, in case ... lost, lost all ... patience]
+        outside_code: true
       - topic: {not: [feature, docs]}
         mentions: [
           data loss, loss of data, lost ... data, lost everything, lost all, lost our work,
@@ -115,7 +117,8 @@ priority_rules:
           no data loss, no loss of data, no data ... lost, not lost, havent lost, didnt lose,
           without data loss, lost all patience, lost all faith, lost all confidence,
           lost all trust, prevent data loss, avoid data loss, data loss prevention, gone wrong,
-          gone up]
+          gone up, gone tiny, gone blank, if ... lost, in case ... lost]
+        outside_code: true
       - topic: bug
         mentions: [
           been lost, lose their, destroyed ... history, destroyed ... data, destroyed ... records,
@@ -136,8 +139,8 @@ priority_rules:
           attachments ... lost, lost ... attachments, projects ... lost, lost ... projects,
           documents ... lost, lost ... documents, photos ... lost, lost ... photos,
           contacts ... lost, lost ... contacts, history ... lost, lost ... history, work ... lost,
-          lost ... work,
-          files ... gone,
+          lost ... work, and lose the, lose what, lose everything, replaced ... with empty,
+          replaced ... with blank, files ... gone,
           files ... vanished, files ... disappeared, files ... are missing, notes ... gone,
           notes ... vanished, notes ... disappeared, notes ... are missing, records ... gone,
           records ... vanished, records ... disappeared, records ... are missing, edits ... gone,
@@ -163,26 +166,54 @@ priority_rules:
           issue ... gone, warning* ... gone, bug ... gone, crash ... gone, not ... corrupt*,
           no ... corrupt*, without ... corrupt*, i deleted, we deleted, i wiped, i erased,
           i overwrote, unrecoverable error]
+        outside_code: true
     priority: critical
 
   - id: security_problem
     when:
+      # Whatever the topic: it has happened to the writer, or the writer has found it.
       - mentions: [
+          been hacked, was hacked, were hacked, got hacked, is hacked, i hacked, hacked my,
+          hacked our, hacked into, my ... compromised, our ... compromised, been compromised,
+          was compromised, were compromised, been breached, was breached, were breached,
+          had ... breach, suffered ... breach, had ... security incident, my ... leaked,
+          our ... leaked, leaked my, leaked our, been leaked, was leaked, were leaked, got leaked,
+          leaked key*, leaked token*, leaked password*, key* ... posted publicly,
+          account ... taken over, account ... hijacked, broke into, broken into ... account,
+          an intruder, someone ... logged in as, someone ... into my account,
+          someone ... into our account, someone ... accessed, hit by ransomware,
+          unauthori* ... my account, unauthori* ... our account, noticed unauthori*,
+          found ... vulnerabilit*, discovered ... vulnerabilit*, report a vulnerability in,
+          found ... security hole*, found ... security flaw*, found ... security issue*,
+          found ... security problem*, found ... security bug*, found ... xss, found ... csrf,
+          found ... sql injection, your ... is vulnerable, your ... has ... vulnerabilit*,
+          this is a security hole, this is a security flaw, this is a security problem,
+          this is a security issue, this is a vulnerability]
+        ignoring: [
+          not ... hacked, never ... hacked, in case ... hacked, if ... hacked, if ... compromised,
+          in case ... compromised, not ... compromised, if ... breached, if ... leaked,
+          not ... leaked, sla ... breached, contract ... breached, breach of ... contract,
+          sla breach*, broken into ... parts, memory ... leaked, found no, if ... found,
+          if someone, if an intruder]
+        outside_code: true
+      # A wish or a question that only names a kind of attack reports none.
+      - topic: {not: [feature, docs]}
+        mentions: [
           security problem*, security issue*, security hole*, security flaw*, security bug*,
           security fault*, security incident*, vulnerabilit*, vulnerable to, breach*, hacked,
           compromised, leaked, data leak*, unauthori* access, unauthori* login*, account takeover,
-          account ... taken over, account ... hijacked, broke into, broken into ... account,
-          an intruder, someone ... logged in as, someone ... into my account,
-          someone ... into our account, someone ... accessed, sql injection, xss, csrf, ssrf, idor,
-          cross site scripting, remote code execution, privilege escalation, auth* bypass,
-          ransomware]
+          sql injection, xss, csrf, ssrf, idor, cross site scripting, remote code execution,
+          privilege escalation, auth* bypass, ransomware]
         ignoring: [
           not a security, no security, breach of ... contract, breach of ... terms, sla breach*,
           breach* ... sla, being hacked, not ... hacked, in case ... hacked, if ... compromised,
-          broken into ... parts, for ... security issue*, reporting security,
-          to report ... security, reporting vulnerabilities, to report vulnerabilities,
-          if ... security issue*, not ... vulnerab*, no ... vulnerab*, memory ... leaked,
-          leaked ... memory, leaked ... bytes, leaked ... objects]
+          for ... security issue*, reporting security, to report ... security,
+          reporting vulnerabilities, to report vulnerabilities, if ... security issue*,
+          not ... vulnerab*, no ... vulnerab*, memory ... leaked, leaked ... memory,
+          leaked ... bytes, leaked ... objects, leaked ... handles, leaked ... threads,
+          hacked together, hacked around, hacked up, csrf token*, csrf cookie*, xss protection,
+          xss filter*, vulnerability scan*, 0 vulnerabilities]
+        outside_code: true
       - topic: bug
         mentions: [
           numbers ... exposed, the security of,
@@ -205,6 +236,7 @@ priority_rules:
           memory leak*, leak* memory, not a security, no security, security settings, security tab,
           security page, security code, security key*, social security, other customers ... same,
           other customers ... report*]
+        outside_code: true
     priority: critical
 
   - id: team_locked_out
@@ -217,6 +249,8 @@ priority_rules:
           everyone ... locked out, everyones ... locked out, everybody ... locked out,
           all ... locked out, locked out ... team, locked out ... whole, locked out ... entire,
           locked out every*, locked out all, people locked out, locked every* out,
+          team ... shut out, company ... shut out, firm ... shut out, firm ... locked out,
+          office ... shut out, everyone ... shut out, all ... shut out, nobody can enter,
           locked us all out, locked ... team out, nobody ... can log*, nobody ... can sign in,
           nobody ... can get in, nobody ... can get into, nobody ... can access,
           nobody ... able to log*, nobody ... able to sign in, no one ... can log*,
@@ -251,6 +285,7 @@ priority_rules:
           not locked out, wont be locked out, was locked out, were locked out for,
           nobody ... locked out, no one ... locked out, not ... everyone, one of ... team,
           someone on ... team, member of ... team, a team member]
+        outside_code: true
     priority: critical
 
   - id: double_charge
