@@ -1,5 +1,6 @@
 import csv
 import shutil
+import textwrap
 
 import pytest
 
@@ -7,6 +8,7 @@ import firstread
 from firstread import data
 from firstread.desk.examples import read_examples
 from firstread.desk.folder import read_desk
+from firstread.intake.spam.model import edges_of
 from firstread.readers.local.training.asides import read_asides
 
 PITCH = (
@@ -189,3 +191,24 @@ def test_the_shared_asides_name_nothing_of_the_payments_desk():
     names = [*spec.queues, *(value for value in spec.main.values if "_" in value), "managed plan"]
     assert [name for name in names if name in shared] == []
     assert "FIELD_SWAP" in " ".join(read_asides(read_desk("payments"))["note"])
+
+
+def test_wrapped_mail_is_judged_by_whole_sentences():
+    assert edges_of(textwrap.fill(PHISH, 72)) == edges_of(PHISH)
+
+
+def test_a_pitch_that_only_names_a_watched_subject_is_held(payments):
+    offer = "Order today and get a free security camera, with a money back guarantee!"
+    assert is_held(payments, f"{PITCH} {offer}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Dear Sir, kindly give our new buyer access to the supplier portal and activate her email.",
+        "Please add the warehouse lead's address to the delivery notifications for this customer.",
+    ],
+)
+def test_a_colleagues_request_for_access_is_let_in(payments, inbox, text):
+    assert not is_held(payments, text)
+    assert not is_held(inbox, text)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from firstread.desk.schema import DeskSpec
 from firstread.intake.spam.layout import layout_of, without_addresses
-from firstread.intake.spam.model import FEWEST_WORDS, PERSON, REPORT, edges_of
+from firstread.intake.spam.model import FEWEST_WORDS, PERSON, REPORT, edges_of, typed_lines
 from firstread.readers.local.heads import ON_TOPIC
 from firstread.readers.local.language import foreign_language, is_clearly_in
 from firstread.readers.local.model import Model
@@ -15,8 +15,10 @@ from firstread.util.phrases import PhraseSet, words_with_stops
 # A part of a sales pitch, out of its context, is often a little like a ticket.
 _WATCHED_SCORE = 0.15
 # Among the many sentences inside a long mailshot, some reach that score by chance.
-_WATCHED_SCORE_INSIDE = 0.4
+_WATCHED_SCORE_INSIDE = 0.25
 _WATCHED_SCORE_WITH_PHRASE = -0.15
+# A pitch may name cameras or theft, but it is worded far from how the desk's customers write.
+_LEAST_PERSON_SCORE = -0.55
 # One odd word can sway a shorter text.
 _FEWEST_WORDS_OF_SPAM = 8
 # What people write above a scam that they pass on. Its own words would drown theirs.
@@ -80,7 +82,10 @@ class SpamFilter:
         lookup, scores = self._read(part)
         words = lookup.features.words
         is_sentence = len(words) >= FEWEST_WORDS
+        is_a_pitch = scores[self._person[0]] < _LEAST_PERSON_SCORE
         for phrases, column in self._watched:
+            if column is not None and is_a_pitch:
+                continue
             # With too few examples to learn a value from, its phrases are all there is to go by.
             score = _WATCHED_SCORE if column is None else scores[column]
             if is_sentence and score > least:
@@ -98,4 +103,4 @@ class SpamFilter:
 def _parts_of(text: str) -> Iterator[str]:
     """Yield the sentences, and the lines, which may lack full stops."""
     yield from sentences_of(text)
-    yield from filter(None, map(str.strip, text.splitlines()))
+    yield from typed_lines(text)

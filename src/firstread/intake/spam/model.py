@@ -6,6 +6,7 @@ its bias, so a score above zero is a yes.
 """
 
 from firstread.desk.folder import DeskFolder
+from firstread.parts.lines import split_lines
 from firstread.readers.local.model import Model
 from firstread.readers.local.training.cache import DeskCache, superseding
 from firstread.util.files import ARRAY_FILE_ERRORS, digest_files
@@ -19,9 +20,15 @@ _OPENING_SENTENCES, _CLOSING_SENTENCES = 3, 2
 FEWEST_WORDS = 4
 
 
+def typed_lines(text: str) -> list[str]:
+    """Return the lines as they were before wrapping. Half a sentence can look like anything."""
+    return [" ".join(text[line.start : line.end].split()) for line in split_lines(text)]
+
+
 def edges_of(text: str) -> list[str]:
     """Return the first and last sentences, where a person writes around what they pass on."""
-    sentences = [each for each in split_sentences(text) if len(split_words(each)) >= FEWEST_WORDS]
+    every = (sentence for line in typed_lines(text) for sentence in split_sentences(line))
+    sentences = [each for each in every if len(split_words(each)) >= FEWEST_WORDS]
     return list(dict.fromkeys(sentences[:_OPENING_SENTENCES] + sentences[-_CLOSING_SENTENCES:]))
 
 
