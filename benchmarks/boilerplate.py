@@ -1,10 +1,13 @@
-"""Measure what footers and banners change: python benchmarks/boilerplate.py
+"""Measure what footers and banners change: python benchmarks/boilerplate.py [FOLDER]
 
-Both test sets are model-written, apart from the corpus that the line classifier learns from.
+The folder holds boilerplate.jsonl and own_words.jsonl. Those in data/parts are model-written, and
+are a development set: the line classifier never learns from them, but was designed with their help.
 """
 
+import argparse
 import json
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 from common import DATA, eval_rows, out_of, print_table, with_interval
@@ -14,8 +17,8 @@ from firstread.data import DESK_NAMES
 from firstread.util.statistics import Rate
 
 
-def rows_of(name: str) -> list[dict[str, Any]]:
-    return list(map(json.loads, (DATA / "parts" / f"{name}.jsonl").read_bytes().splitlines()))
+def rows_of(path: Path) -> list[dict[str, Any]]:
+    return list(map(json.loads, path.read_bytes().splitlines()))
 
 
 def outcome(routing: Routing) -> tuple[object, ...]:
@@ -26,9 +29,9 @@ def share(results: list[bool]) -> Rate:
     return Rate(sum(results), len(results))
 
 
-def score_routings(name: str, each_gets: int = 12) -> None:
+def score_routings(name: str, wrappers: list[dict[str, Any]], each_gets: int = 12) -> None:
     """Each ticket comes from a stranger, alone, so that recurrence is no help."""
-    desk, wrappers = load_desk(name), rows_of("boilerplate")
+    desk = load_desk(name)
     changed: dict[str, list[bool]] = defaultdict(list)
     held = 0
     for number, row in enumerate(eval_rows(name)):
@@ -46,12 +49,12 @@ def score_routings(name: str, each_gets: int = 12) -> None:
     print_table(("boilerplate", "routings changed", "share"), rows)
 
 
-def score_own_words() -> None:
+def score_own_words(messages: list[dict[str, Any]]) -> None:
     desk = load_desk("payments")
     kept: dict[str, list[bool]] = defaultdict(list)
     dropped: dict[str, list[bool]] = defaultdict(list)
-    for row in rows_of("own_words"):
-        text = desk.route(row["text"], reader="keywords").text
+    for row in messages:
+        text = desk.route(row["text"], reader="keywords").text or ""
         for kind in (row["kind"], "all"):
             kept[kind] += [words in text for words in row["keeps"]]
             dropped[kind] += [words not in text for words in row["drops"]]
@@ -62,6 +65,9 @@ def score_own_words() -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=DATA / "parts")
+    folder = parser.parse_args().folder
     for desk_name in DESK_NAMES:
-        score_routings(desk_name)
-    score_own_words()
+        score_routings(desk_name, rows_of(folder / "boilerplate.jsonl"))
+    score_own_words(rows_of(folder / "own_words.jsonl"))

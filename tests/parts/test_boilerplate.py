@@ -9,7 +9,7 @@ from firstread import load_desk
 from firstread.desk.examples import read_examples
 from firstread.intake.prepare import prepare
 from firstread.message import Message
-from firstread.parts import boilerplate
+from firstread.parts import boilerplate, classifier
 from firstread.parts.own_words import cut_together, own_text
 from firstread.parts.training.layouts import Composer, read_pieces
 from firstread.starter import start_desk
@@ -41,12 +41,41 @@ def test_a_letter_is_cut_to_its_own_words_and_nothing_is_lost():
     [
         "P.S. Do not share this with the landlord.",
         "Also, I think somebody has opened the back of my other one.",
+        "Please move the delivery to Monday and send us a new confirmation.",
+        "the scanner in goods-in has stopped reading labels too",
         f"```\n{FOOTER}\n```",
         f"---------- Forwarded message ---------\nFrom: x@scam.example\n\n{FOOTER}",
     ],
 )
 def test_what_the_customer_put_below_a_signature_stays(below):
     assert prepared(f"{REQUEST}\n\nThanks,\nMaya\n{SIGNATURE}\n\n{below}").body.endswith(below)
+
+
+@pytest.mark.parametrize("gap", ["\n\n", "\n", " -- ", " ________ "])
+@pytest.mark.parametrize("footer", [FOOTER, FOOTER.upper(), FOOTER.replace(". ", ".\n")])
+def test_a_footer_goes_whole_however_it_is_laid_out(gap, footer):
+    message = prepared(whole := REQUEST + gap + footer)
+    assert message.body == REQUEST
+    assert message.uncut_body == whole
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"{REQUEST} -- and the lid has come off as well.",
+        "Whenever we sign in we see this.\n\nYour licence has lapsed. Renew it to keep your data.",
+        "The collector rang my employer twice. I never agreed to that.\n\n"
+        "(1) A collector shall not disclose a debt to any third party.\n\n"
+        "(2) A collector shall not misstate the amount that is owed.",
+    ],
+)
+def test_own_words_that_are_set_out_like_a_footer_stay(body):
+    assert prepared(body).body == body
+
+
+def test_a_plain_letter_does_not_need_the_network(monkeypatch):
+    monkeypatch.delattr(classifier, "layout_features")
+    assert prepared(body := f"Hi,\n\n{REQUEST}\n\nThanks,\nMaya").body == body
 
 
 def test_html_is_read_before_quotes_are_found_and_cards_are_masked():

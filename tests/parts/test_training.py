@@ -1,8 +1,8 @@
 import numpy as np
 
-from firstread.parts.classifier import WEIGHTS
+from firstread.parts.classifier import KEPT, WEIGHTS
 from firstread.parts.training import fit
-from firstread.parts.training.layouts import KEPT, Composer, read_pieces, split_folds
+from firstread.parts.training.layouts import Composer, read_pieces, split_folds
 
 
 def test_the_shipped_weights_follow_from_todays_corpus_and_code():

@@ -36,7 +36,7 @@ def cut_boilerplate(
     the `watched` phrases needs stronger evidence. A message can be cut again, with more evidence.
     """
     text = message.uncut_body
-    if "\n" not in text or len(lines := split_lines(text)) < 2:
+    if len(lines := split_lines(text)) < 2:
         return message
     if len(lines) > _MOST_LINES:
         between = Line(lines[_MOST_LINES // 2].start, lines[-_MOST_LINES // 2].end, True, True)

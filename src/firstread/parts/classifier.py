@@ -4,54 +4,41 @@ A linear model on hashed words says what kind of line each one sounds like. A sm
 weighs that against the line's shape, its place, and what the lines around it sound like.
 """
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from itertools import chain, pairwise
-from math import log1p
-from zlib import crc32
+from functools import cache
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from firstread.data import DATA
 from firstread.parts.lines import Line
+from firstread.parts.wording import buckets_of, shape_of
 
 Floats = NDArray[np.float32]
 
 WEIGHTS = DATA / "boilerplate.npz"
 # Greetings, closing phrases and names are `courtesy`. They stay, and show where a message ends.
-# A `lead_in` announces a paste, and `shown` is a pasted error, scam or list of details.
-KINDS = (
-    "own",
-    "courtesy",
-    "lead_in",
-    "shown",
-    "signature",
-    "promotion",
-    "footer",
-    "banner",
-    "template",
-)
-BUCKETS = 2**16
+# A `lead_in` points to a paste, and `shown` is a pasted error, scam or list of details.
+# `prose` is a person's text that asks a desk for nothing, so it is easily taken for a notice.
+KEPT = ("own", "courtesy", "prose", "lead_in", "shown")
+KINDS = (*KEPT, "signature", "promotion", "footer", "banner", "template")
 
-_IS_WORDS = np.array([[kind in ("own", "lead_in", "shown")] for kind in KINDS], np.float32)
-_MOST_CHARACTERS = 1_500
-_TOKEN = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]|[^\W\d_]{1,24}|\d+|(\S)\1*")
-_PIECE = 4
-_LINK = re.compile(r"@|www\.|://")
-_DIGIT = re.compile(r"\d")
-# Boilerplate speaks for a firm, and to "you".
-_FIRST_PERSON = re.compile(
-    r"\b(?:I|i(?= [a-z])|[Mm]y|me|[Jj]e|[Jj](?=['’])|[Mm]on|[Ii]ch|[Mm]eine?|[Mm]i[or]?"
-    r"|[Ii]k|[Mm]ijn|[Mm]eu|[Mm]inha|[Jj]ag|[Jj]eg|[Яя]|мне)\b"
+# Pairs of groups of kinds. The log odds of the first against the second are features.
+_CONTRASTS = (
+    (("own", "prose", "lead_in", "shown"), ("signature", "promotion", "footer", "banner")),
+    (("own",), ("promotion", "footer", "banner")),
+    (("shown",), ("promotion", "footer", "banner")),
+    (("lead_in",), ("own", "prose", "promotion", "footer", "banner", "signature", "courtesy")),
 )
-_CODE = re.compile(r"[`{}=]|\w\(|[a-z]_[a-z]")
-_IDENTIFIER = re.compile(r"[A-Z]-?\d{3}|\d-\d{4,}|[:#] ?\d{4,}\b(?! \d)")
-_HEADINGS = ("#", "<!--", "**", "- [")
-_RULE = re.compile(r"[-_=*~—–─. ]{2,}")
+_FOR, _AGAINST = (
+    np.array([[kind in group for group in side] for kind in KINDS], np.float32)
+    for side in zip(*_CONTRASTS, strict=True)
+)
+_IS_CUT = np.array([kind not in KEPT for kind in KINDS], np.float32)
+# The network is not asked unless lines with this chance of being boilerplate outrun a first name.
+_SUSPECT_ABOVE, _LEAST_CHARACTERS = 0.2, 12
 
 
 @dataclass(frozen=True)
@@ -66,8 +53,13 @@ class Classifier:
 
     def log_odds(self, texts: Sequence[str], lines: Sequence[Line]) -> Floats:
         """Return, for each line, the log odds that it is boilerplate."""
-        features = layout_features(texts, lines, kind_scores(self.words, self.kind_bias, texts))
-        hidden = np.maximum(features @ self.hidden + self.hidden_bias, 0)
+        by_kind = kind_scores(self.words, self.kind_bias, texts)
+        suspects = compress(texts, (_chances(by_kind) @ _IS_CUT > _SUSPECT_ABOVE).tolist())
+        if sum(map(len, suspects)) < _LEAST_CHARACTERS:
+            return np.full(len(lines), -np.inf, np.float32)
+        features = layout_features(texts, lines, by_kind)
+        # A product of two matrices would wake BLAS's threads, which takes far longer than the sums.
+        hidden = np.maximum(np.vecmat(features, self.hidden) + self.hidden_bias, 0)
         scores: Floats = hidden @ self.output + self.output_bias
         return scores
 
@@ -78,14 +70,6 @@ def shipped_classifier() -> Classifier:
         arrays = {name: stored[name].astype(np.float32) for name in Classifier.__annotations__}
         arrays["words"] *= stored["words_scale"]
     return Classifier(**arrays)
-
-
-def buckets_of(text: str) -> list[int]:
-    """Return the buckets of a line's words, their pieces and their pairs."""
-    tokens = [_hashes(found[0]) for found in _TOKEN.finditer(text, 0, _MOST_CHARACTERS)]
-    words = [1, *[each[0] for each in tokens], 2]
-    pairs = [(a * 40_503 + b * 7 + 3) % BUCKETS for a, b in pairwise(words)]
-    return [*pairs, *chain.from_iterable(tokens)]
 
 
 def kind_scores(words: Floats, bias: Floats, texts: Sequence[str]) -> Floats:
@@ -100,65 +84,45 @@ def kind_scores(words: Floats, bias: Floats, texts: Sequence[str]) -> Floats:
 
 def layout_features(texts: Sequence[str], lines: Sequence[Line], scores: Floats) -> Floats:
     """Return a row for each line: itself, its neighbours, its paragraph, and all the rest."""
-    shapes = np.array(list(map(_shape, texts, lines)), np.float32)
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    kinds = odds / odds.sum(axis=1, keepdims=True)
-    own = kinds @ _IS_WORDS
-    ownness = np.log(own + 1e-4) - np.log(1.0001 - own)
-    itself = np.concatenate([kinds, ownness / 4, shapes], axis=1)
+    shapes = np.array(list(map(shape_of, texts, lines)), np.float32)
+    sounds = _sounds(scores)
+    itself = np.concatenate([sounds, shapes], axis=1)
     padded = np.zeros((len(lines) + 3, itself.shape[1]), np.float32)
     padded[2:-1] = itself
 
+    # Each paragraph is read as one text too, so that its lines tend to stay or go together.
+    lengths, opens = np.expm1(shapes[:, :1] * 4), shapes[:, 1] > 0
+    starts, number = opens.nonzero()[0], opens.cumsum() - 1
+    totals = np.add.reduceat(lengths, starts)
+    paragraphs = np.zeros((len(starts) + 2, sounds.shape[1] + 1), np.float32)
+    joined = np.add.reduceat(scores * np.sqrt(lengths), starts) / np.sqrt(totals)
+    paragraphs[1:-1, :-1] = _sounds(joined.astype(np.float32))
+    paragraphs[1:-1, -1:] = np.log1p(totals) / 4
+    nearby = paragraphs[number[:, None] + (0, 1, 2)].reshape(len(lines), -1)
+
     # Characters of each kind, so that one long line counts for more than three short ones.
-    amounts = kinds * np.expm1(shapes[:, :1] * 4)
+    amounts = sounds[:, : len(KINDS)] * lengths
     so_far = amounts.cumsum(axis=0, dtype=np.float64)
-    opens = shapes[:, 1] > 0
-    paragraph = np.add.reduceat(amounts, opens.nonzero()[0])[opens.cumsum() - 1]
-    around = np.concatenate([so_far - amounts, so_far[-1] - so_far, paragraph - amounts], axis=1)
-    amount_features = np.log1p(np.clip(around, 0, 2_000) / 4) / 3
+    around = np.concatenate([so_far - amounts, so_far[-1] - so_far], axis=1)
+    amount_features = np.log1p(around.clip(0, 2_000) / 4) / 3
 
     # The surest line of each kind on either side, and whether the writer has already signed off.
-    above = np.maximum.accumulate(padded[1:-2, : len(KINDS) + 1])
-    below = np.maximum.accumulate(padded[:2:-1, : len(KINDS) + 1])[::-1]
+    above = np.maximum.accumulate(padded[1:-2, : sounds.shape[1]])
+    below = np.maximum.accumulate(padded[:2:-1, : sounds.shape[1]])[::-1]
     signed = np.maximum.accumulate(padded[1:-2, 1:2] * above[:, :1])
-    columns = [itself, padded[:-3], padded[1:-2], padded[3:], amount_features, above, below, signed]
+    neighbours = [padded[:-3], padded[1:-2], padded[3:]]
+    columns = [itself, *neighbours, nearby, amount_features, above, below, signed]
     return np.concatenate(columns, axis=1, dtype=np.float32)
 
 
-def _shape(text: str, line: Line) -> tuple[float, ...]:
-    text = text[:_MOST_CHARACTERS]
-    words = text.split()
-    return (
-        log1p(len(text)) / 4,
-        line.opens_paragraph,
-        line.must_stay,
-        text.endswith((":", "：")),
-        text.endswith((".", "!", "。", "！")),
-        text.endswith(("?", "？")),
-        text.endswith(","),
-        text[0].islower(),
-        sum([word[0].isupper() for word in words]) / len(words),
-        bool(_DIGIT.search(text)),
-        bool(_LINK.search(text)),
-        bool(_RULE.fullmatch(text)),
-        bool(_FIRST_PERSON.search(text)),
-        bool(_CODE.search(text)),
-        text.startswith(_HEADINGS),
-        bool(_IDENTIFIER.search(text)),
-    )
+def _chances(scores: Floats) -> Floats:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    chances: Floats = odds / odds.sum(axis=1, keepdims=True)
+    return chances
 
 
-@lru_cache(maxsize=2**16)
-def _hashes(token: str) -> tuple[int, ...]:
-    """Return the bucket of a token, and then those of its pieces, which related words share."""
-    if token.isdigit():
-        pieces = ["0" * min(len(token), 6)]
-    elif not token.isalpha():
-        pieces = [token[:3]]
-    else:
-        letters = unicodedata.normalize("NFD", token.casefold())
-        word = f"<{''.join(each for each in letters if not unicodedata.combining(each))}>"
-        pieces = [word, *(word[n : n + _PIECE] for n in range(len(word) - _PIECE + 1))]
-        if token[0].isupper():
-            pieces.append("<Capital" if token[1:].islower() else "<CAPITALS")
-    return tuple(crc32(piece.encode(errors="replace")) % BUCKETS for piece in pieces)
+def _sounds(scores: Floats) -> Floats:
+    """Return the probability of each kind, and then the contrasts."""
+    kinds = _chances(scores)
+    contrasts = np.log((kinds @ _FOR + 1e-4) / (kinds @ _AGAINST + 1e-4)) / 4
+    return np.concatenate([kinds, contrasts], axis=1)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from firstread.parts.markers import FORWARD_MARK, POSTSCRIPT, bare
 
 _FILLED = re.compile(r"\S[^\n]*+")
+# A rule after a sentence was on a line of its own, until an export joined the lines.
+_BEFORE_RULE = re.compile(r" (?=[-_=*~]{2})(?<=[.!?] )(?=(?:--|[-_=*~]{3,}+) \S)")
 _FENCES = ("```", "~~~")
 _ENDINGS = tuple(".!?:。！？>|*")
 _LIST_MARKS = tuple("-*#<[|_=•")
@@ -24,6 +26,7 @@ class Line:
 
 def split_lines(text: str) -> list[Line]:
     """Return the lines that are not blank, each joined with those that it wraps onto."""
+    text = _BEFORE_RULE.sub("\n", text)
     lines: list[Line] = []
     above, in_code, in_forward = "", False, False
     for found in _FILLED.finditer(text):

@@ -7,34 +7,33 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from firstread.data import corpus_path
 from firstread.parts.classifier import (
-    BUCKETS,
+    KEPT,
     KINDS,
     WEIGHTS,
     Classifier,
     Floats,
-    buckets_of,
     kind_scores,
     layout_features,
 )
 from firstread.parts.training.layouts import (
     CORPORA,
-    KEPT,
     Composer,
     Piece,
     labelled_lines,
     split_folds,
 )
+from firstread.parts.wording import BUCKETS, buckets_of
 
 _FOLDS = 5
-_MESSAGES_A_FOLD = 6_000
-_INVERSE_PENALTY = 10
-_NETWORKS, _HIDDEN_UNITS, _EPOCHS = 3, 32, 15
+_MESSAGES_A_FOLD = 8_000
+_INVERSE_PENALTY = 5
+_NETWORKS, _HIDDEN_UNITS, _EPOCHS = 4, 32, 15
 
 
 def train(pieces: Sequence[Piece]) -> Classifier:
@@ -46,7 +45,8 @@ def train(pieces: Sequence[Piece]) -> Classifier:
         composer = Composer(fold, seed=number)
         for message in (composer.message() for _ in range(_MESSAGES_A_FOLD)):
             texts = message.texts
-            features.append(layout_features(texts, message.lines, kind_scores(words, bias, texts)))
+            scores = kind_scores(words, bias, texts)
+            features.append(layout_features(texts, message.lines, scores))
             labels += [label not in KEPT for label in message.labels]
     rows = np.concatenate(features)
     networks = [_fit_network(rows, np.array(labels), seed) for seed in range(_NETWORKS)]
@@ -70,7 +70,8 @@ def write_weights(classifier: Classifier) -> None:
 def sources_digest() -> str:
     """Return a digest of the corpus and code that the weights follow from."""
     here = Path(__file__).parent
-    code = [here / "fit.py", here / "layouts.py", here / "../classifier.py", here / "../lines.py"]
+    names = ("fit", "layouts", "../classifier", "../lines", "../wording")
+    code = [here / f"{name}.py" for name in names]
     contents = (
         path.read_bytes().replace(b"\r", b"") for path in (*map(corpus_path, CORPORA), *code)
     )
@@ -92,9 +93,14 @@ def _fit_words(pieces: Sequence[Piece]) -> tuple[Floats, Floats]:
     sizes = np.array([len(each) for each in buckets])
     # Only the buckets in use are fitted, which is several times quicker.
     used, columns = np.unique(np.concatenate(buckets), return_inverse=True)
-    rows = csr_matrix((np.repeat(sizes**-0.5, sizes), columns, np.append(0, sizes.cumsum())))
+    rows = csr_array((np.repeat(sizes**-0.5, sizes), columns, np.append(0, sizes.cumsum())))
+    # Whole words count for more, and so does whatever one side uses far more than the other.
+    is_kept = np.isin(labels, KEPT)
+    kept, cut = (rows[side].sign().sum(axis=0) + 1 for side in (is_kept, ~is_kept))
+    lean = np.abs(np.log(kept / kept.sum() * cut.sum() / cut))
+    scales = np.sqrt(lean + 0.2) * np.where(used < BUCKETS // 2, 2, 1)
     model = LogisticRegression(C=_INVERSE_PENALTY, solver="newton-cg", tol=1e-3)
-    model.fit(rows, [KINDS.index(label) for label in labels])
+    model.fit(rows * scales, [KINDS.index(label) for label in labels])
     words = np.zeros((BUCKETS, len(KINDS)), np.float32)
-    words[used] = model.coef_.T
+    words[used] = (model.coef_ * scales).T
     return words, model.intercept_.astype(np.float32)

@@ -9,15 +9,15 @@ from random import Random
 from typing import NamedTuple
 
 from firstread.data import corpus_path
-from firstread.parts.classifier import KINDS
+from firstread.parts.classifier import KEPT, KINDS
 from firstread.parts.lines import Line, split_lines
 from firstread.util.text import split_sentences
 
-CORPORA = ("boilerplate", "requests", "asides", "offtopic")
-KEPT = ("own", "courtesy", "lead_in", "shown")
+CORPORA = ("boilerplate", "requests", "prose", "asides", "offtopic")
 
 # Asides of these kinds are sometimes a signature or a banner.
 _MIXED = ("open", "close", "note")
+_RENAMED = {"prose": "technical"}
 _COURTESY = ("greeting", "closing", "name")
 # Every fold may use these, since real mail has only a few of them.
 _SHARED = (*_COURTESY, "client")
@@ -25,8 +25,12 @@ _LABELS = {
     **dict.fromkeys(_COURTESY, "courtesy"),
     **dict.fromkeys(("details", "error", "scam"), "shown"),
     "client": "signature",
+    "look_back": "lead_in",
+    **dict.fromkeys(("offtopic", "asides"), "prose"),
 }
-_LATE = ("afterthought", "afterthought", "lookalike", "request", "details")
+_LATE = ("afterthought", "afterthought", "afterthought", "lookalike", "request", "details")
+_FORMAL = ("lookalike",) * 5 + ("request", "request", "offtopic", "details")
+_NOTICES = ("promotion", "footer", "banner")
 _RULES = ("--", "-- ", "---", "_" * 32, "-" * 40, "*" * 30, "=" * 20)
 
 
@@ -56,7 +60,7 @@ def read_pieces() -> list[Piece]:
     for name in CORPORA:
         for row in map(json.loads, corpus_path(name).read_bytes().splitlines()):
             if row["kind"] not in _MIXED:
-                kind = row["kind"] if name in CORPORA[:2] else name
+                kind = row["kind"] if name in CORPORA[:2] else _RENAMED.get(name, name)
                 pieces.append(Piece(kind, row["text"].strip()))
     return pieces
 
@@ -70,7 +74,7 @@ def split_folds(pieces: Iterable[Piece], count: int) -> list[list[Piece]]:
 
 
 def labelled_lines(pieces: Iterable[Piece]) -> Iterator[tuple[str, str]]:
-    """Yield each line of the pieces with its label, and each sentence of the longer lines."""
+    """Yield each line of the pieces with its label, each sentence, and some paragraphs."""
     pieces = list(dict.fromkeys(pieces))
     courtesy = {piece.text.strip(",.!") for piece in pieces if piece.label == "courtesy"}
     for piece in pieces:
@@ -79,6 +83,10 @@ def labelled_lines(pieces: Iterable[Piece]) -> Iterator[tuple[str, str]]:
             for text in dict.fromkeys([line, *split_sentences(line)]):
                 if text == line or len(text) > 25:
                     yield text, label
+    # Or else every long line would be a footer, and common words would count towards one.
+    own = [piece.text for piece in pieces if piece.label == "own" and "\n" not in piece.text]
+    for start in range(0, len(own), 4):
+        yield " ".join(own[start : start + 4]), "own"
 
 
 class Composer:
@@ -89,8 +97,18 @@ class Composer:
             self._by_kind[piece.kind].append(piece)
 
     def message(self) -> Composed:
-        layouts = (self._letter, self._plain, self._chat, self._report, self._form, self._mailshot)
-        (layout,) = self._random.choices(layouts, (60, 18, 4, 11, 5, 2))
+        shares = {
+            self._letter: 46,
+            self._note: 20,
+            self._pointer: 5,
+            self._plain: 12,
+            self._chat: 3,
+            self._report: 7,
+            self._complaint: 8,
+            self._form: 5,
+            self._mailshot: 1.5,
+        }
+        (layout,) = self._random.choices(list(shares), list(shares.values()))
         width = self._random.choice((72, 76, 78)) if self._odds(0.2) else 0
         gap = self._random.choices(("\n\n", "\n", None), (6, 1, 2))[0]
         text, labels = "", list[str]()
@@ -98,13 +116,54 @@ class Composer:
             is_signed = labels[-1:] == ["courtesy"] and piece.kind in ("name", "signature")
             is_close = self._odds(0.75 if is_signed else 0 if gap else 0.4)
             space = "" if not text else "\n" if is_close else gap or "\n\n"
-            added = space + (_wrapped(piece.text, width) if width else piece.text)
+            if piece.label in _NOTICES and text.endswith((".", "?")) and self._odds(0.04):
+                space = f" {self._random.choice(_RULES).strip()} "
+            added = space + self._styled(piece, width)
             text += added
             labels += [piece.label] * len(added)
         lines = split_lines(text)
         # Where wrapping has run two pieces together, the customer's words win.
         ends = ((labels[line.start], labels[line.end - 1]) for line in lines)
         return Composed(text, lines, [min(both, key=KINDS.index) for both in ends])
+
+    def _styled(self, piece: Piece, width: int) -> str:
+        text = piece.text.upper() if self._odds(0.03) else piece.text
+        if piece.label in KEPT and self._odds(0.06):
+            text = text.lower()
+        if piece.label in _NOTICES:
+            if self._odds(0.15):
+                text = self._random.choice(("\n", "\n", "\n\n")).join(split_sentences(text))
+            if self._odds(0.04):
+                return _boxed(text, self._random.choice("|*#"), self._random.randint(40, 70))
+        return _wrapped(text, width) if width else text
+
+    def _note(self) -> Iterator[Piece]:
+        """A sentence or two with no name, and whatever the mail system adds."""
+        yield from self._maybe(0.25, "banner")
+        yield self._paragraph("request", "lookalike", "afterthought", "offtopic")
+        if self._odds(0.85):
+            yield from self._rule(0.15)
+            yield self._notice()
+            yield from self._maybe(0.2, "footer", "promotion")
+
+    def _pointer(self) -> Iterator[Piece]:
+        """What a signed note points to may be pasted below it, but is more often attached."""
+        yield from (self._one("lead_in"), self._one("closing"), self._one("name"))
+        yield from self._maybe(0.6, "signature")
+        if is_pasted := self._odds(0.3):
+            yield self._one("scam", "error")
+        for _ in range(self._random.randint(0, 1) if is_pasted else self._random.randint(1, 3)):
+            yield self._notice()
+
+    def _complaint(self) -> Iterator[Piece]:
+        """Long paragraphs that cite laws and letters, and end with no signature."""
+        for _ in range(self._random.randint(2, 6)):
+            kinds = self._random.choices(_FORMAL, k=self._random.choice((1, 1, 2, 3, 5, 8)))
+            yield Piece("own", " ".join(self._one(kind).text for kind in kinds))
+        if self._odds(0.15):
+            style = self._random.choice(("{}. ", "({}) ", "( {} ) ", "{}) "))
+            for number in range(1, self._random.randint(3, 12)):
+                yield Piece("own", style.format(number) + self._one("lookalike", "footer").text)
 
     def _letter(self) -> Iterator[Piece]:
         yield from self._maybe(0.22, "banner")
@@ -120,7 +179,9 @@ class Composer:
         yield from self._rule(0.12)
         yield from self._maybe(0.65 if is_signed else 0.08, "signature")
         yield from self._maybe(0.06, "client")
-        yield from self._maybe(0.15, *_LATE)
+        if self._odds((0.33 if is_signed else 0.15) if is_written else 0.9):
+            yield from self._rule(0.1)
+            yield self._one(*_LATE)
         for _ in range(self._random.choices((0, 1, 2, 3), (2, 6, 2, 1))[0]):
             yield from self._rule(0.1)
             yield self._notice()
@@ -154,20 +215,30 @@ class Composer:
         yield self._paragraph(*kinds)
 
     def _body(self) -> Iterator[Piece]:
-        if self._odds(0.05):
+        if self._odds(0.07):
             yield from self._shown()
+            return
+        if self._odds(0.02):
+            yield self._one("contact_lead")
+            yield Piece("own", f"{self._one('name').text}\n{self._one('signature').text}")
             return
         yield from self._maybe(0.08, "asides")
         kinds = ("request", "lookalike", "technical", "paste", "scam_report", "offtopic")
         for _ in range(self._random.choices((1, 2, 3, 6), (12, 4, 2, 1))[0]):
-            yield self._paragraph(*self._random.choices(kinds, (8, 6, 2, 2, 1.5, 2)))
+            yield self._paragraph(*self._random.choices(kinds, (8, 6, 2, 2, 1.5, 1)))
         yield from self._maybe(0.15, "details", "details", "error")
+        if self._odds(0.08):
+            yield self._list()
         yield from self._maybe(0.12, "asides")
         if self._odds(0.1):
             yield from self._shown()
 
     def _shown(self) -> Iterator[Piece]:
         """Whatever the customer shows us is theirs, boilerplate included."""
+        if self._odds(0.12):
+            yield Piece("own", self._one("error", "error", "scam", "banner").text)
+            yield self._one("look_back")
+            return
         yield self._one("lead_in")
         kinds = ("error", "scam", "footer", "banner", "promotion", "signature")
         for kind in self._random.choices(
@@ -194,6 +265,13 @@ class Composer:
         if self._odds(0.5):
             yield Piece("own", self._one("footer", "signature").text)
 
+    def _list(self) -> Piece:
+        """Items are often only a few words, which could be anybody's."""
+        mark, count = self._random.choice("--*•"), self._random.randint(2, 4)
+        texts = (self._one("afterthought", "answer", "offtopic").text for _ in range(count))
+        items = (" ".join(text.split()[: self._random.randint(2, 12)]) for text in texts)
+        return Piece("own", "\n".join(f"{mark} {item}" for item in items))
+
     def _paragraph(self, *kinds: str) -> Piece:
         (count,) = self._random.choices((1, 2, 4), (7, 2, 1))
         return Piece("own", " ".join(self._one(*kinds).text for _ in range(count)))
@@ -215,6 +293,12 @@ class Composer:
 
     def _odds(self, odds: float) -> bool:
         return self._random.random() < odds
+
+
+def _boxed(text: str, side: str, width: int) -> str:
+    rule = "+" + "-" * (width + 2) + "+" if side == "|" else side * (width + 4)
+    rows = (f"{side} {line:{width}} {side}" for line in textwrap.wrap(text, width))
+    return "\n".join([rule, *rows, rule])
 
 
 def _wrapped(text: str, width: int) -> str:
