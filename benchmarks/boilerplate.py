@@ -1,7 +1,7 @@
 """Measure what footers and banners change: python benchmarks/boilerplate.py [FOLDER]
 
-The folder holds boilerplate.jsonl and own_words.jsonl. Those in data/parts are model-written, and
-are a development set: the line classifier never learns from them, but was designed with their help.
+The folder holds boilerplate.jsonl and own_words.jsonl. Both folders in data/parts are
+model-written. Design with the help of `development`, and leave `test`, the default, for the end.
 """
 
 import argparse
@@ -66,7 +66,7 @@ def score_own_words(messages: list[dict[str, Any]]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, default=DATA / "parts")
+    parser.add_argument("folder", nargs="?", type=Path, default=DATA / "parts" / "test")
     folder = parser.parse_args().folder
     for desk_name in DESK_NAMES:
         score_routings(desk_name, rows_of(folder / "boilerplate.jsonl"))
