@@ -173,3 +173,22 @@ def test_a_new_desks_examples_are_cut_as_its_tickets_will_be(tmp_path):
     assert "confidential" not in (desk.path / "examples.jsonl").read_text()
     (desk.path / "examples-more.jsonl").write_text(path.read_text())
     assert [example.text for example in read_examples(desk)] == [REQUEST] * 4
+
+
+@pytest.mark.parametrize(
+    "lead_in",
+    [
+        "Our statements all end with the following text.",
+        "The wording that we object to is below.",
+        "Auf unseren Belegen steht Folgendes.",
+    ],
+)
+def test_what_the_customer_points_to_without_a_colon_stays(lead_in):
+    assert FOOTER in prepared(f"{lead_in}\n\n{FOOTER}").body
+
+
+@pytest.mark.parametrize(
+    "words", ["The payout only came the following day.", "Our balance fell below the limit."]
+)
+def test_the_same_words_in_another_sense_keep_no_footer(words):
+    assert prepared(f"{words}\n\n{FOOTER}").body == words

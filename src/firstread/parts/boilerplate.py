@@ -1,6 +1,7 @@
 """Cutting boilerplate from a message. In doubt a line stays: losing a customer's words is worse."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -25,6 +26,13 @@ _SHORTEST_STATEMENT = 15
 _MOST_COUNTED = 40
 # Only a log is longer, and boilerplate stands at its two ends.
 _MOST_LINES = 2_000
+# A colon, or words that do its work in a line's last sentence.
+_LEADS_IN = re.compile(
+    r"(?:[:：]|\b(?:the following(?! (?:day|morning|week|month|year|\w+day))|as follows"
+    r"|below(?=\W?\Z)|wie folgt|folgendes|ci-dessous|ce qui suit|lo siguiente|di seguito"
+    r"|het volgende|o seguinte)\b[^.!?]{0,60}[.!?]?)\Z",
+    re.IGNORECASE,
+)
 
 
 def cut_boilerplate(
@@ -43,6 +51,8 @@ def cut_boilerplate(
         lines[_MOST_LINES // 2 : 1 - _MOST_LINES // 2] = [between]
     texts = [text[line.start : line.end] for line in lines]
     scores: list[float] = shipped_classifier().log_odds(texts, lines).tolist()
+    if max(scores) <= _LEAST_TO_COUNT and not message.cuts:
+        return message
     open_to_cut = list(_open_to_cut(texts, lines, scores))
 
     sightings: list[Sighting] = []
@@ -97,10 +107,10 @@ def recurring_among(sightings: Iterable[Sighting]) -> set[str]:
 
 
 def _open_to_cut(texts: list[str], lines: list[Line], scores: list[float]) -> Iterator[int]:
-    """Yield the lines that may go. The paragraph that a customer's colon leads into may not."""
+    """Yield the lines that may go. The paragraph that a customer leads into may not."""
     is_led_into = False
     for n, line in enumerate(lines):
-        has_lead = n > 0 and scores[n - 1] < 0 and texts[n - 1].endswith((":", "："))
+        has_lead = n > 0 and scores[n - 1] < 0 and bool(_LEADS_IN.search(texts[n - 1][-100:]))
         is_led_into = has_lead or (is_led_into and not line.opens_paragraph)
         if not (line.must_stay or is_led_into):
             yield n

@@ -5,7 +5,7 @@ A trailing `*` stands for any ending, and `...` for a few other words of the sam
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
 from firstread.util.text import split_sentences, split_words
@@ -62,10 +62,6 @@ class _Node:
         return nodes
 
 
-def _starts_a_phrase(root: _Node, word: str) -> bool:
-    return bool(root.after(word))
-
-
 class PhraseSet:
     """Finds many phrases in one pass over a text's words."""
 
@@ -79,14 +75,14 @@ class PhraseSet:
                 node = (node.stems if is_stem else node.exact).setdefault(word, _Node())
             node.phrases.append(phrase)
         # Most words start none, and are passed over with one lookup.
-        self._starts_a_phrase = lru_cache(maxsize=2**14)(partial(_starts_a_phrase, self._root))
+        self._started_by = lru_cache(maxsize=2**14)(self._root.after)
 
     def find(self, words: Sequence[str]) -> Iterator[Match]:
         """Yield every match, overlapping ones included, in the order in which they end."""
         # Each match under way: its start, its node, and, in a gap, how many words it may yet try.
         active: list[tuple[int, _Node, int]] = []
         for position, word in enumerate(words):
-            if not (active or self._starts_a_phrase(word)):
+            if not (active or self._started_by(word)):
                 continue
             if word == STOP:
                 active = [(start, node, tries) for start, node, tries in active if not tries]
@@ -95,7 +91,7 @@ class PhraseSet:
             for start, node, tries in waiting:
                 if tries > 1:
                     active.append((start, node, tries - 1))
-                for child in node.after(word):
+                for child in self._started_by(word) if node is self._root else node.after(word):
                     active.append((start, child, 0))
                     if GAP in child.exact:
                         active.append((start, child.exact[GAP], GAP_WORDS + 1))
