@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from firstread.desk.schema import DeskSpec
 from firstread.intake.spam.layout import layout_of, without_addresses
 from firstread.intake.spam.model import FEWEST_WORDS, PERSON, REPORT, edges_of, typed_lines
+from firstread.language.detection import probability_of
 from firstread.readers.local.heads import ON_TOPIC
-from firstread.readers.local.language import foreign_language, is_clearly_in
 from firstread.readers.local.model import Model
 from firstread.readers.local.passages import sentences_of
 from firstread.readers.local.word_model import Floats, Lookup, features_of
@@ -21,6 +21,10 @@ _WATCHED_SCORE_WITH_PHRASE = -0.15
 _LEAST_PERSON_SCORE = -0.55
 # One odd word can sway a shorter text.
 _FEWEST_WORDS_OF_SPAM = 8
+# A sentence whose words the model mostly has is in its language.
+_FAMILIAR_COVERAGE = 0.7
+_LIKELY_LANGUAGE = 0.8
+_UNLIKELY_LANGUAGE = 0.1
 # What people write above a scam that they pass on. Its own words would drown theirs.
 _REPORTING_PHRASES = """
     is this ... from you, is it ... from you, was this you, is this really, is this you,
@@ -58,7 +62,7 @@ class SpamFilter:
             or _REPORTING.occurs_in(words_with_stops(text))
             or any(map(self._is_by_a_person, edges_of(text)))
             or (self._watched and self._reports_a_watched_value(text))
-            or not is_clearly_in(self._model.languages, text, lookup)
+            or not self._is_in_a_known_language(text, lookup)
         ):
             return None
         words = ", ".join(self._model.words.evidence(lookup, self._spam))
@@ -67,8 +71,17 @@ class SpamFilter:
     def _is_by_a_person(self, sentence: str) -> bool:
         """A sentence in a language that the model cannot read may be a customer's too."""
         lookup, scores = self._read(sentence)
-        languages = self._model.languages
-        return bool(scores[self._person].max() > 0 or foreign_language(sentence, lookup, languages))
+        return bool(scores[self._person].max() > 0) or (
+            lookup.coverage < _FAMILIAR_COVERAGE
+            and probability_of(self._model.languages, sentence) < _UNLIKELY_LANGUAGE
+        )
+
+    def _is_in_a_known_language(self, text: str, lookup: Lookup) -> bool:
+        """Familiar words do not settle it, since the model learns foreign words from spam."""
+        return (
+            lookup.coverage >= _FAMILIAR_COVERAGE / 2
+            and probability_of(self._model.languages, text) >= _LIKELY_LANGUAGE
+        )
 
     def _reports_a_watched_value(self, text: str) -> bool:
         edges = {text, *edges_of(text)}

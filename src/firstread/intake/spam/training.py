@@ -19,8 +19,8 @@ from firstread.desk.examples import read_examples, read_junk
 from firstread.desk.folder import DeskFolder
 from firstread.intake.spam.layout import layout_of, without_addresses
 from firstread.intake.spam.model import PERSON, REPORT, edges_of
+from firstread.language.detection import languages_of
 from firstread.readers.local.heads import ON_TOPIC, Heads
-from firstread.readers.local.language import languages_of
 from firstread.readers.local.model import Model, Stage
 from firstread.readers.local.training.learners import WordTable
 from firstread.readers.local.word_model import Floats, Lexicon, WordModel, features_of

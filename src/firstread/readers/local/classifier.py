@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from firstread.desk.schema import DeskSpec
+from firstread.language.detection import language_of
 from firstread.readers.local.encoder import Encoder, workers
-from firstread.readers.local.language import foreign_language
 from firstread.readers.local.model import Model, Stage
 from firstread.readers.local.word_model import Floats, Lookup, WordModel, features_of
 from firstread.util.text import split_sentences, split_words
@@ -59,7 +59,8 @@ class Classifier:
         text, lookup = self._without_asides(text)
         scores = model.words.score(lookup)
         probs = model.probabilities(Stage.WORDS, scores)
-        language = foreign_language(text, lookup, model.languages)
+        language = language_of(text) if model.languages and lookup.coverage < 0.7 else None
+        language = None if language in model.languages else language
         if language:
             stage = Stage.ENCODER if language in self._settings.languages else Stage.WORDS
         else:

@@ -12,7 +12,7 @@ from scipy.special import gammainc
 
 from firstread.desk.examples import read_examples, relabelled
 from firstread.desk.folder import DeskFolder
-from firstread.readers.local.language import languages_of
+from firstread.language.detection import languages_of
 from firstread.reading import Value
 from firstread.review.themes import clusters, signals
 from firstread.review.themes.embeddings import TopicSpace, top_mean, topic_space_of

@@ -10,8 +10,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from firstread.desk.schema import DeskSpec
+from firstread.language.detection import languages_of
 from firstread.readers.local.heads import ON_TOPIC, Heads
-from firstread.readers.local.language import languages_of
 from firstread.readers.local.model import Model, Stage
 from firstread.readers.local.training.asides import Asides
 from firstread.readers.local.training.examples import (
