@@ -13,6 +13,7 @@ from django.db import connection
 from django.forms import model_to_dict
 from django.test import Client, override_settings
 
+from firstread.language.detection import language_of
 from firstread.message import Message, Record
 from firstread.server.db import startup
 from firstread.server.desks.live import live
@@ -60,6 +61,8 @@ def assert_same_export(printed):
     long = [line for line in lines if line["number"] == LONG_THREAD]
     assert long[0]["thread"] == "\n\n".join(line["text"] for line in long)
     released[lines.index(long[0])]["thread"] = long[0]["thread"]
+    # Nor did it know languages.
+    assert {line.pop("language") for line in lines} >= {"en"}
     assert lines == released
 
 
@@ -72,6 +75,14 @@ def test_the_backup_restores_to_the_same_export(cli):
     connection.close()
     assert cli("restore", RELEASED / "backup.zip").returncode == 0
     assert_same_export(cli("export").stdout)
+
+
+def test_stored_tickets_get_their_language(upgraded):
+    found = {
+        (each.language, language_of(each.ticket.case.text)) for each in StoredTicket.objects.all()
+    }
+    assert ("en", "en") in found
+    assert all(stored == (detected or "") for stored, detected in found)
 
 
 def test_each_ticket_is_its_events_and_gives_the_columns_that_it_had(upgraded):

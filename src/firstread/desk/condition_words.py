@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from firstread.desk.conditions import Clause, OneOf
+from firstread.desk.conditions import LANGUAGE, Clause, OneOf
 from firstread.desk.schema import DeskSpec
 from firstread.errors import format_value
+from firstread.language.codes import NAMES
 
 _SUBJECTS = {
     "otherwise": "the queue that the later rules would give",
@@ -27,6 +28,8 @@ class ConditionWords:
         return "if " + ", or if ".join(each) if all(each) else "in every case"
 
     def choice(self, key: str, choice: OneOf) -> str:
+        if key == LANGUAGE and key not in self._spec.facts:
+            return f"the language is {_languages(choice)}"
         return f"{_SUBJECTS.get(key, key)} is {_values(choice)}"
 
     def _tests(self, clause: Clause) -> Iterator[str]:
@@ -57,6 +60,16 @@ def _values(choice: OneOf) -> str:
     if len(choice.values) == 1:
         return "not " * choice.negated + format_value(choice.values[0])
     return f"{'none' if choice.negated else 'one'} of {_listed(choice.values)}"
+
+
+def _languages(choice: OneOf) -> str:
+    names = " or ".join(NAMES[str(code)] for code in choice.values if code)
+    has_unknown = None in choice.values
+    if not names:
+        return "known" if choice.negated else "unknown"
+    if choice.negated:
+        return f"known and is not {names}" if has_unknown else f"not {names} (it may be unknown)"
+    return f"{names} or unknown" if has_unknown else names
 
 
 def _listed(values: Sequence[object]) -> str:

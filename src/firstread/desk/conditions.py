@@ -17,6 +17,8 @@ from firstread.desk.fields import FactValue, Name, Phrases, Probability, Section
 # These come from no closed list, and case does not count: "Phone" and "phone" are one channel.
 FREE_TEXT_KEYS = ("customer_id", "serial", "channel")
 RECORD_KEYS = ("plan", "device_family", *FREE_TEXT_KEYS)
+# Not reserved: on a desk that has a fact of this name, a rule tests the fact.
+LANGUAGE = "language"
 # What has been decided by the time that a later rule is tried.
 DECISION_KEYS = ("otherwise", "queue", "rule", "priority")
 

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
-from firstread.desk.conditions import DECISION_KEYS, RECORD_KEYS, RESERVED_KEYS, Clause
+from firstread.desk.conditions import DECISION_KEYS, LANGUAGE, RECORD_KEYS, RESERVED_KEYS, Clause
 from firstread.desk.schema import Case, DeskSpec, Rule
 from firstread.desk.source import Mistake, Place
 from firstread.errors import describe_unknown, format_value
+from firstread.language.codes import NAMES, describe_bad_code
 
 # A fact is also a column of the examples, so it cannot share a name with these.
 _COLUMNS = ("id", "subject", "body", "text", "from", "received", "confidence", "gold", "batch")
@@ -143,7 +144,7 @@ def _rules(
 def _when(
     spec: DeskSpec, rule: Place, clauses: Sequence[Clause], decided: Sequence[str]
 ) -> Iterator[Mistake]:
-    keys = [*spec.facts, *RECORD_KEYS, *decided, *Clause.model_fields]
+    keys = dict.fromkeys([*spec.facts, *RECORD_KEYS, LANGUAGE, *decided, *Clause.model_fields])
     for number, clause in enumerate(clauses):
         place = (*rule, "when", number)
         for key, choice in clause.choices.items():
@@ -154,6 +155,8 @@ def _when(
                 yield Mistake((*place, key), cause)
             elif key not in keys:
                 yield Mistake((*place, key), describe_unknown("key", key, keys, most=len(keys)))
+            elif key == LANGUAGE and key not in spec.facts:
+                yield from _languages((*place, key), choice.values)
             elif key in spec.vocabularies:
                 for value in choice.values:
                     yield from _check_known(
@@ -163,6 +166,12 @@ def _when(
         if clause.repeat_at_least and spec.repeat_window_days is None:
             cause = "repeat_at_least needs the desk's repeat_window_days"
             yield Mistake((*place, "repeat_at_least"), cause)
+
+
+def _languages(place: Place, codes: Sequence[object]) -> Iterator[Mistake]:
+    for code in codes:
+        if code is not None and code not in NAMES:
+            yield Mistake(place, describe_bad_code(code))
 
 
 def _device_tests(spec: DeskSpec, place: Place, clause: Clause) -> Iterator[Mistake]:
@@ -214,6 +223,7 @@ def _case(spec: DeskSpec, place: Place, case: Case) -> Iterator[Mistake]:
         yield from _check_known((*place, "reading", fact), "fact", fact, spec.facts)
         if fact in spec.facts:
             yield from _check_known((*place, "reading", fact), fact, value, spec.facts[fact].domain)
+    yield from _languages((*place, LANGUAGE), [case.language])
     for key in ("plan", "device_family"):
         if value := getattr(case.record, key):
             yield from _check_known(

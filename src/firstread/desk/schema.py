@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BeforeValidator, Field, model_validator
 
 from firstread.desk.calendars import Calendar, Day, ZoneName
-from firstread.desk.conditions import ALWAYS, DECISION_KEYS, When
+from firstread.desk.conditions import ALWAYS, DECISION_KEYS, LANGUAGE, When
 from firstread.desk.fields import (
     BlankIsDefault,
     BlankIsEmpty,
@@ -24,6 +24,7 @@ from firstread.desk.fields import (
     Vocabulary,
 )
 from firstread.desk.sections import IncidentSettings, JudgeSettings, ReaderSettings, ReviewSettings
+from firstread.language.codes import CODES
 from firstread.reading import Value
 
 _REVIEW_MARKS = {"__all__": {"locked", "confirmed"}}
@@ -143,6 +144,8 @@ class Case(Section):
     record: CaseRecord = CaseRecord()
     channel: Name | None = None
     text: str = ""
+    language: Name | None = None
+    """Left out, it is the language of `text`."""
     confidence: Probability = 1
     repeat_count: Annotated[int, Field(ge=1)] = 1
     expect: Expectation
@@ -242,6 +245,7 @@ class DeskSpec(Section):
         lists: dict[str, Iterable[Value]] = {
             "plan": self.plans,
             "device_family": [*self.devices, None],
+            LANGUAGE: [*CODES, None],
             "queue": self.queues_and_refusal,
             "otherwise": self.queues_and_refusal,
             "rule": [rule.id for rule in self.queue_rules],
@@ -265,6 +269,12 @@ class DeskSpec(Section):
             if keys & set(DECISION_KEYS):
                 keys |= priority
         return flags | {"queue": queue, "priority": priority, "sla_hours": priority}
+
+    @cached_property
+    def tests_language(self) -> bool:
+        """Whether any rule depends on the language that a ticket is written in."""
+        is_tested = any(LANGUAGE in keys for keys in self.keys_behind.values())
+        return is_tested and LANGUAGE not in self.facts
 
     def is_costly(self, queue: str | None) -> bool:
         return queue in self.queues and self.queues[queue].costly

@@ -9,6 +9,8 @@ from firstread.desk.schema import DeskSpec, QueueRow, QueueRule, Rule
 from firstread.errors import format_value
 from firstread.evaluation.answer_key import scored_fields
 from firstread.evaluation.test_set import CountsByTheme
+from firstread.language.codes import NAMES
+from firstread.language.detection import language_of
 from firstread.message import Message
 from firstread.util.phrases import GAP_WORDS
 
@@ -44,6 +46,8 @@ class RulebookText(ConditionWords):
         }
         if any(clause.known_customer is not None for clause in self._clauses):
             sent["known_customer"] = record.plan is not None
+        if spec.tests_language:
+            sent["language"] = NAMES.get(language_of(message.text) or "", "unknown")
         for key, choice in self._checks:
             value = message.channel if key == "channel" else getattr(record, key)
             is_named = format_value(value).casefold() in {

@@ -1,5 +1,7 @@
 """The languages that firstread can tell apart, by ISO 639-1 code."""
 
+from firstread.errors import format_value
+
 ENGLISH = "en"
 
 _COMMON = """
@@ -28,3 +30,13 @@ def _names(listed: str) -> dict[str, str]:
 COMMON = frozenset(_names(_COMMON))
 NAMES = dict(sorted((_names(_COMMON) | _names(_OTHERS)).items()))
 CODES = tuple(NAMES)
+
+
+def describe_bad_code(written: object) -> str:
+    """Return a message that `written` is none of the codes, with the one that was likely meant."""
+    shown = format_value(written)[:80]
+    start = shown.casefold().replace("_", "-").partition("-")[0]
+    for code, name in NAMES.items():
+        if start in (code, name.casefold()):
+            return f"unknown language {shown!r}; write {code!r} for {name}"
+    return f"unknown language {shown!r}; expected one of these codes: {', '.join(CODES)}"

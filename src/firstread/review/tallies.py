@@ -33,6 +33,7 @@ class _Kind(BaseModel):
     plan: str | None
     device_family: str | None
     channel: str | None
+    language: str | None = None
     repeat_count: int
 
 

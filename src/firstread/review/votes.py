@@ -59,6 +59,7 @@ def _rule_today(rulebook: Rulebook, ticket: PastTicket) -> str | None:
         case.record,
         text=case.text,
         channel=case.channel,
+        language=case.language,
         repeat_count=ticket.first.repeat_count,
     )
     situation.update(queue=ticket.decision.queue, rule=ticket.decision.rule or None)

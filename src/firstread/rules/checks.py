@@ -11,10 +11,12 @@ from functools import partial
 from itertools import combinations
 from typing import Any, TypeVar
 
-from firstread.desk.conditions import ALWAYS, DECISION_KEYS, FREE_TEXT_KEYS
+from firstread.desk.conditions import ALWAYS, DECISION_KEYS, FREE_TEXT_KEYS, LANGUAGE
 from firstread.desk.schema import Case, PriorityRule
 from firstread.desk.source import Mistake
 from firstread.errors import FirstreadError, format_value
+from firstread.language.codes import CODES, ENGLISH
+from firstread.language.detection import language_of
 from firstread.message import Record
 from firstread.reading import Reading
 from firstread.rules.conditions import Mentions, Situation
@@ -112,6 +114,7 @@ def decide_case(rulebook: Rulebook, case: Case) -> Decision:
         Record(given.customer_id, given.plan, families, given.serial),
         text=case.text,
         channel=case.channel,
+        language=case.language if LANGUAGE in case.model_fields_set else language_of(case.text),
         repeat_count=case.repeat_count,
     )
 
@@ -185,6 +188,10 @@ def _answers(rulebook: Rulebook) -> dict[Hashable, list[Any]]:
         named = dict.fromkeys(value for values in tests for value in values)
         classes = {tuple(value in values for values in tests): value for value in named}
         answers[key] = [_ANOTHER, *classes.values()]
+    tests = [clause.choices[LANGUAGE].values for clause in clauses if LANGUAGE in clause.choices]
+    # The last of each class stands for it, and a gap is easiest to picture in English.
+    codes = (*CODES, None, ENGLISH)
+    answers[LANGUAGE] = list({tuple(c in values for values in tests): c for c in codes}.values())
     for name, fact in spec.facts.items():
         answers[name] = list(fact.domain)
     return answers

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from firstread.desk.conditions import FREE_TEXT_KEYS, Clause, OneOf
+from firstread.desk.conditions import FREE_TEXT_KEYS, LANGUAGE, Clause, OneOf
 from firstread.desk.schema import DeskSpec
 from firstread.errors import format_value
 from firstread.message import Record
@@ -76,10 +76,11 @@ def situation_of(
     text: str = "",
     replies: Sequence[str] = (),
     channel: str | None = None,
+    language: str | None = None,
     repeat_count: int = 1,
 ) -> Situation:
     return Situation(
-        reading.facts,
+        {LANGUAGE: language, **reading.facts},
         confidence=reading.confidence,
         unreadable=reading.unreadable is not None,
         known_customer=record.plan is not None,

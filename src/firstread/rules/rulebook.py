@@ -63,6 +63,7 @@ class Rulebook:
         text: str = "",
         replies: Sequence[str] = (),
         channel: str | None = None,
+        language: str | None = None,
         repeat_count: int = 1,
         forced_queue: str | None = None,
     ) -> Decision:
@@ -76,6 +77,7 @@ class Rulebook:
                 text=text,
                 replies=replies,
                 channel=channel,
+                language=language,
                 repeat_count=repeat_count,
             )
             return self._decide(reading, situation, forced_queue)

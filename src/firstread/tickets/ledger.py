@@ -28,6 +28,8 @@ from firstread.desk.fields import Vocabulary
 from firstread.desk.schema import DeskSpec
 from firstread.desk.sections import Remedy
 from firstread.errors import InputError
+from firstread.language.codes import CODES
+from firstread.language.detection import language_of
 from firstread.masking import mask
 from firstread.message import Flag, Record
 from firstread.reading import Facts, Reading, Value
@@ -130,6 +132,7 @@ class RoutedFields(_Fields):
 
     text: str = ""
     channel: str | None = None
+    language: SkipValidation[str | None] = None
     reading: dict[str, Value]
     confidence: Annotated[float, Field(ge=0, le=1)] = 1
     runner_up: Value = None
@@ -148,8 +151,9 @@ class RoutedFields(_Fields):
 
     def ticket(self, id: str, received: datetime) -> Ticket:
         """Return a ticket with these fields and no others. It has no clock."""
+        reading, record, language = self.to_reading(), self.to_record(), self.to_language()
         case = Case(
-            id, received, self.text, self.channel, self.to_reading(), self.to_record(), _NO_FLAGS
+            id, received, self.text, self.channel, reading, record, _NO_FLAGS, language=language
         )
         decision = _decision(self.queue, self.priority, self.rule, self.priority_rule)
         return Ticket(case, decision, received, self.repeat_count, (), self.desk_version or "")
@@ -164,6 +168,10 @@ class RoutedFields(_Fields):
             unreadable=self.unreadable,
         )
 
+    def to_language(self) -> str | None:
+        """An older line has none, and another program's may mean something else by the name."""
+        return self.language if self.language in CODES else language_of(self.text)
+
     def to_record(self, families: tuple[str, ...] = ()) -> Record:
         plan = None if self.known_customer is False else self.plan
         families = families or ((self.device_family,) if self.device_family else ())
@@ -177,6 +185,7 @@ def fields_of(ticket: Ticket) -> dict[str, Any]:
     return {
         "text": case.text,
         "channel": case.channel,
+        "language": case.language,
         "reading": reading.facts,
         "confidence": reading.confidence,
         "runner_up": reading.runner_up,
@@ -253,6 +262,7 @@ class LineParser:
 
     def __init__(self, spec: DeskSpec) -> None:
         self._zone, self._dates = spec.zone, Dates(spec.zone, spec.date_order)
+        self._tests_language = spec.tests_language
 
     def status(self, line: Line) -> Value:
         return _STATUSES.parse(line.get("status"))
@@ -308,6 +318,7 @@ class LineParser:
             given.to_reading(given.suspected),
             given.to_record(given.device_families),
             flags & _ENGINE_FLAGS,
+            language=given.to_language(),
         )
         rules = given.rule, given.priority_rule
         due_at = self._placed(given.due_at) if given.due_at and line.get("thread") is None else None
@@ -321,6 +332,8 @@ class LineParser:
             was_corrected=bool(given.confirmation and given.confirmation.corrected),
         )
         missing = tuple(name for name in _TESTED if name not in line)
+        if self._tests_language and not (given.text or "language" in line):
+            missing += ("language",)
         return RecordedTicket(ticket, missing, given.flags is not None, due_at is not None)
 
     def _placed(self, moment: datetime) -> datetime:

@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterable
 from typing import Any, TextIO
 
+from firstread.desk.conditions import LANGUAGE
 from firstread.desk.schema import DeskSpec
 from firstread.errors import format_value
+from firstread.language.detection import language_of
 from firstread.message import Failure, Message
 from firstread.tickets.routing import FIELDS, Routing, Status
 from firstread.tickets.ticket import Ticket
@@ -35,7 +37,11 @@ def write_csv(spec: DeskSpec, routings: Iterable[Routing], out: TextIO) -> None:
         name for field in FIELDS for name in (facts.values() if field == "reading" else [field])
     ]
     writer = csv.writer(out)
-    writer.writerow(columns)
+    # A fact called "language" had that heading before tickets had a language, and keeps it.
+    headings = (
+        {LANGUAGE: "detected_language", facts[LANGUAGE]: LANGUAGE} if LANGUAGE in facts else {}
+    )
+    writer.writerow([headings.get(column, column) for column in columns])
     for routing in routings:
         cells = routing.to_dict()
         cells |= {facts[fact]: value for fact, value in (routing.reading or {}).items()}
@@ -82,6 +88,7 @@ def routing_of(
         candidates=record.candidates,
         text=message.text,
         full_text=message.full_text,
+        language=ticket.case.language if ticket else language_of(message.text),
         attachments=tuple(attachment.name for attachment in message.attachments),
         desk_version=spec.version,
         **(_decided(ticket) if ticket else {"flags": tuple(sorted(map(str, message.flags)))}),

@@ -93,7 +93,8 @@ def _reread(
     added = {n: v for n, v in stated.items() if thread.reading.facts[n] == spec.facts[n].unknown}
     disputed = {n: v for n, v in said.items() if n not in stated and v != thread.reading.facts[n]}
     suspected = {*thread.reading.suspected, *reply.reading.suspected}
-    is_readable = bool(replace(reply, record=thread.record).decide(rulebook).priority)
+    alone = replace(reply, record=thread.record, language=thread.language)
+    is_readable = bool(alone.decide(rulebook).priority)
     is_chosen = _is_theme_chosen(spec, ticket, reply)
     if is_readable and is_chosen and new_theme != theme:
         disputed[spec.main_fact] = new_theme

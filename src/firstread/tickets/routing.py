@@ -37,6 +37,7 @@ class Routing:
     candidates: tuple[Device, ...] = ()
     text: str | None = None
     full_text: str | None = None
+    language: str | None = None
     attachments: tuple[str, ...] = ()
     reading: Facts | None = None
     confidence: float | None = None

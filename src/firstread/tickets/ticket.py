@@ -9,6 +9,7 @@ from pydantic import Field
 
 from firstread.desk.schema import DeskSpec
 from firstread.desk.sections import Remedy
+from firstread.language.detection import language_of
 from firstread.message import UNSURE_MATCH, Message, Record
 from firstread.reading import Reading, Value
 from firstread.rules.clock import due_at
@@ -51,6 +52,8 @@ class Case:
     """Those that intake and matching raised."""
     sender: str | None = None
     replies: tuple[str, ...] = ()
+    language: str | None = None
+    """That of the message that opened it, whatever the replies are in."""
 
     @classmethod
     def of(cls, message: Message, reading: Reading) -> "Case":
@@ -64,6 +67,7 @@ class Case:
             message.record,
             frozenset(message.flags),
             message.sender,
+            language=language_of(message.text),
         )
 
     @property
@@ -111,6 +115,7 @@ class Case:
             text=self.text,
             replies=self.replies,
             channel=self.channel,
+            language=self.language,
             repeat_count=repeat_count,
             forced_queue=forced_queue,
         )

@@ -53,3 +53,12 @@ def test_replies_and_held_mail_are_messages_and_not_tickets(api, submit):
     assert api.fetch(f"/tickets/{ticket.pk}").json()["id"] == "T-1"
     for number in (spam.pk, 99, 10**30):
         assert api.fetch(f"/tickets/{number}").status_code == 404
+
+
+def test_tickets_can_be_listed_by_language(api, submit):
+    submit()
+    submit(body="Das Terminal hat seit heute keine Verbindung.")
+    (line,) = api.fetch("/tickets", language="de").json()["items"]
+    assert (line["id"], line["language"]) == ("T-2", "de")
+    refused = api.fetch("/tickets", language="German")
+    assert (refused.status_code, "write 'de'" in refused.json()["detail"]) == (422, True)

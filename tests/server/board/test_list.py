@@ -74,6 +74,7 @@ def test_every_query_of_the_list_and_a_ticket_seeks_an_index_and_sorts_nothing(m
         for query in (
             *("after=3_0_1", "queue=BILLING&plan=managed&after=0_0_1", "theme=unclear"),
             *("priority=P3", "show=all&after=9000000000000000_9", "show=resolved", "q=offline"),
+            *("language=en&after=0_0_1", "language=de&queue=BILLING"),
         ):
             client.get(f"/?{query}")
             client.get(f"/tickets/3?{query}")
@@ -88,6 +89,19 @@ def test_every_query_of_the_list_and_a_ticket_seeks_an_index_and_sorts_nothing(m
 def test_a_query_is_only_ever_text(submit, query):
     submit()
     assert search(query, 10) == []
+
+
+def test_languages_can_be_filtered_by_name_once_there_are_two(submit, signed_in):
+    client = signed_in()
+    submit()
+    submit(body="ok")
+    assert "Any language" not in client.get("/").text
+    submit(body="Das Terminal hat seit heute keine Verbindung.")
+    response = client.get("/?language=de")
+    assert '"en">English</option><option value="de" selected>German<' in response.text
+    assert numbers(response) == [3]
+    assert '<span id="language">German<' in client.get("/tickets/3").text
+    assert 'id="language"' not in client.get("/tickets/2").text
 
 
 def test_search_finds_stems_phrases_serials_and_numbers(submit, signed_in):

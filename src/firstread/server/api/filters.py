@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from pydantic import BaseModel, Field
 
 from firstread.errors import InputError, describe_unknown, format_value
+from firstread.language.codes import CODES, describe_bad_code
 from firstread.server.api.schemas import Time
 from firstread.server.desks.live import live
 from firstread.server.tickets.models import StoredMessage, StoredTicket
@@ -56,6 +57,7 @@ class TicketFilters(Paging):
     theme: str | None = Field(None, description="A value of the desk's main fact.")
     plan: str | None = None
     flag: str | None = None
+    language: str | None = Field(None, description="An ISO 639-1 code, such as `de`.")
     customer_id: str | None = None
     serial: str | None = None
 
@@ -74,8 +76,11 @@ class TicketFilters(Paging):
             if value not in (None, *known) and not StoredTicket.objects.filter(same).exists():
                 raise InputError(describe_unknown(column, str(value), known))
             condition &= same
+        if self.language not in (None, *CODES):
+            raise InputError(describe_bad_code(self.language))
         return condition & _given(
             state=self.state,
+            language=self.language,
             customer_id=self.customer_id,
             device=self.serial and (normalize_name(self.serial) or self.serial),
             flags__contains=self.flag and f" {self.flag} ",

@@ -18,8 +18,8 @@ TABS: dict[str, str] = {
     State.RESOLVED: "Resolved",
     ALL: "All",
 }
-# Each of these columns leads an index in the order of urgency.
-_INDEXED = ("queue", "theme", "priority")
+# Each of these columns has an index in the order of urgency.
+_INDEXED = ("queue", "theme", "priority", "language")
 _COLUMNS = (*_INDEXED, "plan")
 TESTED_COLUMNS = (*_COLUMNS, "state", "flags")
 
@@ -35,6 +35,7 @@ class Filter:
     priority: str = ""
     plan: str = ""
     flag: str = ""
+    language: str = ""
 
     @property
     def tab(self) -> str:

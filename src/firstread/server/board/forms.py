@@ -52,6 +52,7 @@ class FilterForm(LenientForm):
     priority = TextField()
     plan = TextField()
     flag = TextField()
+    language = TextField()
     # Cursors: where a page of the list starts, and where the open ticket was in the list.
     after = TextField()
     at = TextField()

@@ -67,6 +67,15 @@ def open_with(urgency: Urgency) -> QuerySet[StoredTicket]:
     return StoredTicket.objects.filter(state=StoredTicket.State.OPEN, urgency=urgency)
 
 
+def languages() -> list[str]:
+    """Return the codes of the tickets' languages. It reads one entry of the index for each."""
+    tickets = StoredTicket.objects.exclude(state=StoredTicket.State.SPAM)
+    codes, found = tickets.order_by("language").values_list("language", flat=True), [""]
+    while code := codes.filter(language__gt=found[-1]).first():
+        found.append(code)
+    return found[1:]
+
+
 def capped_count(rows: QuerySet[Any]) -> str:
     """Return a count for a badge: "" for none, and "999+" at most."""
     count = rows.values("pk")[: _MAX_COUNT + 1].count()

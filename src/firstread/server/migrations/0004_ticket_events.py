@@ -16,6 +16,8 @@ import django.db.models.deletion
 from django.db import migrations, models
 from django.utils import timezone
 
+from firstread.language.detection import language_of
+from firstread.server.migrations._add_column import add_column
 from firstread.server.migrations._only_on import OnlyOn
 
 Json = dict[str, Any]
@@ -161,7 +163,7 @@ def _ticket(stored: Any, thread: list[Any], history: list[_Event], audit: list[A
     ticket: Json = json.loads(stored.standing)
     case, replies = ticket["case"], thread[1:]
     case |= {"text": thread[0].text, "replies": [row.text for row in replies]}
-    case["sender"] = stored.sender or None
+    case["sender"], case["language"] = stored.sender or None, language_of(thread[0].text)
     facts, first = case["reading"]["facts"], history[0].result["case"]
     corrected = {k: v for entry in audit for k, v in entry.detail.get("facts", {}).items()}
     # Where a reply has since replaced a person's value, the one that it left is not theirs.
@@ -234,14 +236,6 @@ def _dumps(ticket: Json) -> str:
     return json.dumps(ticket, ensure_ascii=False, separators=(",", ":"))
 
 
-def _add_column(table: str, name: str, field: Any, sql: str) -> migrations.SeparateDatabaseAndState:
-    """Django would rebuild a SQLite table to add it, and so drop the table's triggers."""
-    return migrations.SeparateDatabaseAndState(
-        [migrations.RunSQL(f"ALTER TABLE firstread_{table} ADD COLUMN {name} {sql}")],
-        [migrations.AddField(table, name, field)],
-    )
-
-
 class Migration(migrations.Migration):
     dependencies = [("firstread", "0003_postgresql")]
 
@@ -272,13 +266,13 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        _add_column(
+        add_column(
             "storedticket",
             "has_unread_reply",
             models.BooleanField(db_default=False),
             "boolean NOT NULL DEFAULT false",
         ),
-        _add_column(
+        add_column(
             "storedmessage",
             "submitted_by",
             models.TextField(db_default=""),

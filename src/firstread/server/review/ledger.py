@@ -49,7 +49,9 @@ def _gradings(spec: DeskSpec, id: str, now: Ticket, snapshots: list[str]) -> Gra
 
     def graded(ticket: Ticket) -> PastTicket:
         # Only the opening message, since replies may be other people's words.
-        fields = RoutedFields(**fields_of(ticket) | {"text": now.case.text})
+        fields = RoutedFields(
+            **fields_of(ticket) | {"text": now.case.text, "language": now.case.language}
+        )
         first = fields.ticket(id, ticket.case.received)
         return PastTicket(first, first.case.theme(spec), outcome, sent_to)
 

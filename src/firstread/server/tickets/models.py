@@ -11,6 +11,7 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from firstread.errors import format_value
+from firstread.language.codes import NAMES
 from firstread.message import Message, Record
 from firstread.server.db.queries import insert_rows
 from firstread.server.desks.versions import rulebook_of
@@ -60,6 +61,7 @@ class StoredTicket(models.Model):
     queue = models.TextField()
     priority = models.TextField(default="")
     plan = models.TextField()
+    language = models.TextField(db_default="")
     customer_id = models.TextField(default="")
     # The serial, folded, and only if it is certain.
     device = models.TextField(default="")
@@ -88,6 +90,8 @@ class StoredTicket(models.Model):
             models.Index(fields=("state", "queue", "urgency", "due_at"), name="queue_by_urgency"),
             models.Index(fields=("state", "theme", "urgency", "due_at"), name="theme_by_urgency"),
             models.Index(fields=("state", "priority", "urgency", "due_at"), name="priority_by_due"),
+            # Language comes first, so that it also lists the languages that there are.
+            models.Index(fields=("language", "state", "urgency", "due_at"), name="language_by_due"),
             models.Index(fields=("state", "received"), name="state_by_time"),
             models.Index(fields=("device", "received"), name="by_device"),
             models.Index(
@@ -120,6 +124,10 @@ class StoredTicket(models.Model):
         """The ticket as it was first decided, without its words."""
         return self.events.earliest("pk").result
 
+    @property
+    def language_name(self) -> str:
+        return NAMES.get(self.language, self.language)
+
     def project(self, ticket: Ticket) -> None:
         """Set every column that follows from the ticket."""
         spec, case, decision = rulebook_of(ticket.desk_version).spec, ticket.case, ticket.decision
@@ -129,6 +137,7 @@ class StoredTicket(models.Model):
         self.desk_version, self.theme = ticket.desk_version, format_value(case.theme(spec))
         self.queue, self.priority = decision.queue, decision.priority or ""
         self.plan, self.due_at = decision.plan, ticket.due_at
+        self.language = case.language or ""
         self.customer_id = case.record.customer_id or ""
         self.device = normalize_name(case.certain_serial or "")
         self.counts_as_repeat = ticket.occurrence(spec) is not None

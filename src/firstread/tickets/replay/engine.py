@@ -7,6 +7,7 @@ from itertools import product
 
 from firstread.desk.schema import DeskSpec
 from firstread.errors import format_value
+from firstread.language.codes import CODES
 from firstread.rules.rulebook import FORCED, Rulebook
 from firstread.tickets.events import SYSTEM, Received, apply
 from firstread.tickets.ledger import RecordedTicket
@@ -89,23 +90,31 @@ def _possible_cases(rulebook: Rulebook, recorded: RecordedTicket) -> Iterator[Ca
         families += [(family,) for family in spec.devices]
         families.sort(key=lambda each: each != (stated,))
     if "channel" in missing:
-        tests = (clause.choices.get("channel") for clause in rulebook.clauses)
-        channels += dict.fromkeys(
-            format_value(value) for test in tests if test for value in test.values
-        )
+        channels += _named_in_rules(rulebook, "channel")
+    languages = [case.language]
+    if "language" in missing:
+        languages += [code for code in _named_in_rules(rulebook, "language") if code in CODES]
     if "unreadable" in missing and not recorded.ticket.decision.priority:
         doubts.append("the reader could not read it")
     if "suspected" in missing:
         flags = recorded.flags or ()
         suspected = tuple(value for value, watch in spec.watched.items() if watch.flag in flags)
         reading = replace(reading, suspected=suspected)
-    for doubt, channel, family, plan in product(doubts, channels, families, plans):
+    for doubt, channel, language, family, plan in product(
+        doubts, channels, languages, families, plans
+    ):
         yield replace(
             case,
             channel=channel,
+            language=language,
             reading=replace(reading, unreadable=doubt),
             record=replace(record, plan=plan, families=family),
         )
+
+
+def _named_in_rules(rulebook: Rulebook, key: str) -> list[str]:
+    tests = (clause.choices[key] for clause in rulebook.clauses if key in clause.choices)
+    return list(dict.fromkeys(format_value(value) for test in tests for value in test.values))
 
 
 def _distance(recorded: RecordedTicket, again: RecordedTicket) -> tuple[float, ...]:

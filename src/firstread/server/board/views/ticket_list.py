@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from firstread.desk.schema import DeskSpec
 from firstread.errors import FirstreadError, InputError, format_value
+from firstread.language.codes import NAMES
 from firstread.message import Flag
 from firstread.server.accounts.permissions import (
     AGENTS_AND_LEADS,
@@ -153,8 +154,8 @@ def _tabs(wanted: Filter) -> list[dict[str, object]]:
     return tabs
 
 
-def _menus(spec: DeskSpec, wanted: Filter) -> list[tuple[str, str, list[str]]]:
-    """Return each filter's name, chosen value and options."""
+def _menus(spec: DeskSpec, wanted: Filter) -> list[tuple[str, str, list[tuple[str, str]]]]:
+    """Return each filter's name, chosen value, and options as values with their labels."""
     flags = [rule.id for rule in spec.flag_rules] + [each.flag for each in spec.watched.values()]
     menus: dict[str, Iterable[str]] = {
         "queue": spec.queues_and_refusal,
@@ -163,9 +164,15 @@ def _menus(spec: DeskSpec, wanted: Filter) -> list[tuple[str, str, list[str]]]:
         "plan": spec.plans,
         "flag": sorted([*flags, *map(str, Flag)]),
     }
+    if len(languages := queries.languages()) > 1 or wanted.language:
+        menus["language"] = sorted(languages, key=lambda code: NAMES.get(code, code))
     # A bookmark may name what the desk no longer has, and must still show what it filters by.
     return [
-        (name, chosen, list(filter(None, dict.fromkeys([*values, chosen]))))
+        (name, chosen, [_option(name, each) for each in dict.fromkeys([*values, chosen]) if each])
         for name, values in menus.items()
         for chosen in [getattr(wanted, name)]
     ]
+
+
+def _option(menu: str, value: str) -> tuple[str, str]:
+    return value, NAMES.get(value, value) if menu == "language" else value
