@@ -175,3 +175,11 @@ def test_a_bad_row_is_named_by_its_file_and_line(tmp_path, row):
     path.write_text(f"body,label\n{row}\n")
     with pytest.raises(InputError, match=f"^{re.escape(str(path))}:2: "):
         start_desk(tmp_path / "desk", examples=path)
+
+
+@pytest.mark.parametrize("filler", ["i have the", "ich habe das"])
+def test_words_that_every_label_has_are_no_phrases_of_a_large_one(tmp_path, filler):
+    rows = [f"{filler} password,access"] * 80 + [f"{filler} invoice,billing"] * 20
+    (path := tmp_path / "rows.csv").write_text("\n".join(["body,label", *rows]))
+    phrases = start_desk(tmp_path / "desk", examples=path).spec.main.values["access"].phrases
+    assert phrases and all("password" in phrase for phrase in phrases)

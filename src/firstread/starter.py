@@ -36,6 +36,10 @@ _LONGEST_LABEL = 120
 
 _PHRASES_PER_LABEL = 40
 _LEAST_PRECISION = 0.35
+# Beside a large label any word is precise, "the" included. So a phrase must also be rare under
+# the other labels, and this many times as common under its own.
+_MOST_SHARE_ELSEWHERE = 0.1
+_LEAST_LIFT = 2
 _MOST_WORDS = 300
 
 _MOST_LABELS = 500
@@ -219,13 +223,25 @@ def _mine_phrases(examples: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     """Return, for each label, the words and word pairs that best predict it."""
     texts_with: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
     everywhere: Counter[str] = Counter()
+    sizes: Counter[str] = Counter()
     for number, (text, label) in enumerate(examples):
+        sizes[label] += 1
         words = [word if is_letters(word) else "" for word in split_words(text)[:_MOST_WORDS]]
         pairs = [f"{first} {second}" for first, second in pairwise(words) if first and second]
         for phrase in dict.fromkeys(filter(None, words + pairs)):
             texts_with[label][phrase].add(number)
             everywhere[phrase] += 1
-    return {label: _covering_phrases(found, everywhere) for label, found in texts_with.items()}
+    phrases = {}
+    for label, found in texts_with.items():
+        own, others = sizes[label], sizes.total() - sizes[label]
+        telling = {
+            phrase: texts
+            for phrase, texts in found.items()
+            if (everywhere[phrase] - len(texts)) / others
+            <= min(_MOST_SHARE_ELSEWHERE, len(texts) / own / _LEAST_LIFT)
+        }
+        phrases[label] = _covering_phrases(telling, everywhere)
+    return phrases
 
 
 def _covering_phrases(texts_with: dict[str, set[int]], everywhere: Counter[str]) -> list[str]:
