@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from firstread.cli.terminal import print_stderr
+from firstread.cli.terminal import TerminalProgress, print_stderr
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX terminals")
 
@@ -44,3 +44,17 @@ def test_a_pipe_gets_the_text_as_it_is():
 def test_an_error_shows_no_card(capsys):
     print_stderr("t.csv:2: unknown plan '4012 8888 8888 1881'")
     assert "t.csv:2" in (error := capsys.readouterr().err) and "8888" not in error
+
+
+def test_redirected_progress_is_a_line_now_and_then_and_nothing_for_short_work(capsys, monkeypatch):
+    now = 0
+    monkeypatch.setattr("firstread.cli.terminal.time.monotonic", lambda: now)
+    with TerminalProgress() as progress:
+        for task, total, steps in ("Short", 4, 4), ("Long", 1000, 21), ("Open", None, 5):
+            progress.start(task, total)
+            for _ in range(steps):
+                now += 1
+                progress.advance()
+            progress.finish()
+    lines = capsys.readouterr().err.splitlines()
+    assert lines == ["Long: 5 of 1,000", "Long: 20 of 1,000", "Open: 5 so far"]

@@ -21,6 +21,8 @@ _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 # Tabs and line ends are the output's own layout. A lone carriage return overwrites a line.
 _COMMANDS = re.compile(rf"(?!\t|\r\n){_CONTROLS.pattern}")
 _BAR_DELAY_SECONDS = 0.5
+_FIRST_LINE_SECONDS = 5
+_SECONDS_BETWEEN_LINES = 15
 
 
 def sanitize(text: str) -> str:
@@ -138,15 +140,16 @@ def print_stderr(message: str) -> None:
 
 
 class TerminalProgress(Progress):
-    """Shows a bar once work has gone on long enough to need one, and only on a terminal."""
+    """Shows long work as a bar on a terminal, and elsewhere as a line now and then."""
 
     def __init__(self) -> None:
         self.skipped_rows = 0
         self._began = time.monotonic()
         self._bar: rich.progress.Progress | None = None
-        self._wanted = sys.stderr.isatty()
+        self._is_terminal = sys.stderr.isatty()
         self._task: tuple[str, int | None] | None = None
         self._done = 0
+        self._next_line = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -155,6 +158,9 @@ class TerminalProgress(Progress):
         self.finish()
 
     def start(self, task: str, total: int | None = None) -> None:
+        # The wait goes on from task to task, since many short ones make a long run.
+        if not self._task:
+            self._next_line = time.monotonic() + _FIRST_LINE_SECONDS
         self._task, self._done = (task, total), 0
         if self._bar:
             self._bar.remove_task(self._bar.task_ids[0])
@@ -165,7 +171,9 @@ class TerminalProgress(Progress):
         self._done += steps
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=self._done)
-        elif self._wanted and self._task and time.monotonic() - self._began > _BAR_DELAY_SECONDS:
+        elif self._task and not self._is_terminal:
+            self._log(*self._task)
+        elif self._task and time.monotonic() - self._began > _BAR_DELAY_SECONDS:
             self._bar = _new_bar()
             self._bar.add_task(self._task[0], total=self._task[1], completed=self._done)
             self._bar.start()
@@ -181,6 +189,15 @@ class TerminalProgress(Progress):
     def skipped(self, problem: str) -> None:
         self.skipped_rows += 1
         print_stderr(problem)
+
+    def _log(self, task: str, total: int | None) -> None:
+        if (now := time.monotonic()) < self._next_line:
+            return
+        self._next_line = now + _SECONDS_BETWEEN_LINES
+        if total:
+            print_stderr(f"{task}: {self._done:,} of {total:,}")
+        else:
+            print_stderr(f"{task}: {self._done:,} so far" if self._done else task)
 
 
 def _new_bar() -> "rich.progress.Progress":
