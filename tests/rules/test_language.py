@@ -89,6 +89,11 @@ def test_a_fact_named_language_keeps_its_rules_and_its_column(shop, cli, tmp_pat
     route = "route", path, "--desk", tmp_path, "--reader", "keywords", "--format"
     (row,) = csv.DictReader(cli(*route, "csv").stdout.splitlines())
     assert (row["queue"], row["language"], row["detected_language"]) == ("GERMAN", "python", "en")
+    lines = [desk.route(text, reader="keywords").to_dict() for text in (row["text"], ENGLISH)]
+    again = desk.route_many(
+        [*lines, {"body": "An order", "topic": "order", "language": "python"}], reader="given"
+    )
+    assert [each.reading["language"] for each in again] == ["python", None, "python"]
 
 
 @pytest.mark.parametrize("dropped", [(), ("text",), ("language",), ("language", "text")])

@@ -86,9 +86,11 @@ class Columns:
                 for name in (column, *synonyms)
                 if name in self.renames
             ]
-            headings[column] = chosen + [
-                n for n in (normalize_name(column), *loose) if n not in claimed
-            ]
+            usual = [normalize_name(column), *loose]
+            if column == "language" and loose:
+                # A line of `route` has the ticket's own language too, so "reading language" wins.
+                usual[:2] = usual[1], usual[0]
+            headings[column] = chosen + [name for name in usual if name not in claimed]
         return headings
 
     def is_mapped(self, column: str) -> bool:
