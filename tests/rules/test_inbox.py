@@ -19,7 +19,7 @@ def test_each_topic_has_its_own_queue_and_default_severity(topic, priority):
 
 
 @pytest.mark.parametrize(("topic", "confidence"), [("unclear", 1), ("bug", 0.54)])
-def test_a_refusal_has_no_severity_and_is_due_within_one_office_hour(topic, confidence):
+def test_a_refusal_has_no_severity_and_data_loss_makes_it_due_in_an_office_hour(topic, confidence):
     routing = route(topic, "Data loss!", confidence=confidence, received="2026-09-04 16:30")
     assert (routing.queue, routing.priority) == ("NEEDS_HUMAN_TRIAGE", None)
     assert routing.due_at.isoformat() == "2026-09-07T09:30:00+01:00"

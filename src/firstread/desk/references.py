@@ -56,6 +56,8 @@ def _facts(spec: DeskSpec) -> Iterator[Mistake]:
 def _clocks(spec: DeskSpec) -> Iterator[Mistake]:
     if spec.refusal in spec.queues:
         yield Mistake(("refusal",), f"{spec.refusal!r} is the refusal, so it cannot be a queue too")
+    if spec.refusal_clock:
+        yield from _check_known(("refusal_clock",), "priority", spec.refusal_clock, spec.priorities)
     yield from _check_known(("default_plan",), "plan", spec.default_plan, spec.plans)
     for name, plan in spec.plans.items():
         if missing := [priority for priority in spec.priorities if priority not in plan.hours]:
@@ -70,7 +72,7 @@ def _clocks(spec: DeskSpec) -> Iterator[Mistake]:
 
 
 def _priority_order(spec: DeskSpec) -> Iterator[Mistake]:
-    """Check that priorities run from the most urgent, whose clock a refusal gets."""
+    """Check that priorities run from the most urgent."""
     for number, priority in enumerate(spec.priorities):
         if priority in spec.priorities[:number]:
             yield Mistake(("priorities", number), f"the priority {priority!r} is listed twice")

@@ -172,6 +172,8 @@ class DeskSpec(Section):
 
     queues: Annotated[dict[Name, Annotated[Queue, BlankIsDefault]], Field(min_length=1)]
     refusal: Name
+    refusal_clock: Name | None = None
+    """The priority by whose clock a refusal is due at the latest."""
     priorities: Annotated[Names, Field(min_length=1)]
     plans: Annotated[dict[Name, Annotated[Plan, BlankIsDefault]], Field(min_length=1)]
     default_plan: Name

@@ -188,7 +188,7 @@ def _trial(
 
 
 def _is_higher(spec: DeskSpec, new: str | None, old: str | None) -> bool:
-    """Whether the priority rose. A refusal has none, and is on the most urgent clock already."""
+    """Whether the priority rose. A refusal has none, so it is neither higher nor lower."""
     return bool(new and old and spec.priorities.index(new) < spec.priorities.index(old))
 
 

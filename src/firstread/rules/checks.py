@@ -63,11 +63,9 @@ def find_dead_rules(rulebook: Rulebook) -> Iterator[Mistake]:
     spec = rulebook.spec
     try:
         # By identity, since two rows of a table may be equal.
-        used = set()
-        for _, outcome in explore(rulebook, partial(_route, rulebook), candidates=True):
-            if not isinstance(outcome, UncoveredError):
-                choice, grade = outcome
-                used |= {id(choice.rule), id(choice.row), id(grade)}
+        used = set[int]()
+        for _, outcome in explore(rulebook, partial(_rules_used, rulebook), candidates=True):
+            used.update(map(id, outcome))
         for rule in spec.flag_rules:
             paths = explore(rulebook, partial(_is_flagged, rulebook, rule.id), candidates=True)
             if any(on for _, on in paths):
@@ -209,6 +207,13 @@ def _route(rulebook: Rulebook, situation: Situation) -> _Outcome:
         return rulebook.route(situation)
     except UncoveredError as error:
         return error
+
+
+def _rules_used(rulebook: Rulebook, situation: Situation) -> tuple[object, ...]:
+    if isinstance(outcome := _route(rulebook, situation), UncoveredError):
+        return ()
+    choice, grade = outcome
+    return choice.rule, choice.row, grade or rulebook.clock_rule(situation)
 
 
 def _is_flagged(rulebook: Rulebook, flag: str, situation: Situation) -> bool:

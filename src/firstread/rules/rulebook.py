@@ -54,6 +54,8 @@ class Rulebook:
         self._priority_rules = [(rule, compiler.compile(rule.when)) for rule in spec.priority_rules]
         self.flag_tests = {rule.id: compiler.compile(rule.when) for rule in spec.flag_rules}
         self.clauses = compiler.clauses
+        # Where values are watched a refusal might be one, so it takes the most urgent clock.
+        self._refusal_clock = spec.refusal_clock or (spec.priorities[0] if spec.watched else None)
 
     def decide(
         self,
@@ -107,11 +109,26 @@ class Rulebook:
 
     def grade(self, situation: Situation) -> PriorityRule:
         """Return the priority rule for a situation that has its queue and queue rule."""
+        if not (rule := self._priority_rule(situation)):
+            raise UncoveredError("priority_rules")
+        situation["priority"] = rule.priority
+        return rule
+
+    def clock_rule(self, situation: Situation) -> PriorityRule | None:
+        """Return the priority rule that lends a refusal its clock, if any does."""
+        is_soonest = self._refusal_clock == self.spec.priorities[0]
+        return None if is_soonest else self._priority_rule(situation)
+
+    def _priority_rule(self, situation: Situation) -> PriorityRule | None:
         for rule, holds in self._priority_rules:
             if holds(situation):
-                situation["priority"] = rule.priority
                 return rule
-        raise UncoveredError("priority_rules")
+        return None
+
+    def _clocks_of_refusal(self, situation: Situation) -> list[str]:
+        rule, priorities = self.clock_rule(situation), self.spec.priorities
+        clocks = [each for each in (self._refusal_clock, rule and rule.priority) if each]
+        return clocks or [priorities[len(priorities) // 2]]
 
     def _decide(self, reading: Reading, situation: Situation, forced_queue: str | None) -> Decision:
         spec = self.spec
@@ -119,8 +136,7 @@ class Rulebook:
         flags = [flag for flag, test in self.flag_tests.items() if test(situation)]
         watches = [spec.watched[value] for value in reading.suspected]
         hours = spec.plans[situation["plan"]].hours
-        # A refusal might be anything, so it must be read within the most urgent clock.
-        clocks = [grade.priority if grade else spec.priorities[0]]
+        clocks = [grade.priority] if grade else self._clocks_of_refusal(situation)
         clocks += [watch.clock for watch in watches if watch.clock]
         return Decision(
             queue=choice.queue,
@@ -143,15 +159,18 @@ class Rulebook:
         if is_forced:
             most_urgent = min(decisions, key=lambda each: spec.priorities.index(each.priority))
             return replace(most_urgent, flags=flags)
+        clocks = [each.due_hours for each in decisions]
         if len({(each.queue, each.priority) for each in decisions}) == 1:
-            return replace(first, flags=flags)
+            return replace(first, flags=flags, due_hours=min(clocks))
+        if self._refusal_clock:
+            clocks.append(spec.plans[first.plan].hours[self._refusal_clock])
         return Decision(
             queue=spec.refusal,
             priority=None,
             sla_hours=None,
             flags=flags,
             plan=first.plan,
-            due_hours=spec.plans[first.plan].hours[spec.priorities[0]],
+            due_hours=min(clocks),
             rule=Flag.AMBIGUOUS_DEVICE.value,
             priority_rule=None,
             why=f"Refused, because the rules differ for {' and '.join(families)}.",
