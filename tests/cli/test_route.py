@@ -18,7 +18,8 @@ def test_jsonl_has_a_line_for_each_message_in_input_order(cli):
     inputs = FIXTURES / "22-no-message-id.eml", "-", "The printer is broken"
     done = cli("route", *inputs, *KEYWORDS, "--format", "jsonl", input='{"body": "a\\u2028b"}')
     lines = [json.loads(line) for line in done.stdout.splitlines()]
-    (note,) = done.stderr.splitlines()
+    # The first run trains the spam filter, which may take long enough to be logged.
+    (note,) = (line for line in done.stderr.splitlines() if not line.startswith("Training"))
     assert (done.returncode, note.partition(".")[0]) == (0, "stdin: using body")
     assert [line["id"] for line in lines] == ["22-no-message-id.eml", "stdin:1", "ticket:3"]
     assert all(line.keys() >= CONTRACT for line in lines)
