@@ -192,3 +192,49 @@ def test_what_the_customer_points_to_without_a_colon_stays(lead_in):
 )
 def test_the_same_words_in_another_sense_keep_no_footer(words):
     assert prepared(f"{words}\n\n{FOOTER}").body == words
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Recurring Invoice Templates",
+        "[Feature] List balances for closed accounts",
+        "Hardware Token Support (Feature Request)",
+        "How to change one marker's size eg. Start-End markers in kotlin",
+    ],
+)
+@pytest.mark.parametrize("heading", ["", "### Summary\n\n"])
+def test_a_title_stays_where_a_banner_goes(title, heading):
+    assert prepared(f"{title}\n\n{heading}{REQUEST}").body.startswith(title)
+    assert BANNER not in prepared(f"{BANNER}\n\n{heading}{REQUEST}").body
+
+
+@pytest.mark.parametrize(
+    "heading", ["### Kind =9", "**Which kind?**", "## Kind =9\n<!-- Pick one -->"]
+)
+def test_the_answer_under_a_heading_stays_however_it_sounds(scored, heading):
+    body = prepared(f"{REQUEST}\n\n{heading}\n\nSupport =9\n\nOur footer =9").body
+    assert body.endswith("Support =9")
+
+
+@pytest.mark.parametrize("below", ["_No response_", "### Version", "- [x] I have searched"])
+def test_what_a_form_prints_under_a_heading_is_no_answer(scored, below):
+    assert prepared(f"{REQUEST}\n\n### Kind =9\n\n{below} =9").body == REQUEST
+
+
+@pytest.mark.parametrize("answer", ["Refund =0", "Every time=0", "Reason for contact: Billing =0"])
+def test_a_short_answer_is_not_cut_for_recurring(scored, answer):
+    bodies = [f"{problem}\n\n{answer}" for problem in PROBLEMS]
+    assert together(bodies, sender="form@shop.example") == bodies
+
+
+@pytest.mark.parametrize(
+    "form", ["### {}\n\n{}", "**{}**\n{}", "{}\n{}", "{}\n\n{}", "{}:\n{}", "{}: {}"]
+)
+def test_a_forms_answers_stay_in_examples_which_are_cut_twice(form):
+    fields = {"Issue Type": "Support", "Reason for contact": "Refund", "Seen before": "Yes"}
+    filled = "\n\n".join(form.format(*field) for field in fields.items())
+    bodies = [f"{problem}\n\n{filled}" for problem in PROBLEMS]
+    bodies += [f"{filled}\n\n{problem}" for problem in PROBLEMS]
+    for body in together(together(bodies, sender="form@shop.example")):
+        assert all(answer in body for answer in fields.values())

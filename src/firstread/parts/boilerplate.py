@@ -33,6 +33,16 @@ _LEADS_IN = re.compile(
     r"|het volgende|o seguinte)\b[^.!?]{0,60}[.!?]?)\Z",
     re.IGNORECASE,
 )
+# A form's heading or question in Markdown. Other bold lines may be a name or a notice's title.
+_HEADING = re.compile(r"#{1,6} |\*\*.*(?:\?\*\*|\*\*\?)\Z")
+# What a form prints by itself: headings, hints, tick boxes, rules, bare tags and placeholders.
+_PRINTED = re.compile(
+    r"#{1,6} |<!--|[-*] \[[ xX]\]|_No response_|<details>|(?:[-_=*>]{3,}+|</?\w++>|\*\*.*\*\*:?)\Z"
+)
+# Two words or three plain ones, alone or after a label, such as "Refund" or "Topic: Billing".
+_CHOICE = re.compile(
+    r"(?:[^:?]{1,50}[:?]\** )?(?=[^:?@]{1,30}\Z)(?:\S++(?: \S++)?|[^\W\d]++(?: [^\W\d]++){2})"
+)
 
 
 def cut_boilerplate(
@@ -60,7 +70,9 @@ def cut_boilerplate(
         doubtful = [
             n
             for n in open_to_cut
-            if n != statement and _LEAST_TO_COUNT < scores[n] <= _CUT_ABOVE + _AGAINST_WATCHED
+            if n != statement
+            and _LEAST_TO_COUNT < scores[n] <= _CUT_ABOVE + _AGAINST_WATCHED
+            and not _may_be_choice(texts[n])
         ]
         for n in doubtful[-_MOST_COUNTED:]:
             keys = {_digest(texts[n]): _FOR_RECURRING}
@@ -107,13 +119,32 @@ def recurring_among(sightings: Iterable[Sighting]) -> set[str]:
 
 
 def _open_to_cut(texts: list[str], lines: list[Line], scores: list[float]) -> Iterator[int]:
-    """Yield the lines that may go. The paragraph that a customer leads into may not."""
-    is_led_into = False
+    """Yield the lines that may go. A form's answer may not, nor what a customer leads into."""
+    is_led_into = is_asked = False
     for n, line in enumerate(lines):
+        is_answer = is_asked and not _is_printed(texts[n])
+        # A hint may stand between a heading and its answer.
+        is_hint = texts[n].startswith("<!--") and texts[n].endswith("-->")
+        is_asked = (is_asked and is_hint) or _asks(texts[n])
         has_lead = n > 0 and scores[n - 1] < 0 and bool(_LEADS_IN.search(texts[n - 1][-100:]))
         is_led_into = has_lead or (is_led_into and not line.opens_paragraph)
-        if not (line.must_stay or is_led_into):
+        if not (line.must_stay or is_led_into or is_answer):
             yield n
+
+
+def _asks(text: str) -> bool:
+    # A gateway's "### External mail ###" is closed with the same marks.
+    return bool(_HEADING.match(text)) and not text.endswith("#")
+
+
+def _is_printed(text: str) -> bool:
+    """Bold words count as a heading, unless they are one word, such as "**Bug**"."""
+    return bool(_PRINTED.match(text)) and not (text[0] == "*" and text.strip("*").isalpha())
+
+
+def _may_be_choice(text: str) -> bool:
+    """Many customers pick the same answer from a list, so its recurring says nothing."""
+    return bool(_CHOICE.fullmatch(text)) and not _is_printed(text)
 
 
 def _surest_statement(texts: Sequence[str], scores: Sequence[float]) -> int | None:

@@ -1,6 +1,7 @@
 """Composing labelled messages from the corpus's pieces, laid out as real mail is."""
 
 import json
+import string
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -25,6 +26,7 @@ _LABELS = {
     **dict.fromkeys(_COURTESY, "courtesy"),
     **dict.fromkeys(("details", "error", "scam"), "shown"),
     "client": "signature",
+    "field": "template",
     "look_back": "lead_in",
     **dict.fromkeys(("offtopic", "asides"), "prose"),
 }
@@ -32,6 +34,8 @@ _LATE = ("afterthought", "afterthought", "afterthought", "lookalike", "request",
 _FORMAL = ("lookalike",) * 5 + ("request", "request", "offtopic", "details")
 _NOTICES = ("promotion", "footer", "banner")
 _RULES = ("--", "-- ", "---", "_" * 32, "-" * 40, "*" * 30, "=" * 20)
+_TAGS = ("Bug", "Feature", "Feature Request", "Question", "Docs", "CLI", "Editor Bug", "urgent")
+_HEADINGS = ("### {}", "### {}", "## {}", "**{}**", "{}", "{}:")
 
 
 class Piece(NamedTuple):
@@ -66,8 +70,9 @@ def read_pieces() -> list[Piece]:
 
 
 def split_folds(pieces: Iterable[Piece], count: int) -> list[list[Piece]]:
+    """Each kind is dealt out in turn, so that no fold lacks a rare one."""
     folds: list[list[Piece]] = [[] for _ in range(count)]
-    for number, piece in enumerate(pieces):
+    for number, piece in enumerate(sorted(pieces, key=lambda piece: piece.kind)):
         for fold in folds if piece.kind in _SHARED else [folds[number % count]]:
             fold.append(piece)
     return folds
@@ -104,8 +109,10 @@ class Composer:
             self._plain: 12,
             self._chat: 3,
             self._report: 7,
-            self._complaint: 8,
+            self._complaint: 10,
             self._form: 5,
+            self._choices: 5,
+            self._answers: 4,
             self._mailshot: 1.5,
         }
         (layout,) = self._random.choices(list(shares), list(shares.values()))
@@ -139,7 +146,7 @@ class Composer:
 
     def _note(self) -> Iterator[Piece]:
         """A sentence or two with no name, and whatever the mail system adds."""
-        yield from self._maybe(0.25, "banner")
+        yield from self._maybe(0.25, "banner") or self._title(0.1)
         yield self._paragraph("request", "lookalike", "afterthought", "offtopic")
         if self._odds(0.85):
             yield from self._rule(0.15)
@@ -159,6 +166,9 @@ class Composer:
         """Long paragraphs that cite laws and letters, and end with no signature."""
         for _ in range(self._random.randint(2, 6)):
             kinds = self._random.choices(_FORMAL, k=self._random.choice((1, 1, 2, 3, 5, 8)))
+            # Terms and notices are retold in the middle of a paragraph.
+            if len(kinds) > 2 and self._odds(0.25):
+                kinds[1] = "footer"
             yield Piece("own", " ".join(self._one(kind).text for kind in kinds))
         if self._odds(0.15):
             style = self._random.choice(("{}. ", "({}) ", "( {} ) ", "{}) "))
@@ -166,7 +176,7 @@ class Composer:
                 yield Piece("own", style.format(number) + self._one("lookalike", "footer").text)
 
     def _letter(self) -> Iterator[Piece]:
-        yield from self._maybe(0.22, "banner")
+        yield from self._maybe(0.22, "banner") or self._title(0.08)
         yield from self._maybe(0.03, "banner")
         yield from self._maybe(0.4, "greeting")
         # Now and then the subject says it all.
@@ -189,7 +199,8 @@ class Composer:
         yield from self._maybe(0.08, *_LATE)
 
     def _plain(self) -> Iterator[Piece]:
-        yield from self._maybe(0.5, "greeting", "greeting", "headline")
+        yield from self._title(0.3)
+        yield from self._maybe(0.35, "greeting")
         yield from self._body()
         yield from self._maybe(0.4, "lookalike", "asides", "afterthought", "details")
         yield from self._maybe(0.4, "closing")
@@ -204,7 +215,7 @@ class Composer:
 
     def _report(self) -> Iterator[Piece]:
         """A long text, in which a line that only sounds like boilerplate is not."""
-        yield from self._maybe(0.6, "headline")
+        yield from self._title(0.7)
         kinds = self._random.choice((("technical", "paste"), ("lookalike", "request", "offtopic")))
         for _ in range(self._random.randint(1, 5)):
             yield self._paragraph(*kinds)
@@ -248,7 +259,7 @@ class Composer:
         yield from self._maybe(0.5, "afterthought", "lookalike")
 
     def _form(self) -> Iterator[Piece]:
-        yield from self._maybe(0.6, "headline")
+        yield from self._maybe(0.2, "banner") or self._title(0.75)
         for block in self._one("template").text.split("\n\n"):
             for line in block.split("\n"):
                 is_field = line.endswith(":") and self._odds(0.5)
@@ -256,6 +267,47 @@ class Composer:
                 yield Piece("own" if is_field else "template", line + answer)
             yield from self._maybe(0.8, "technical", "technical", "request", "paste", "answer")
         yield self._one("technical", "request")
+
+    def _choices(self) -> Iterator[Piece]:
+        """A form whose answers are picked from lists, each beside or below its heading."""
+        yield from self._maybe(0.2, "banner") or self._title(0.7)
+        style, is_beside = self._random.choice(_HEADINGS), self._odds(0.3)
+        count = self._random.randint(1, 7)
+        written_at = self._random.randint(0, count)
+        for number in range(count + 1):
+            field, answer = self._one("field").text, self._one("answer").text
+            if number == written_at:
+                yield self._one("request", "technical", "afterthought")
+            elif is_beside:
+                label = field if field.endswith("?") else f"{field}:"
+                yield Piece("own", f"**{label}** {answer}" if "*" in style else f"{label} {answer}")
+            else:
+                yield Piece("template", style.format(field))
+                yield Piece("own", f"*{answer}*" if self._odds(0.05) else answer)
+        yield from self._maybe(0.15, "footer")
+
+    def _answers(self) -> Iterator[Piece]:
+        """A form with no headings, as in an export or an example that has been cut before."""
+        yield from self._title(0.85)
+        for _ in range(self._random.randint(1, 2)):
+            for _ in range(self._random.randint(1, 7)):
+                yield self._one("answer")
+            yield self._one("technical", "technical", "request", "paste")
+        for _ in range(self._random.choice((0, 0, 1, 2, 3))):
+            yield self._one("answer")
+            yield from self._maybe(0.4, "technical", "error")
+
+    def _title(self, odds: float) -> list[Piece]:
+        """Exports often put the subject above the body."""
+        if not self._odds(odds):
+            return []
+        text = self._one("headline").text
+        if self._odds(0.25):
+            text = string.capwords(text)
+        if self._odds(0.2):
+            style = self._random.choice(("[{}] {}", "[{}] {}", "[{}]: {}", "{}: {}", "{1} ({0})"))
+            text = style.format(self._random.choice(_TAGS), text)
+        return [Piece("own", text)]
 
     def _mailshot(self) -> Iterator[Piece]:
         """With no words of a person above it, a promotion is the message, for the gate to judge."""
