@@ -156,24 +156,40 @@ class Desk:
             raise InputError(message.cause)
         return self._readers.prompter.prompt(message.text)
 
-    def train(self, *, tune: bool = False) -> "TrainingReport":
-        """Train the local reader now. `tune` first fine-tunes its encoder, and edits the desk."""
-        from firstread.readers.local.training.report import report_of
-        from firstread.readers.local.training.trainer import ReaderTrainer, tune_desk
+    def train(self, *, tune: bool = False, precision: float | None = None) -> "TrainingReport":
+        """Train the local reader now. Each option edits the desk.
 
+        `tune` first fine-tunes its encoder. `precision` sets the confidence under which tickets are
+        refused, so that this share of the others is read rightly.
+        """
+        from firstread.readers.local.training.precision import check_floor_can_be_set, set_floor
+        from firstread.readers.local.training.report import report_of
+        from firstread.readers.local.training.trainer import ReaderTrainer
+        from firstread.readers.local.training.tuning.candidates import tune_desk
+
+        if precision is not None:
+            check_floor_can_be_set(self.folder, precision)
         if tune:
             tune_desk(self.folder, self._progress)
-            self.folder = read_desk(self.folder.source.path)
-            self.spec, self._rulebook = self.folder.spec, Rulebook(self.folder.spec)
+            self._reload()
         if not (trained := ReaderTrainer(self.folder, self._progress).train(thorough=True)):
             raise InputError(f"{self.folder.path} has no examples; add them as examples.csv")
-        self._readers = Readers(self.folder, self._progress)
         reader, validation = trained
-        return report_of(self.spec, reader.model, validation)
+        report = report_of(self.spec, read_examples(self.folder), reader.model, validation)
+        self._readers = Readers(self.folder, self._progress)
+        if precision is not None:
+            set_floor(self.folder, report, precision, self._progress)
+            self._reload()
+        return report
 
     def reader(self, name: str | Reader | None = None) -> Reader:
         """Return a reader by name. The default is `local`, or `cascade` once an LLM is set up."""
         return self._readers.get(name) if name is None or isinstance(name, str) else name
+
+    def _reload(self) -> None:
+        self.folder = read_desk(self.folder.source.path)
+        self.spec, self._rulebook = self.folder.spec, Rulebook(self.folder.spec)
+        self._readers = Readers(self.folder, self._progress)
 
     def _test_set(self, file: FilePath, options: RunOptions) -> "TestSet":
         from firstread.evaluation.test_set import TestSet

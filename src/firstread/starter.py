@@ -19,8 +19,11 @@ from firstread.desk.folder import DESK_FILE, DeskFolder, read_desk
 from firstread.desk.json_schema import SCHEMA_FILE, desk_schema_text
 from firstread.desk.layout import inline
 from firstread.desk.source import Source
+from firstread.encoders import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
 from firstread.errors import InputError
 from firstread.intake.column_notes import noting_columns
+from firstread.language.codes import ENGLISH
+from firstread.language.detection import is_in_none_of
 from firstread.parts.own_words import own_words
 from firstread.tables.columns import Columns, with_synonyms
 from firstread.tables.rows import Row
@@ -142,6 +145,7 @@ def _write_from_labels(
     desk_file = template.substitute(
         name=inline(name or "desk"),
         refusal=_REFUSAL,
+        encoder=_encoder_for([" ".join(text.values()) for text, _ in rows]),
         values="\n".join(_value_yaml(label, phrases.get(label, [])) for label in labels),
         queues="\n".join(f"  {label}:" for label in queued),
         rows="\n".join(
@@ -149,6 +153,12 @@ def _write_from_labels(
         ),
     )
     (draft / DESK_FILE).write_text(desk_file, "utf-8")
+
+
+def _encoder_for(texts: Sequence[str]) -> str:
+    """Return the English encoder, which is the better one, unless most texts are not English."""
+    others = sum(is_in_none_of([ENGLISH], text) for text in texts)
+    return MULTILINGUAL_ENCODER if 2 * others > len(texts) else ENGLISH_ENCODER
 
 
 def _labelled_rows(
@@ -159,8 +169,9 @@ def _labelled_rows(
     options: TableOptions,
     progress: Progress,
 ) -> Iterator[tuple[dict[str, str], T]]:
-    """Yield each usable row's masked own words, and what `parse` makes of the row.
+    """Yield each usable row's masked words, and what `parse` makes of the row.
 
+    Boilerplate stays, since examples are cut when they are read, as tickets are.
     `labels` gives the headings of the label columns. A row with nothing in `main` is left out.
     """
     columns = Columns(
@@ -173,7 +184,7 @@ def _labelled_rows(
             try:
                 row.check()
                 said = own_words(row.text("subject"), row.text("body"))
-                text = {"subject": said.subject, "body": said.body}
+                text = {"subject": said.subject, "body": said.uncut_body}
                 if not any(text.values()):
                     raise InputError("the row has no text")
                 if row.text(main).strip().casefold() in _PLACEHOLDERS:

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from firstread.desk.editor import EditError, Insert, Move, Put, Remove, apply_edits, with_key
+from firstread.desk.editor import EditError, Insert, Move, Put, Remove, apply_edits
 from firstread.desk.source import load
 
 
@@ -22,7 +22,7 @@ from firstread.desk.source import load
     ],
 )
 def test_a_key_is_set_and_all_else_is_kept(text, others):
-    edited = with_key(text, ("reader", "tuned"), "0123")
+    edited = apply_edits(text, [Put(("reader", "tuned"), "0123")])[0]
     assert YAML(typ="safe").load(edited) == {"name": "a", "reader": {"tuned": "0123", **others}}
     assert "# kept" in edited
 

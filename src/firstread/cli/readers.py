@@ -27,19 +27,29 @@ def train(
     tune: Annotated[
         bool, typer.Option("--tune", help="First fine-tune an encoder. Needs the tune extra.")
     ] = False,
+    precision: Annotated[
+        float | None,
+        typer.Option(
+            help="The share of answered tickets that must be right, such as 0.9 or 90."
+            " Sets the confidence under which the desk refuses.",
+        ),
+    ] = None,
     format: options.ReportFormat = options.ReportFormat.table,
 ) -> None:
     """Train the local reader now, and report how it does on examples that it had not seen."""
     from firstread.api import load_desk
 
     with TerminalProgress() as progress:
-        report = load_desk(folder or desk, progress=progress).train(tune=tune)
+        loaded = load_desk(folder or desk, progress=progress)
+        share = precision / 100 if precision and precision > 1 else precision
+        report = loaded.train(tune=tune, precision=share)
     if format is options.ReportFormat.json:
         print_json(report)
     else:
         from firstread.cli.views.training import show_training
+        from firstread.readers.local.training.precision import floor_of
 
-        show_training(report)
+        show_training(report, floor_of(loaded.spec))
 
 
 def learn(

@@ -14,7 +14,8 @@ $values
 
 reader:
   # Downloaded from Hugging Face at the first training. Remove the line to use words alone.
-  encoder: Xenova/all-MiniLM-L6-v2
+  encoder: $encoder
+  tokens: 128  # How much of a long ticket the encoder reads. More is slower.
 
 queues:
 $queues

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, Literal
 
 from ruamel.yaml import YAML
@@ -14,8 +15,9 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node
 
 from firstread.desk.layout import Layout, block_entry, block_item, fits, inline
-from firstread.desk.source import load
+from firstread.desk.source import Source, load
 from firstread.errors import InputError, format_value
+from firstread.util.files import atomic_write
 
 # In a mapping, a key. In a list: an item's `id` or `name`, a whole item, or a position.
 Step = str | int | dict[str, Any]
@@ -97,9 +99,11 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> tuple[str, list[Edit]]:
     return text, undo
 
 
-def with_key(text: str, keys: Sequence[str], value: str) -> str:
-    """Return the text with `value` set at `keys`, adding any sections that are missing."""
-    return apply_edits(text, [Put(tuple(keys), value)])[0]
+def edit_file(path: Path, edits: Iterable[Edit]) -> None:
+    """Apply the edits to a desk file as it is now, which may not be as it was when loaded."""
+    text, _ = apply_edits(Source.read(path).text, edits)
+    with atomic_write(path) as out:
+        out.write(text.encode())
 
 
 @lru_cache(maxsize=4)

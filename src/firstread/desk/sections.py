@@ -15,6 +15,7 @@ from firstread.desk.fields import (
     Section,
     as_list,
 )
+from firstread.encoders import MULTILINGUAL_ENCODER
 
 Remedy = Literal["named", "refund", "cancellation"]
 AnswerKind = Literal["none", "link", "text"]
@@ -118,6 +119,9 @@ class JudgeSettings(Section):
     tree_pin: Annotated[str, Field(pattern="^[0-9a-f]{12,64}$")] | None = None
 
 
+_Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
+
 class Shrink(Section):
     layers: Annotated[int, Field(ge=1)]
     width: Annotated[int, Field(ge=32)]
@@ -130,15 +134,23 @@ class Tune(Section):
     epochs: Annotated[int, Field(ge=1, le=100)] = 4
     learning_rate: Annotated[float, Field(gt=0, lt=1)] = 1.5e-4
     shrink: Shrink | None = None
+    multilingual: bool = False
+    """Whether the multilingual encoder is tuned too."""
 
 
 class ReaderSettings(Section):
     encoder: Name | None = None
-    """A pretrained ONNX encoder: its hub name, or a folder."""
-    tuned: Annotated[str, Field(pattern="^[0-9a-f]{64}$")] | None = None
+    """A pretrained encoder: its hub name, or a folder."""
+    tuned: _Digest | None = None
     """The SHA-256 of model/encoder.onnx, which is then used in place of `encoder`."""
-    sure_above: Probability = 0.99
+    multilingual: Name | None = MULTILINGUAL_ENCODER
+    """The encoder for other languages, on a desk that has an encoder at all."""
+    tuned_multilingual: _Digest | None = None
+    """The SHA-256 of model/multilingual.safetensors, which is then added to it."""
+    tokens: Annotated[int, Field(ge=16, le=512)] = 384
+    """How much of a ticket an encoder reads."""
+    sure_above: Probability | None = None
     ask_below: Probability = 0.9
     languages: Names = ()
-    """Languages to read although the desk has no examples in them."""
+    """Languages without examples that `encoder` reads, in place of `multilingual`."""
     tune: Annotated[Tune, BlankIsDefault] = Tune()

@@ -53,6 +53,11 @@ def probability_of(languages: Collection[str], text: str) -> float:
     return min(1.0, sum(found.get(code, 0.0) for code in set(languages))) if found else 1.0
 
 
+def is_in_none_of(languages: Collection[str], text: str) -> bool:
+    """Return whether all of `languages` are ruled out, even if the text's own is not clear."""
+    return language_of(text) not in languages and probability_of(languages, text) < _RULED_OUT
+
+
 def languages_of(texts: Sequence[str]) -> tuple[str, ...]:
     """Return the codes of the languages that a fair share of `texts` is in."""
     sample = texts[:: len(texts) // _TEXTS_SAMPLED + 1]

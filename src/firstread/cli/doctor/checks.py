@@ -10,9 +10,9 @@ from firstread.cli.doctor.services import check_connectors, check_llm
 from firstread.cli.doctor.store import check_folder, check_secrets, check_store, served_desk
 from firstread.desk.examples import read_junk
 from firstread.desk.folder import DeskFolder, find_desk, read_desk
-from firstread.errors import DeskError, FirstreadError, InputError
+from firstread.errors import DeskError, FirstreadError
 from firstread.readers.local.model import Model
-from firstread.readers.local.training import encoders
+from firstread.readers.local.training.encoders import Tuned, main_encoder, multilingual_encoder
 from firstread.readers.local.training.trainer import ReaderTrainer
 from firstread.settings import Settings, home
 from firstread.tables.table import TableOptions
@@ -117,21 +117,15 @@ def check_models(desk: DeskFolder) -> Iterator[Finding]:
 
 
 def _check_encoder(desk: DeskFolder, train: str) -> Iterator[Finding]:
-    settings = desk.spec.reader
-    if settings.tuned:
-        encoders.tuned_encoder(desk).open()
+    files, name = main_encoder(desk), desk.spec.reader.encoder
+    if isinstance(files, Tuned):
+        files.open(QUIET)
         yield ok("the tuned encoder is the pinned one, and loads")
-    elif name := settings.encoder:
-        try:
-            files = encoders.encoder_in_folder(desk, name) or encoders.downloaded_encoder(name)
-        except ValueError:
-            raise InputError(f"{name!r} is neither a folder nor a name on Hugging Face") from None
-        if not files:
-            yield warning(f"the encoder {name} is not downloaded", f"Run {train} with a network.")
-            return
-        try:
-            files.open()
-        except InputError as error:
-            yield fault(error, f"Replace {files.model.resolve()}, or delete it and run {train}.")
-        else:
-            yield ok(f"the encoder {name} loads")
+    elif files and not files.is_ready:
+        lacks = "is not converted" if files.is_local else "is not downloaded"
+        yield warning(f"the encoder {name} {lacks}", f"Run {train} with a network.")
+    elif files:
+        files.open(QUIET)
+        yield ok(f"the encoder {name} loads")
+    if (other := multilingual_encoder(desk)) and other.is_ready:
+        yield ok(f"the encoder of other languages, {other.name}, is here")

@@ -21,9 +21,9 @@ from firstread.intake.spam.layout import layout_of, without_addresses
 from firstread.intake.spam.model import PERSON, REPORT, edges_of
 from firstread.language.detection import languages_of
 from firstread.readers.local.heads import ON_TOPIC, Heads
-from firstread.readers.local.model import Model, Stage
-from firstread.readers.local.training.learners import WordTable
-from firstread.readers.local.word_model import Floats, Lexicon, WordModel, features_of
+from firstread.readers.local.model import Model, Source, Stage
+from firstread.readers.local.training.words import WordTable
+from firstread.readers.local.word_model import Floats, Lexicon, WordModel
 from firstread.util.progress import Progress
 from firstread.util.text import split_sentences
 
@@ -151,7 +151,7 @@ def _fit_spam(matrix: csr_array, rows: Sequence[Row], own: int) -> tuple[Weights
 def _fit_person(lexicon: Lexicon, texts: Sequence[Row]) -> Weights:
     """Fit the sentences of people against those of spam, to find one above or below a scam."""
     rows = [row._replace(text=sentence) for row in texts for sentence in edges_of(row.text)]
-    matrix = WordTable.in_lexicon(lexicon, (features_of(row.text).hashes for row in rows)).matrix
+    matrix = WordTable.in_lexicon(lexicon, (row.text for row in rows)).matrix
     is_person = np.array([not row.is_junk for row in rows])
     folds, shares = np.array([row.fold for row in rows]), np.ones(len(rows))
     scores = _held_out_scores(matrix, is_person, folds, shares)
@@ -175,8 +175,7 @@ def _fit_watched(lexicon: Lexicon, examples: Sequence[str], junk: Sequence[str])
     sentences = [sentence for text in examples for sentence in split_sentences(text)]
     ours = [*examples, *(each for each in sentences if len(each.split()) >= _LEAST_SENTENCE_WORDS)]
     theirs = [sentence for text in junk for sentence in split_sentences(text)]
-    hashed = (features_of(text).hashes for text in [*ours, *theirs])
-    matrix = WordTable.in_lexicon(lexicon, hashed).matrix
+    matrix = WordTable.in_lexicon(lexicon, [*ours, *theirs]).matrix
     return _fit(matrix, np.arange(matrix.shape[0]) < len(ours), np.ones(matrix.shape[0]))
 
 
@@ -200,4 +199,5 @@ def _model(lexicon: Lexicon, fits: dict[str, Weights], languages: tuple[str, ...
     weights = np.column_stack([sign * each for each, _ in fits.values() for sign in (1, -1)])
     bias = np.array([sign * each for _, each in fits.values() for sign in (1, -1)])
     words = WordModel(lexicon, weights.astype(np.float32), bias.astype(np.float32))
-    return Model(heads, words, None, np.ones((len(Stage), 2, heads.width)), 0.5, languages)
+    scales = np.ones((len(Stage), len(Source), heads.width))
+    return Model(heads, words, {}, scales, (0.5,) * len(Stage), languages)

@@ -1,123 +1,149 @@
-"""Classifying one short text: by its words where they suffice, and otherwise with the encoder."""
+"""Classifying one digest: by its words where they suffice, and otherwise with an encoder too."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
-
-import numpy as np
+from typing import NamedTuple
 
 from firstread.desk.schema import DeskSpec
-from firstread.language.detection import language_of
-from firstread.readers.local.encoder import Encoder, workers
-from firstread.readers.local.model import Model, Stage
-from firstread.readers.local.word_model import Floats, Lookup, WordModel, features_of
-from firstread.util.text import split_sentences, split_words
+from firstread.encoders import MULTILINGUAL_ENCODER, MULTILINGUAL_LANGUAGES
+from firstread.encoders.encoder import Encoder, workers
+from firstread.encoders.hub import UnavailableError
+from firstread.language.codes import ENGLISH, NAMES
+from firstread.language.detection import is_in_none_of, language_of
+from firstread.readers.local.model import Model, Source, Stage
+from firstread.readers.local.multilingual import Multilingual
+from firstread.readers.local.word_model import Features, Floats, Lookup
 
-# Past this, one sentence counts for too little for the word model's confidence to be trusted.
+# A text whose words the examples mostly have is in their language, whatever it looks like.
+_FAMILIAR_COVERAGE = 0.7
+# The encoder's cost grows with a text's length, and so does the doubt that is worth it.
+_DOUBT_PER_WORD, _MOST_DOUBT = 0.002, 0.2
+# Past this, a watched value in one sentence counts for too little for words to be trusted alone.
 _MAX_WORDS_ALONE = 70
 _WATCH_MARGIN = 10
-_STATES_A_FACT = 0.4
-# Shorter sentences are often a subject line or an error message, and too short to judge.
-_MIN_ASIDE_WORDS = 5
+
+
+class Answer(NamedTuple):
+    stage: Stage
+    probabilities: Floats
 
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
+    model: Model
     lookup: Lookup
-    language: str | None
-    """Set only if the desk has no examples in it."""
-    stage: Stage
-    answer: Floats | Future[Floats]
+    pending: Answer | Future[Answer]
+    unreadable: str | None = None
+    """Why the text's language cannot be read."""
 
     @property
-    def probabilities(self) -> Floats:
+    def answer(self) -> Answer:
         """Waits for the encoder, so start many predictions before looking at any."""
-        return self.answer.result() if isinstance(self.answer, Future) else self.answer
+        return self.pending.result() if isinstance(self.pending, Future) else self.pending
 
 
 class Classifier:
-    def __init__(self, spec: DeskSpec, model: Model, open_encoder: Callable[[], Encoder]) -> None:
-        self._settings, self._model, self._open_encoder = spec.reader, model, open_encoder
-        main = model.heads[spec.main_fact]
-        self.watched = {
-            value: (main.column(value), watch.chance)
-            for value, watch in spec.watched.items()
-            if value in main.values
-        }
-        self._stated = [
-            head.column(value)
-            for head in model.heads
-            if (fact := spec.facts.get(head.name))
-            for value in head.values
-            if value != fact.unknown
-        ]
+    def __init__(
+        self,
+        spec: DeskSpec,
+        model: Model,
+        open_encoder: Callable[[], Encoder | None],
+        multilingual: Multilingual | None,
+    ) -> None:
+        self._spec, self._settings, self._model = spec, spec.reader, model
+        self._open_encoder, self._multilingual = open_encoder, multilingual
 
-    def predict(self, text: str) -> Prediction:
-        """Return a prediction at once. The encoder's part, if any, runs in the background."""
+    def predict(self, text: str, features: Features) -> Prediction:
+        """Return a prediction at once. An encoder's part, if any, runs in the background."""
         model = self._model
-        text, lookup = self._without_asides(text)
+        lookup = model.words.lexicon.look_up(features)
         scores = model.words.score(lookup)
-        probs = model.probabilities(Stage.WORDS, scores)
-        language = language_of(text) if model.languages and lookup.coverage < 0.7 else None
-        language = None if language in model.languages else language
-        if language:
-            stage = Stage.ENCODER if language in self._settings.languages else Stage.WORDS
-        else:
-            stage = Stage.WORDS if self._is_sure(lookup, probs) else Stage.BOTH
-        if stage is Stage.WORDS or model.vectors is None:
-            return Prediction(lookup, language, Stage.WORDS, probs)
-        encoder, vectors = self._encoder, model.vectors
+        alone = Answer(Stage.WORDS, model.probabilities(Stage.WORDS, {Source.WORDS: scores}))
+        language = language_of(text)
+        if self.is_foreign(text) and lookup.coverage < _FAMILIAR_COVERAGE:
+            if language in self._settings.languages and Source.ENCODER in model.vectors:
+                return self._with_encoder(Stage.ENCODER, text, lookup, alone)
+            try:
+                return self._with_multilingual(Stage.MULTILINGUAL, text, features, language)
+            except UnavailableError as error:
+                name = NAMES.get(language or "", "another language")
+                return Prediction(model, lookup, alone, f"it is in {name}, and {error}")
+        if is_sure(self._spec, model, len(features.words), alone.probabilities):
+            return Prediction(model, lookup, alone)
+        if (
+            model.other_than_english is Stage.WORDS_AND_MULTILINGUAL
+            and language in model.languages
+            and language != ENGLISH
+        ):
+            try:
+                return self._with_multilingual(model.other_than_english, text, features, None)
+            except UnavailableError:
+                return Prediction(model, lookup, alone)
+        if Source.ENCODER not in model.vectors:
+            return Prediction(model, lookup, alone)
+        return self._with_encoder(Stage.WORDS_AND_ENCODER, text, lookup, alone)
 
-        def with_encoder() -> Floats:
-            return model.probabilities(stage, scores, vectors.score(encoder.result().encode(text)))
+    def is_foreign(self, text: str) -> bool:
+        """Return whether a text looks to be in a language that the examples are not in."""
+        return bool(self._model.languages) and is_in_none_of(self._model.languages, text)
 
-        return Prediction(lookup, language, stage, workers().submit(with_encoder))
+    def _with_encoder(self, stage: Stage, text: str, lookup: Lookup, alone: Answer) -> Prediction:
+        model, opened = self._model, self._encoder
 
-    def _without_asides(self, text: str) -> tuple[str, Lookup]:
-        """Return the text without sentences that only demand or instruct, and its lookup."""
-        lookup, asides = self._look_up(text), self._model.asides
-        found = asides and set(filter(self._is_safe_to_drop, _asides_in(asides, text, lookup)))
-        kept = "\n".join(s for s in split_sentences(text) if s not in found) if found else ""
-        return (kept, self._look_up(kept)) if kept else (text, lookup)
+        def answer() -> Answer:
+            encoder = opened.result()
+            return _answer(model, encoder, stage, text, lookup) if encoder else alone
 
-    def _is_safe_to_drop(self, sentence: str) -> bool:
-        """Return whether a sentence states no fact. A demand may also state one."""
-        model = self._model
-        probs = model.probabilities(Stage.WORDS, model.words.score(self._look_up(sentence)))
-        return bool(probs[self._stated].max(initial=0) < _STATES_A_FACT)
+        if stage is Stage.ENCODER and not opened.result():
+            return Prediction(model, lookup, alone, "its language needs the desk's encoder")
+        return Prediction(model, lookup, workers().submit(answer))
 
-    def _look_up(self, text: str) -> Lookup:
-        return self._model.words.lexicon.look_up(features_of(text))
-
-    def _is_sure(self, lookup: Lookup, probs: Floats) -> bool:
-        return (
-            len(lookup.features.words) <= _MAX_WORDS_ALONE
-            and self._model.heads.best(probs).prod() > self._settings.sure_above
-            and not any(
-                threshold / _WATCH_MARGIN < probs[column] < 0.5
-                for column, threshold in self.watched.values()
-            )
-        )
+    def _with_multilingual(
+        self, stage: Stage, text: str, features: Features, unseen: str | None
+    ) -> Prediction:
+        is_default = self._settings.multilingual == MULTILINGUAL_ENCODER
+        is_beyond_it = is_default and unseen and unseen not in MULTILINGUAL_LANGUAGES
+        if is_beyond_it or not self._multilingual:
+            raise UnavailableError("the desk has no examples in that language")
+        model, encoder = self._multilingual.get()
+        lookup = model.words.lexicon.look_up(features)
+        pending = workers().submit(_answer, model, encoder, stage, text, lookup)
+        return Prediction(model, lookup, pending)
 
     @cached_property
-    def _encoder(self) -> Future[Encoder]:
+    def _encoder(self) -> Future[Encoder | None]:
         """The encoder, loaded in the background ahead of every text in the workers' queue."""
         return workers().submit(self._open_encoder)
 
 
-def _asides_in(model: WordModel, text: str, lookup: Lookup) -> Iterator[str]:
-    """Yield the sentences that `model`, which has one column, scores above zero."""
-    sentences = split_sentences(text)
-    if len(sentences) < 2:
-        return
-    support, start = np.cumsum(model.support(lookup, 0)).tolist(), 0
-    for sentence in sentences:
-        end = min(start + len(split_words(sentence)), len(support))
-        # The whole text's features are at hand, and they rule out nearly every sentence.
-        may_be = end - start >= _MIN_ASIDE_WORDS and support[end - 1] > (
-            support[start - 1] if start else 0
-        )
-        if may_be and model.score(model.lexicon.look_up(features_of(sentence)))[0] > 0:
-            yield sentence
-        start = end
+def is_sure(spec: DeskSpec, model: Model, words: int, probs: Floats) -> bool:
+    """Return whether the word model may answer alone, with `probs`, for a text of this length."""
+    if (least := spec.reader.sure_above) is None:
+        least = 1 - min(words * _DOUBT_PER_WORD, _MOST_DOUBT)
+    if model.heads.best(probs).prod() <= least:
+        return False
+    return not any(
+        words > _MAX_WORDS_ALONE or threshold / _WATCH_MARGIN < probs[column] < 0.5
+        for column, threshold in watched_columns(spec, model).values()
+    )
+
+
+def watched_columns(spec: DeskSpec, model: Model) -> dict[str, tuple[int, float]]:
+    """Return each watched value's column, and the probability at which it is suspected."""
+    main = model.heads[spec.main_fact]
+    return {
+        value: (main.column(value), watch.chance)
+        for value, watch in spec.watched.items()
+        if value in main.values
+    }
+
+
+def _answer(model: Model, encoder: Encoder, stage: Stage, text: str, lookup: Lookup) -> Answer:
+    *others, source = stage.sources
+    vectors = model.vectors[source]
+    scores = {source: vectors.score(encoder.encode(text, vectors.style, vectors.tokens))}
+    if others:
+        scores[Source.WORDS] = model.words.score(lookup)
+    return Answer(stage, model.probabilities(stage, scores))

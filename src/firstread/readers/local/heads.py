@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from firstread.encoders.encoder import MAX_TOKENS, Style
 from firstread.readers.local.word_model import Floats
 from firstread.reading import Value
 
@@ -65,6 +66,11 @@ class VectorModel:
     weights: Floats
     bias: Floats
     anchors: Floats | None = None
+    style: Style = Style()  # noqa: RUF009
+    tokens: int = MAX_TOKENS
+    """With `style`, how the examples were encoded, and so how a ticket must be."""
+    stamp: str = ""
+    """Of the encoder."""
 
     def score(self, vector: Floats) -> Floats:
         # einsum stays on its own thread, where BLAS would compete with the encoder for cores.

@@ -1,101 +1,85 @@
-"""The `local` reader: turns the classifier's probabilities into readings, of long texts too."""
+"""The `local` reader: turns the classifier's probabilities into readings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from hashlib import blake2b
 
 import numpy as np
 
 from firstread.desk.schema import DeskSpec
+from firstread.encoders.encoder import Encoder
 from firstread.message import Message
 from firstread.readers.keywords import KeywordReader
-from firstread.readers.local.classifier import Classifier, Prediction
-from firstread.readers.local.encoder import Encoder
-from firstread.readers.local.heads import ON_TOPIC
-from firstread.readers.local.model import Model, Stage
-from firstread.readers.local.passages import LONG_CHARACTERS, digest_of, passages_of
-from firstread.readers.local.word_model import Floats
+from firstread.readers.local.classifier import Classifier, Prediction, watched_columns
+from firstread.readers.local.digest import digest_of
+from firstread.readers.local.heads import ON_TOPIC, Head
+from firstread.readers.local.model import Model
+from firstread.readers.local.multilingual import Multilingual
+from firstread.readers.local.passages import sentences_of
+from firstread.readers.local.watch import find_watched
+from firstread.readers.local.word_model import Floats, features_of
 from firstread.reading import Reading, Value
 
-# A passage out of its context raises more false alarms than a whole ticket, so it needs more.
-_PASSAGE_ALARM = 0.4
-_WATCHED_WEIGHT = 3
-_PLAINLY_STATED = 0.9
+# An encoder has read all of a text with fewer characters than this for each of its tokens.
+_CHARACTERS_PER_TOKEN = 2.5
 _CACHE_SIZE = 1_000
 
 
 class LocalReader:
     name = "local"
 
-    def __init__(self, spec: DeskSpec, model: Model, open_encoder: Callable[[], Encoder]) -> None:
-        self._spec, self.model = spec, model
-        self._classifier = Classifier(spec, model, open_encoder)
-        self._fact_heads = [head for head in model.heads if head.name != ON_TOPIC]
-        self._main = model.heads[spec.main_fact]
-        self._off_topic = model.heads[ON_TOPIC].column(False)
+    def __init__(
+        self,
+        spec: DeskSpec,
+        model: Model,
+        open_encoder: Callable[[], Encoder | None],
+        multilingual: Multilingual | None = None,
+    ) -> None:
+        self._spec, self.model, self.multilingual = spec, model, multilingual
+        self._classifier = Classifier(spec, model, open_encoder, multilingual)
         self._recent: dict[bytes, Reading] = {}
-        self._keywords = KeywordReader(spec) if len(self._fact_heads) < len(spec.facts) else None
+        has_every_fact = all(name in model.heads for name in spec.facts)
+        self._keywords = None if has_every_fact else KeywordReader(spec)
+        tokens = min([spec.reader.tokens, *(each.tokens for each in model.vectors.values())])
+        self._longest_read_whole = tokens * _CHARACTERS_PER_TOKEN
 
     def read(self, messages: Sequence[Message]) -> list[Reading]:
-        keys = [blake2b(message.text.encode(), digest_size=16).digest() for message in messages]
+        texts = [message.text for message in messages]
+        keys = [blake2b(text.encode(), digest_size=16).digest() for text in texts]
         recent = self._recent
-        texts = {
-            k: message.text for k, message in zip(keys, messages, strict=True) if k not in recent
-        }
-        predictions = {key: self._predict(text) for key, text in texts.items()}
-        recent.update(
-            {key: self._reading(texts[key], *found) for key, found in predictions.items()}
-        )
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in recent}
+        predictions = {key: self._predict(text) for key, text in new.items()}
+        readings = {key: self._reading(new[key], *found) for key, found in predictions.items()}
+        # A language that cannot be read now may be readable in a minute.
+        recent.update({key: readings[key] for key in new if not predictions[key][0].unreadable})
         if len(recent) > _CACHE_SIZE:
             # A new dict, since another thread may be reading from this one.
             self._recent = {}
-        return [recent[key] for key in keys]
+        return [readings.get(key) or recent[key] for key in keys]
 
-    def _predict(self, text: str) -> tuple[Prediction, set[str]]:
-        """Return the prediction, and the watched values that a long text's passages suggest."""
-        if len(text) <= LONG_CHARACTERS:
-            return self._classifier.predict(text), set()
-        passages = passages_of(text)
-        predictions = [self._classifier.predict(passage) for passage in passages]
-        alarms = {
-            value
-            for value, (column, _) in self._classifier.watched.items()
-            if any(
-                not o.language and o.probabilities[column] >= _PASSAGE_ALARM for o in predictions
-            )
-        }
-        weights = [self._weight(prediction) for prediction in predictions]
-        return self._classifier.predict(digest_of(passages, weights)), alarms
+    def _predict(self, text: str) -> tuple[Prediction, Collection[str]]:
+        """Return the prediction, and the watched values that any part of the text suggests."""
+        read, features, unread = digest_of(text, self.model.asides)
+        if not self._spec.watched:
+            return self._classifier.predict(read, features), ()
+        if len(read) > self._longest_read_whole:
+            unread = [*sentences_of(read), *unread]
+        if alarms := find_watched(self._spec, self.model, self._classifier, unread):
+            opening = read[: int(self._longest_read_whole)]
+            read = "\n".join([*dict.fromkeys(alarms.values()), opening])
+            features = features_of(read)
+        return self._classifier.predict(read, features), alarms
 
-    def _weight(self, prediction: Prediction) -> float:
-        """Return how informative a passage is. Its theme counts most, above all a watched one."""
-        probs = prediction.probabilities
-        if self._unreadable_language(prediction):
-            return 0.0
-        weight = surest_detail = 0.0
-        for head in self._fact_heads:
-            unknown = self._spec.facts[head.name].unknown
-            stated = max(
-                (probs[head.column(value)] for value in head.values if value != unknown),
-                default=0,
-            )
-            weight += stated if head is self._main else stated / 2
-            if head is not self._main:
-                surest_detail = max(surest_detail, stated)
-        weight += _WATCHED_WEIGHT * sum(probs[c] for c, _ in self._classifier.watched.values())
-        weight *= 1 - probs[self._off_topic]
-        # A detail with no theme beside it looks off-topic, however plainly it is stated.
-        return float(max(weight, surest_detail) if surest_detail > _PLAINLY_STATED else weight)
-
-    def _reading(self, text: str, prediction: Prediction, alarms: set[str]) -> Reading:
-        spec, main, probs = self._spec, self._main, prediction.probabilities
+    def _reading(self, text: str, prediction: Prediction, alarms: Collection[str]) -> Reading:
+        spec, model, probs = self._spec, prediction.model, prediction.answer.probabilities
+        main = model.heads[spec.main_fact]
         facts: dict[str, Value] = dict(
             self._keywords.read_text(text).facts if self._keywords else spec.unknown_facts
         )
-        facts |= {h.name: h.values[probs[h.columns].argmax()] for h in self._fact_heads}
+        facts |= {h.name: h.values[probs[h.columns].argmax()] for h in model.heads if h.name}
         theme = facts[main.name]
         confidence = float(probs[main.column(theme)])
-        relied_on = self.model.words.evidence(prediction.lookup, main.column(theme))
-        if unreadable := self._why_unreadable(prediction):
+        relied_on = model.words.evidence(prediction.lookup, main.column(theme))
+        if unreadable := _why_unreadable(prediction):
             # A guess at text that cannot be read must not outrank the refusal.
             confidence, relied_on = 0.0, ()
             if theme in spec.watched:
@@ -104,32 +88,30 @@ class LocalReader:
             facts,
             round(confidence, 4),
             self.name,
-            self.model.version,
-            runner_up=self._runner_up(probs, facts[main.name]),
+            model.version,
+            runner_up=_runner_up(main, probs, facts[main.name]),
             relied_on=relied_on,
             suspected=tuple(
                 value
-                for value, (column, threshold) in self._classifier.watched.items()
+                for value, (column, threshold) in watched_columns(spec, model).items()
                 if value != facts[main.name]
                 and (value in alarms or probs[column] >= (0.5 if unreadable else threshold))
             ),
             unreadable=unreadable,
-            all_right=0.0 if unreadable else round(float(self.model.heads.best(probs).prod()), 4),
+            all_right=0.0 if unreadable else round(float(model.heads.best(probs).prod()), 4),
         )
 
-    def _why_unreadable(self, prediction: Prediction) -> str | None:
-        if not prediction.lookup.features.words:
-            return "it has no words"
-        if language := self._unreadable_language(prediction):
-            return f"it is in a language that the desk has no examples in (probably {language})"
-        if prediction.probabilities[self._off_topic] > self.model.off_topic_above:
-            return "it is off-topic"
-        return None
 
-    @staticmethod
-    def _unreadable_language(prediction: Prediction) -> str | None:
-        return None if prediction.stage is Stage.ENCODER else prediction.language
+def _why_unreadable(prediction: Prediction) -> str | None:
+    model, (stage, probs) = prediction.model, prediction.answer
+    if not prediction.lookup.features.words:
+        return "it has no words"
+    if prediction.unreadable:
+        return prediction.unreadable
+    is_off_topic = probs[model.heads[ON_TOPIC].column(False)] > model.off_topic_above[stage]
+    return "it is off-topic" if is_off_topic else None
 
-    def _runner_up(self, probs: Floats, theme: Value) -> Value:
-        likeliest = np.argsort(-probs[self._main.columns], kind="stable")[:2]
-        return next((v for index in likeliest if (v := self._main.values[index]) != theme), None)
+
+def _runner_up(main: Head, probs: Floats, theme: Value) -> Value:
+    likeliest = np.argsort(-probs[main.columns], kind="stable")[:2]
+    return next((value for index in likeliest if (value := main.values[index]) != theme), None)

@@ -6,15 +6,10 @@ import numpy as np
 
 from firstread.desk.examples import Example
 from firstread.desk.folder import DeskFolder
+from firstread.encoders.encoder import workers
+from firstread.encoders.hub import UnavailableError
 from firstread.errors import format_value
-from firstread.readers.local.encoder import Encoder, workers
-from firstread.readers.local.training.cache import DeskCache
-from firstread.readers.local.training.encoders import (
-    UnavailableError,
-    encoder_in_folder,
-    encoder_on_hub,
-)
-from firstread.readers.local.training.examples import training_examples
+from firstread.readers.local.training.trainer import ReaderTrainer
 from firstread.readers.local.training.vectors import Vectors
 from firstread.readers.local.word_model import Floats
 from firstread.review.themes.clusters import normalize
@@ -29,8 +24,8 @@ _ROWS_AT_ONCE = 500
 class TopicSpace:
     """An encoder whose vectors shrink the directions in which examples of one theme differ."""
 
-    def __init__(self, encoder: Encoder, examples: Floats, themes: Sequence[str]) -> None:
-        self._encoder, self._centre = encoder, examples.mean(axis=0)
+    def __init__(self, vectors: Vectors, examples: Floats, themes: Sequence[str]) -> None:
+        self._vectors, self._centre = vectors, examples.mean(axis=0)
         labels, phrasing = np.array(themes), examples.copy()
         for theme in set(themes):
             phrasing[labels == theme] -= examples[labels == theme].mean(axis=0)
@@ -41,7 +36,7 @@ class TopicSpace:
 
     def embed(self, texts: Sequence[str]) -> Floats:
         starts = (text[:MOST_CHARACTERS] for text in texts)
-        return self._project(np.stack(list(workers().map(self._encoder.encode, starts))))
+        return self._project(np.stack(list(workers().map(self._vectors.encode, starts))))
 
     def similarity_to_examples(self, vectors: Floats) -> Floats:
         """Return each vector's mean cosine with its nearest examples."""
@@ -68,10 +63,15 @@ def topic_space_of(desk: DeskFolder, examples: Sequence[Example]) -> TopicSpace 
 
     A tuned encoder is not used, since it maps all unseen topics close together.
     """
-    spec = desk.spec
-    if not (name := spec.reader.encoder):
+    spec, trainer = desk.spec, ReaderTrainer(desk, QUIET)
+    try:
+        vectors = trainer.pretrained_vectors()
+    except UnavailableError:
         return None
-    training = training_examples(spec, examples)
+    if not vectors:
+        return None
+    # All that training encodes, since the cache keeps only what it was last asked for.
+    training = trainer.training_set(examples)
     own = [
         row
         for row, example in enumerate(training)
@@ -79,16 +79,5 @@ def topic_space_of(desk: DeskFolder, examples: Sequence[Example]) -> TopicSpace 
     ]
     if not own:
         return None
-    try:
-        files = encoder_in_folder(desk, name) or encoder_on_hub(name, QUIET)
-    except UnavailableError:
-        return None
-    # Training has left these very vectors in the cache, unless it used a tuned encoder.
-    cache = DeskCache(desk).path("untuned" if spec.reader.tuned else "vectors", files.stamp)
-    vectors = Vectors(files.open(), cache, QUIET)
-    vectors.request(training)
     themes = [format_value(training[row].labels[spec.main_fact]) for row in own]
-    try:
-        return TopicSpace(vectors.encoder, vectors.matrix[own], themes)
-    finally:
-        vectors.cancel()
+    return TopicSpace(vectors, vectors.of([each.text for each in training])[own], themes)

@@ -6,9 +6,9 @@ import shutil
 from importlib.util import find_spec
 
 import pytest
+from firstread.readers.local.encoder import Encoder
 
 from firstread import DeskError, InputError, load_desk
-from firstread.readers.local.encoder import Encoder
 from firstread.starter import start_desk
 
 MINILM = "Xenova/all-MiniLM-L6-v2"

@@ -1,15 +1,25 @@
 """Asides: small talk, demands and instructions, which a reader learns to pass over."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+
+import numpy as np
 
 from firstread import data
 from firstread.desk.folder import DeskFolder
 from firstread.errors import DeskError, InputError, Problem
 from firstread.masking import mask
+from firstread.readers.local.heads import Heads
+from firstread.readers.local.passages import sentences_of
+from firstread.readers.local.training.examples import key_of
+from firstread.readers.local.training.words import Weighting, WordTable, distinct_features
+from firstread.readers.local.word_model import Features, WordModel
 from firstread.tables.columns import Columns, with_synonyms
 from firstread.tables.table import Table, TableOptions
 
 KINDS = ("chat", "open", "close", "claim", "note", "argue")
+
+_MOST_SENTENCES = 12_000
 
 # The texts of each kind.
 Asides = Mapping[str, Sequence[str]]
@@ -29,3 +39,24 @@ def read_asides(desk: DeskFolder) -> Asides:
         except InputError as error:
             raise DeskError([Problem(str(path), None, str(error))]) from None
     return asides
+
+
+def fit_asides(texts: Iterable[str], asides: Asides) -> WordModel:
+    """Fit a model that tells an aside from the sentences of the desk's examples, `texts`."""
+    own = sorted({each for text in texts for each in sentences_of(text)}, key=key_of)
+    useful = [*map(distinct_features, own[:_MOST_SENTENCES]), *_requests()]
+    theirs = {each for kind in KINDS for text in asides[kind] for each in sentences_of(text)}
+    table = WordTable.of_features(
+        [*map(distinct_features, sorted(theirs)), *useful], 2, Weighting()
+    )
+    targets = np.array([0] * len(theirs) + [1] * len(useful))
+    model = table.fit(Heads({"aside": (True, False)}), targets[:, None])
+    # A sentence of unknown words stays.
+    return WordModel(table.lexicon, model.weights[:, :1].copy(), np.minimum(model.bias[:1], 0))
+
+
+@cache
+def _requests() -> list[Features]:
+    """Return requests that belong to no trade. A small desk has too few to show what stays."""
+    texts = data.corpus_texts("requests", "request", "lookalike", "technical")
+    return [distinct_features(each) for text in texts for each in sentences_of(text)]

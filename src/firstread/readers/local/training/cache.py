@@ -22,11 +22,13 @@ from firstread.util.files import atomic_write, digest_files
 # each served desk then loses its learned reader until it has been trained again.
 _MODEL_FORMAT = "dda8cb485ca81a8339e843719f0b20385c0aa58e0071f19df6e74138c1a9f093"
 # The package's files that each kind of model is made by.
-_SHARED = ("readers/local/**/*.py", "parts/*.py", "data/*.npz", "desk/examples.py", "util/text.py")
-_MADE_BY = {
-    "reader": (*_SHARED, "data/corpus/asides.jsonl", "data/corpus/offtopic.jsonl"),
-    "spam": (*_SHARED, "intake/spam/*.py", "data/corpus/*"),
-}
+_SHARED = (
+    *("readers/local/**/*.py", "encoders/*.py", "language/*.py", "parts/*.py", "data/*.npz"),
+    *("data/corpus/*", "desk/examples.py", "util/text.py"),
+)
+_MADE_BY = {"reader": _SHARED, "spam": (*_SHARED, "intake/spam/*.py")}
+# A learned model records these for itself, so they are no part of a fit.
+_OWN_SETTINGS = {"tokens", "multilingual", "tuned_multilingual"}
 _PACKAGE = data.DATA.parent
 
 
@@ -54,6 +56,7 @@ class DeskCache:
         made_by = (
             _digest_of_makers(fit.partition("-")[0]),
             digest_files(self._desk.tables("asides")),
+            self._desk.spec.reader.model_dump(include=_OWN_SETTINGS),
         )
         return self.folder / f"{Path(fit).stem}-{_short_hash(made_by)}.npz"
 

@@ -1,4 +1,4 @@
-"""Finding a desk's encoder: its own tuned one, or a pretrained one in a folder or on the hub."""
+"""A desk's encoders, as its `reader` settings name them."""
 
 import hashlib
 from dataclasses import dataclass
@@ -6,82 +6,78 @@ from pathlib import Path
 
 from firstread.desk.folder import DeskFolder
 from firstread.desk.source import Mistake
-from firstread.errors import DeskError, FirstreadError
-from firstread.readers.local.encoder import Encoder
+from firstread.encoders.encoder import Encoder
+from firstread.encoders.pretrained import Pretrained
+from firstread.errors import DeskError, InputError
 from firstread.util.progress import Progress
 
-TUNED_FILE = Path("model", "encoder.onnx")
-_MODEL_FILES = ("onnx/model.onnx", "model.onnx")
-_TOKENIZER_FILE = "tokenizer.json"
-_HUB_FILES = _MODEL_FILES[0], _TOKENIZER_FILE
-
-
-class UnavailableError(FirstreadError):
-    """The hub cannot be reached, or does not have the model."""
+# By the setting that pins each.
+TUNED_FILES = {
+    "tuned": Path("model", "encoder.onnx"),
+    "tuned_multilingual": Path("model", "multilingual.safetensors"),
+}
 
 
 @dataclass(frozen=True)
-class EncoderFiles:
-    model: Path
-    tokenizer: Path | None = None
+class Tuned:
+    """A whole tuned encoder, in one file."""
 
-    def open(self) -> Encoder:
-        return Encoder(self.model, self.tokenizer)
+    path: Path
+    is_ready = is_local = True
+
+    def open(self, progress: Progress) -> Encoder:
+        return Encoder(self.path)
 
     @property
     def stamp(self) -> str:
         """A string that changes when the model's file does, made without reading it."""
-        status = self.model.stat()
-        return f"{self.model.resolve()} {status.st_size} {status.st_mtime_ns}"
+        status = self.path.stat()
+        return f"{self.path.resolve()} {status.st_size} {status.st_mtime_ns}"
 
 
-def tuned_encoder(desk: DeskFolder) -> EncoderFiles:
-    """Return the desk's tuned encoder, or raise DeskError if it is not the pinned file."""
-    path = desk.path / TUNED_FILE
-    if not path.is_file():
-        raise _mistake(desk, "tuned", f"{TUNED_FILE} is missing; restore it, or remove this line")
-    with path.open("rb") as stream:
-        digest = hashlib.file_digest(stream, "sha256").hexdigest()
-    if digest != desk.spec.reader.tuned:
-        raise _mistake(desk, "tuned", f"{TUNED_FILE} is not the pinned file: its hash is {digest}")
-    return EncoderFiles(path)
+def main_encoder(desk: DeskFolder) -> Tuned | Pretrained | None:
+    """Return the desk's tuned encoder, or else its pretrained one. Raises DeskError."""
+    return Tuned(path) if (path := _pinned_file(desk, "tuned")) else pretrained_encoder(desk)
 
 
-def encoder_in_folder(desk: DeskFolder, name: str) -> EncoderFiles | None:
-    """Return the encoder in a folder, relative to the desk. None if `name` is for the hub."""
+def pretrained_encoder(desk: DeskFolder) -> Pretrained | None:
+    name = desk.spec.reader.encoder
+    return _pretrained(desk, "encoder", name) if name else None
+
+
+def multilingual_encoder(desk: DeskFolder, adapters: Path | None = None) -> Pretrained | None:
+    """Return the encoder for other languages. A desk that reads by words alone has none."""
+    settings = desk.spec.reader
+    if not (settings.multilingual and (settings.encoder or settings.tuned)):
+        return None
+    adapters = adapters or _pinned_file(desk, "tuned_multilingual")
+    return _pretrained(desk, "multilingual", settings.multilingual, adapters)
+
+
+def _pretrained(desk: DeskFolder, key: str, name: str, adapters: Path | None = None) -> Pretrained:
     folder = desk.path / Path(name).expanduser()
     if not folder.is_dir():
         if name.startswith((".", "/", "~")) or name.count("/") > 1:
-            raise _mistake(desk, "encoder", f"there is no folder {folder}")
-        return None
-    model = next((folder / file for file in _MODEL_FILES if (folder / file).is_file()), None)
-    if not model or not (folder / _TOKENIZER_FILE).is_file():
-        raise _mistake(desk, "encoder", f"{folder} needs a model.onnx and a {_TOKENIZER_FILE}")
-    return EncoderFiles(model, folder / _TOKENIZER_FILE)
-
-
-def encoder_on_hub(name: str, progress: Progress) -> EncoderFiles:
-    """Return the encoder, downloading it the first time. Raises UnavailableError."""
-    from huggingface_hub import hf_hub_download
-
+            raise _mistake(desk, key, f"there is no folder {folder}")
+        return Pretrained(name, adapters=adapters)
     try:
-        if files := downloaded_encoder(name):
-            return files
-        progress.note(f"Downloading the encoder {name} from Hugging Face. No ticket is sent.")
-        return EncoderFiles(*(Path(str(hf_hub_download(name, file))) for file in _HUB_FILES))
-    # The hub's client lets its HTTP library's errors through as well as its own.
-    except Exception as error:
-        cause = f"{name} could not be downloaded ({type(error).__name__})"
-        raise UnavailableError(cause) from error
+        return Pretrained(name, folder, adapters)
+    except InputError as error:
+        raise _mistake(desk, key, str(error)) from None
 
 
-def downloaded_encoder(name: str) -> EncoderFiles | None:
-    """Return the encoder if it is already in the hub's local cache, else None."""
-    from huggingface_hub import try_to_load_from_cache
-
-    found = [try_to_load_from_cache(name, file) for file in _HUB_FILES]
-    paths = [Path(path) for path in found if isinstance(path, str)]
-    return EncoderFiles(*paths) if len(paths) == len(found) else None
+def _pinned_file(desk: DeskFolder, key: str) -> Path | None:
+    """Return the file that a setting pins, or raise DeskError if it is not that file."""
+    if not (pin := getattr(desk.spec.reader, key)):
+        return None
+    path = desk.path / (file := TUNED_FILES[key])
+    if not path.is_file():
+        raise _mistake(desk, key, f"{file} is missing; restore it, or remove this line")
+    with path.open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()
+    if digest != pin:
+        raise _mistake(desk, key, f"{file} is not the pinned file: its hash is {digest}")
+    return path
 
 
 def _mistake(desk: DeskFolder, key: str, cause: str) -> DeskError:

@@ -2,9 +2,10 @@
 
 import hashlib
 import random
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +13,11 @@ from numpy.typing import NDArray
 from firstread import data
 from firstread.desk.examples import Example, relabelled
 from firstread.desk.schema import DeskSpec
+from firstread.readers.local.digest import digest_of
 from firstread.readers.local.heads import ON_TOPIC, Heads
+from firstread.readers.local.word_model import WordModel
 from firstread.reading import Value
-from firstread.util.text import split_words
+from firstread.util.text import split_sentences, split_words
 
 PARTS = 10
 UNLABELLED = -1
@@ -22,6 +25,8 @@ _ENOUGH_EXAMPLES = 5
 # Neighbours in a batch may be near-duplicates, so a run of them is never split across folds.
 _NEIGHBOURS = 20
 _MIN_BACKGROUND = 60
+# Of the off-topic background, and so of a short ticket.
+_SHORT_CHARACTERS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,20 +37,31 @@ class TrainingExample:
     """Which tenth of the examples it is in, for validation. None is never held out."""
     origin: str | None = None
     """The file and row, if it is one of the desk's own examples."""
+    source: str | None = None
+    """The example's whole text, if `text` is only a part of it."""
 
     @property
     def key(self) -> str:
-        return hashlib.blake2b(self.text.encode(), digest_size=6).hexdigest()
+        return key_of(self.source or self.text)
 
 
-def training_examples(spec: DeskSpec, examples: Sequence[Example]) -> list[TrainingExample]:
+def key_of(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=6).hexdigest()
+
+
+def training_examples(
+    spec: DeskSpec, examples: Sequence[Example], asides: WordModel | None = None
+) -> list[TrainingExample]:
     """Return the training set. A fact with no labelled example is left to its match phrases."""
     labelled_facts = [name for name in spec.facts if any(name in each.facts for each in examples)]
     own = list(_own(spec, relabelled(spec, examples)))
+    background = list(_background(spec, labelled_facts, len(own)))
+    read = [replace(each, text=digest_of(each.text, asides).text, source=each.text) for each in own]
     return [
-        *own,
+        *read,
+        *_openings(spec, read, len(background)),
         *_synthetic(spec, labelled_facts, own),
-        *_background(spec, labelled_facts, len(own)),
+        *background,
     ]
 
 
@@ -86,24 +102,49 @@ def _own(spec: DeskSpec, examples: Sequence[Example]) -> Iterator[TrainingExampl
         yield TrainingExample(example.text, {**example.facts, ON_TOPIC: True}, part, example.origin)
 
 
+def _openings(spec: DeskSpec, own: list[TrainingExample], wanted: int) -> Iterator[TrainingExample]:
+    """Yield first sentences of long examples, until as many short texts are on topic as off it.
+
+    Otherwise a desk of long tickets would learn that anything short is off-topic.
+    """
+    long = [each for each in own if len(each.text) > _SHORT_CHARACTERS]
+    lacking = max(wanted - (len(own) - len(long)), 0)
+    for each in sorted(long, key=lambda each: each.key)[:lacking]:
+        theme = each.labels[spec.main_fact]
+        if theme not in spec.watched:
+            opening = split_sentences(each.text)[0][:_SHORT_CHARACTERS]
+            labels = {spec.main_fact: theme, ON_TOPIC: True}
+            yield TrainingExample(opening, labels, each.part, source=each.source)
+
+
 def _synthetic(
     spec: DeskSpec, labelled_facts: list[str], own: list[TrainingExample]
 ) -> Iterator[TrainingExample]:
-    """Yield the name, description and phrases of each value that has too few examples."""
+    """Yield each theme's name, and the description and phrases of a value with few examples."""
     counts = Counter(label for example in own for label in example.labels.items())
     for name in labelled_facts:
         for value, described in spec.facts[name].values.items():
             # The review's themes have only fragments for examples.
             scarce = counts[name, value] < _ENOUGH_EXAMPLES or described.added
-            if scarce and value in spec.offered(name):
-                value_words = " ".join(split_words(value)) if isinstance(value, str) else ""
+            if value not in spec.offered(name):
+                continue
+            texts = [_name_in_words(value)] if scarce or name == spec.main_fact else []
+            if scarce:
                 # A phrase from an example would give that example away when it is held out.
                 seen = "".join(
                     _spaced(each.text) for each in own if (name, value) in each.labels.items()
                 )
                 phrases = [p.replace("*", "") for p in described.phrases if _spaced(p) not in seen]
-                for text in filter(None, [value_words, described.description, *phrases]):
-                    yield TrainingExample(text, {name: value, ON_TOPIC: True})
+                texts += [described.description, *phrases]
+            for text in filter(None, texts):
+                yield TrainingExample(text, {name: value, ON_TOPIC: True})
+
+
+def _name_in_words(value: Value) -> str:
+    """Return "play music" for PlayMusic or PLAY_MUSIC."""
+    if not isinstance(value, str):
+        return ""
+    return " ".join(re.split(r"[\s_]+|(?<=[a-z])(?=[A-Z][a-z])", value)).lower().strip()
 
 
 def _spaced(text: str) -> str:

@@ -3,17 +3,15 @@
 import random
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
-from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.svm import LinearSVC
 
 from firstread.desk.schema import DeskSpec
 from firstread.readers.local.heads import Heads, VectorModel, rbf_kernel
@@ -21,19 +19,16 @@ from firstread.readers.local.training.asides import Asides
 from firstread.readers.local.training.augmentation import Augmenter
 from firstread.readers.local.training.examples import UNLABELLED, TrainingExample, targets_of
 from firstread.readers.local.training.vectors import Vectors
-from firstread.readers.local.word_model import Floats, Lexicon, WordModel, features_of
+from firstread.readers.local.training.words import Weighting, WordTable, distinct_features
+from firstread.readers.local.word_model import Floats, WordModel
 
 Mask = NDArray[np.bool_]
 
-
-# Features times columns, which bounds the model's file and memory at about 100 MB.
-_MAX_WEIGHTS = 25_000_000
-# With this few texts, a feature that was seen only once is worth keeping.
-_FEW_TEXTS = 2_000
-_SVM_C = 0.5
-_SMOOTHING = 0.5
+# On some desks a ticket's opening says most, and on others any rare word may decide.
+WEIGHTINGS = Weighting(), Weighting(rarity=0.5, opening=2)
 _SHARE_WITH_ASIDES = 0.25
-
+# A theme's score is divided by this power of its size, or small teams would never be chosen.
+_SIZE_POWER = 0.2
 
 _RIDGE = 0.1
 _LOGISTIC_C = 3.0
@@ -42,109 +37,61 @@ _TUNED_FOR = 0.4
 _UNSEEN_BIAS = -20.0
 
 # Kernel ridge takes memory by the square of its rows.
-_MAX_ANCHORS = 12_000
+_MAX_ANCHORS = 11_000
 # A tuned encoder has learnt its own examples, so a sample of them is enough to place the heads.
 _TUNED_SAMPLE = 800
 _MIN_FOR_A_VALUE = 30
+
+
+def boosts_of(spec: DeskSpec, heads: Heads, examples: Sequence[TrainingExample]) -> Floats:
+    """Return the factor for each column's score, which favours the small themes."""
+    main, boosts = heads[spec.main_fact], np.ones(heads.width, np.float32)
+    counts = Counter(each.labels[main.name] for each in examples if main.name in each.labels)
+    sizes = np.array([counts[value] for value in main.values])
+    boosts[main.columns] = (np.average(sizes, weights=sizes) / sizes) ** _SIZE_POWER
+    return boosts
 
 
 class WordLearner:
     def __init__(
         self, spec: DeskSpec, heads: Heads, examples: Sequence[TrainingExample], asides: Asides
     ) -> None:
-        self._heads = heads
+        self._heads, self._boosts = heads, boosts_of(spec, heads, examples)
         # Copies with an aside teach that a demand or a signature is evidence of nothing.
         augmenter = Augmenter(spec, examples, asides)
         count = int(len(examples) * _SHARE_WITH_ASIDES)
         copied = random.Random(0).sample(range(len(examples)), count)
         rows = [*examples, *(augmenter.with_asides(examples[row], 1) for row in copied)]
         self._example_of_row = np.array([*range(len(examples)), *copied])
-        self._table = WordTable.of((row.text for row in rows), heads.width)
+        self._features = [distinct_features(row.text) for row in rows]
         self._targets = targets_of(heads, rows)
 
-    def fit(self) -> WordModel:
-        return self._table.fit(self._heads, self._targets)
+    def table(self, weighting: Weighting) -> WordTable:
+        return WordTable.of_features(self._features, self._heads.width, weighting)
 
-    def score_held_out(self, held: Mask) -> Floats:
+    def fit(self, table: WordTable) -> WordModel:
+        return self._fit(table, self._targets)
+
+    def score_held_out(self, table: WordTable, held: Mask) -> Floats:
         """Return the scores of the `held` examples, from a fit to the others."""
         targets = np.where(held[self._example_of_row, None], UNLABELLED, self._targets)
-        return self._table.score(self._table.fit(self._heads, targets), np.flatnonzero(held))
+        return table.score(self._fit(table, targets), np.flatnonzero(held))
 
-
-@dataclass(frozen=True)
-class WordTable:
-    """Texts as the rows of a sparse matrix."""
-
-    lexicon: Lexicon
-    matrix: csr_array
-
-    @classmethod
-    def of(cls, texts: Iterable[str], columns: int) -> "WordTable":
-        """Return the texts in a new lexicon, sized for a model with this many columns."""
-        hashed = [np.unique(features_of(text).hashes) for text in texts]
-        everything = np.concatenate([*hashed, np.zeros(2, np.uint32)])
-        hashes, counts = np.unique(everything, return_counts=True)
-        commonest = np.argsort(-counts, kind="stable")[: _MAX_WEIGHTS // columns]
-        kept = np.sort(commonest[counts[commonest] >= (1 if len(hashed) < _FEW_TEXTS else 2)])
-        idf = 1 + np.log((2 + len(hashed)) / (1 + counts[kept]))
-        del everything
-        return cls.in_lexicon(Lexicon(hashes[kept], idf.astype(np.float32)), hashed)
-
-    @classmethod
-    def in_lexicon(cls, lexicon: Lexicon, hashed: Iterable[NDArray[np.uint32]]) -> "WordTable":
-        vectors = (lexicon.vectorize(*lexicon.find(each)) for each in hashed)
-        rows, values = zip(*((row.astype(np.int32), value) for row, value in vectors), strict=True)
-        starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-        parts = np.concatenate(values), np.concatenate(rows), starts
-        return cls(lexicon, csr_array(parts, shape=(len(rows), len(lexicon.hashes))))
-
-    def fit(self, heads: Heads, targets: NDArray[np.int64]) -> WordModel:
-        weights = np.zeros((len(self.lexicon.hashes), heads.width), np.float32)
-        bias = np.zeros(heads.width, np.float32)
-        for head, wanted in zip(heads, targets.T, strict=True):
-            labelled = np.flatnonzero(wanted != UNLABELLED)
-            matrix, start = self.matrix[labelled], head.columns.start
-            everywhere = np.bincount(matrix.indices, minlength=len(weights))
-            for index in range(len(head.values)):
-                column = start + index
-                if index == 1 == len(head.values) - 1:
-                    weights[:, column], bias[column] = -weights[:, start], -bias[start]
-                else:
-                    found = _fit_one_vs_rest(matrix, wanted[labelled] == index, everywhere)
-                    weights[:, column], bias[column] = found
-        return WordModel(self.lexicon, weights, bias)
-
-    def score(self, model: WordModel, rows: Sequence[int] | NDArray[np.intp]) -> Floats:
-        scores: Floats = self.matrix[rows] @ model.weights + model.bias
-        return scores
-
-
-def _fit_one_vs_rest(
-    matrix: csr_array, is_one: NDArray[np.bool_], everywhere: NDArray[np.intp]
-) -> tuple[Floats, float]:
-    """Fit an SVM on features scaled by naive Bayes (Wang and Manning, 2012)."""
-    if is_one.all() or not is_one.any():
-        return np.zeros(len(everywhere)), 1.0 if is_one.any() else -1.0
-    inside = np.bincount(matrix[np.flatnonzero(is_one)].indices, minlength=len(everywhere))
-    ours, theirs = inside + _SMOOTHING, everywhere - inside + _SMOOTHING
-    ratio = np.log(ours / ours.sum()) - np.log(theirs / theirs.sum())
-    scaled = csr_array(
-        (matrix.data * ratio[matrix.indices], matrix.indices, matrix.indptr), matrix.shape
-    )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        svm = LinearSVC(C=_SVM_C, dual=True, tol=0.1, max_iter=30, random_state=0).fit(
-            scaled, is_one
-        )
-    return svm.coef_[0] * ratio, float(svm.intercept_[0])
+    def _fit(self, table: WordTable, targets: NDArray[np.int64]) -> WordModel:
+        model = table.fit(self._heads, targets)
+        # The SVM says no with -1, which must be 0 for a boost to leave it alone.
+        np.multiply(model.weights, self._boosts, out=model.weights)
+        return replace(model, bias=(model.bias + 1) * self._boosts - 1)
 
 
 class VectorLearner:
-    """Starts encoding its texts at once, so that this overlaps with fitting the word model."""
-
-    def __init__(self, heads: Heads, examples: Sequence[TrainingExample], vectors: Vectors) -> None:
+    def __init__(
+        self, spec: DeskSpec, heads: Heads, examples: Sequence[TrainingExample], vectors: Vectors
+    ) -> None:
         self._heads, self._vectors = heads, vectors
         linear = partial(_fit_linear, pools=vectors.encoder.pools)
-        self._fit = linear if vectors.encoder.is_tuned else _fit_kernel
+        kernel = partial(_fit_kernel, boosts=boosts_of(spec, heads, examples))
+        self._fit = linear if vectors.encoder.is_tuned else kernel
         tuned_on = vectors.encoder.tuned_on
         seen = [row for row, example in enumerate(examples) if example.key in tuned_on]
         unseen = sorted(set(range(len(examples))) - set(seen))
@@ -155,15 +102,22 @@ class VectorLearner:
         self.can_validate[np.intersect1d(self._rows, unseen).astype(int)] = True
         used = [examples[row] for row in self._rows]
         self._targets = targets_of(heads, used)
-        vectors.request(used)
+        self._matrix = vectors.of([example.text for example in used])
 
     def fit(self) -> VectorModel:
-        return self._fit(self._heads, self._vectors.matrix, self._targets)
+        model, made_by = self._fit(self._heads, self._matrix, self._targets), self._vectors
+        return replace(
+            model, style=made_by.encoder.style, tokens=made_by.tokens, stamp=made_by.stamp
+        )
 
     def score_held_out(self, held: Mask) -> Floats:
-        """Return the scores of the `held` examples, from a fit to the others."""
-        matrix, out = self._vectors.matrix, held[self._rows]
-        return _score_many(self._fit(self._heads, matrix[~out], self._targets[~out]), matrix[out])
+        """Return the scores of the `held` examples, from a fit to the others, or else NaN."""
+        scores = np.full((int(held.sum()), self._heads.width), np.nan, np.float32)
+        matrix, out = self._matrix, (held & self.can_validate)[self._rows]
+        if out.any():
+            model = self._fit(self._heads, matrix[~out], self._targets[~out])
+            scores[self.can_validate[held]] = _score_many(model, matrix[out])
+        return scores
 
 
 def _sample(examples: Sequence[TrainingExample], rows: list[int], size: int) -> list[int]:
@@ -178,7 +132,9 @@ def _sample(examples: Sequence[TrainingExample], rows: list[int], size: int) -> 
     return taken
 
 
-def _fit_kernel(heads: Heads, vectors: Floats, targets: NDArray[np.int64]) -> VectorModel:
+def _fit_kernel(
+    heads: Heads, vectors: Floats, targets: NDArray[np.int64], boosts: Floats
+) -> VectorModel:
     """Fit kernel ridge regression, as a pretrained encoder does not separate themes linearly."""
     wanted = np.zeros((len(vectors), heads.width), np.float32)
     for head, indices in zip(heads, targets.T, strict=True):
@@ -188,7 +144,7 @@ def _fit_kernel(heads: Heads, vectors: Floats, targets: NDArray[np.int64]) -> Ve
     kernel.flat[:: len(kernel) + 1] += _RIDGE
     # It is symmetric, and LAPACK works in place only on column order.
     factor = cho_factor(kernel.T, overwrite_a=True, check_finite=False)
-    weights = cho_solve(factor, wanted, check_finite=False)
+    weights = cho_solve(factor, wanted * boosts, check_finite=False)
     return VectorModel(np.ascontiguousarray(weights.T), np.zeros(heads.width, np.float32), vectors)
 
 

@@ -1,100 +1,110 @@
-"""Opening a desk's local reader from the model cache, training it, and tuning its encoder."""
+"""Opening a desk's local reader from the model cache, and training it."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
-from importlib.util import find_spec
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from firstread.desk.editor import with_key
 from firstread.desk.examples import Example, read_examples
 from firstread.desk.folder import DeskFolder
-from firstread.desk.source import Source
-from firstread.errors import InputError
-from firstread.readers.local.encoder import Encoder
-from firstread.readers.local.model import Model
+from firstread.encoders.encoder import Encoder
+from firstread.encoders.hub import UnavailableError
+from firstread.encoders.pretrained import Pretrained
+from firstread.language.codes import ENGLISH
+from firstread.language.detection import languages_of
+from firstread.readers.local.model import Model, Source
+from firstread.readers.local.multilingual import Multilingual, Prepared
 from firstread.readers.local.reader import LocalReader
-from firstread.readers.local.training import encoders
-from firstread.readers.local.training.asides import read_asides
 from firstread.readers.local.training.cache import DeskCache, superseding
-from firstread.readers.local.training.encoders import TUNED_FILE, EncoderFiles, UnavailableError
-from firstread.readers.local.training.examples import training_examples
-from firstread.util.files import ARRAY_FILE_ERRORS, atomic_write
+from firstread.readers.local.training.encoders import (
+    Tuned,
+    main_encoder,
+    multilingual_encoder,
+    pretrained_encoder,
+)
+from firstread.util.files import ARRAY_FILE_ERRORS
 from firstread.util.progress import Progress
 
 if TYPE_CHECKING:
-    from firstread.readers.local.training.fit import Validation
+    from firstread.readers.local.training.calibration import Validation
+    from firstread.readers.local.training.examples import TrainingExample
+    from firstread.readers.local.training.vectors import Vectors
+
+# The kinds of file that cache each source's vectors.
+VECTOR_KINDS = {Source.ENCODER: "vectors", Source.MULTILINGUAL: "vectors_multilingual"}
 
 
 class ReaderTrainer:
-    def __init__(self, desk: DeskFolder, progress: Progress) -> None:
-        self._desk, self._progress = desk, progress
+    """Unless it `may_wait`, its readers refuse other languages until they are ready for them."""
+
+    def __init__(self, desk: DeskFolder, progress: Progress, *, may_wait: bool = True) -> None:
+        self._desk, self._progress, self._may_wait = desk, progress, may_wait
         self._cache = DeskCache(desk)
+        self._opened: dict[str, Encoder] = {}
 
     def open(self) -> LocalReader | None:
         """Return the cached reader, or train one. None if the desk has no examples."""
-        try:
-            model = Model.load(self.model_path)
-        except ARRAY_FILE_ERRORS:
+        if not (model := self._cached_model()):
             trained = self.train()
             return trained and trained[0]
         if model.note:
             self._progress.note(model.note)
         return self.reader_of(model)
 
-    def train(self, *, thorough: bool = False) -> "tuple[LocalReader, Validation] | None":
+    def train(
+        self, *, thorough: bool = False, multilingual: bool = False
+    ) -> "tuple[LocalReader, Validation] | None":
         """Train and cache the desk's reader. None if the desk has no examples."""
         if not (examples := read_examples(self._desk)):
             return None
+        purpose = " for other languages" * multilingual
         self._progress.note(
-            f"Training the reader on {len(examples):,} examples. The result is kept."
+            f"Training the reader{purpose} on {len(examples):,} examples. The result is kept."
         )
-        model, validation = self._fit(examples, self._cache.folder, thorough)
+        model, validation = self._fit(examples, self._cache.folder, thorough, multilingual)
         with superseding(self.model_path) as out:
             model.save(out)
         return self.reader_of(model), validation
 
     def train_on(self, examples: Sequence[Example], vectors_in: Path) -> LocalReader:
         """Train on any examples, writing only to `vectors_in` and not to the desk's cache."""
-        return self.reader_of(self._fit(examples, vectors_in, thorough=False)[0])
+        return self.reader_of(self._fit(examples, vectors_in)[0])
 
     def reader_of(self, model: Model) -> LocalReader:
-        return LocalReader(self._desk.spec, model, lambda: self._encoder)
+        multilingual = None
+        if self._multilingual:
+            prepare, may_wait = partial(self._prepare, model), partial(self._is_quick, model)
+            multilingual = Multilingual(prepare, may_wait, self._progress)
+        return LocalReader(self._desk.spec, model, self._open_for_reading, multilingual)
 
-    def _fit(
-        self, examples: Sequence[Example], vectors_in: Path, thorough: bool
-    ) -> "tuple[Model, Validation]":
-        from firstread.readers.local.training.fit import fit_model
+    def training_set(self, examples: Sequence[Example]) -> "list[TrainingExample]":
+        """Return the texts and labels that a model of these examples is fitted to."""
+        from firstread.readers.local.training.asides import fit_asides, read_asides
+        from firstread.readers.local.training.examples import training_examples
+
+        asides = fit_asides([each.text for each in examples], read_asides(self._desk))
+        return training_examples(self._desk.spec, examples, asides)
+
+    def pretrained_vectors(self) -> "Vectors | None":
+        """Return the desk's encoder as it is untuned. Raises UnavailableError."""
+        kind = "untuned" if self._desk.spec.reader.tuned else VECTOR_KINDS[Source.ENCODER]
+        files = pretrained_encoder(self._desk)
+        return self.vectors(kind, files) if files else None
+
+    def vectors(
+        self, kind: str, files: Tuned | Pretrained, folder: Path | None = None
+    ) -> "Vectors":
+        """Return an encoder with the desk's cache of its vectors, or a copy of that in `folder`."""
         from firstread.readers.local.training.vectors import Vectors
 
-        spec, progress = self._desk.spec, self._progress
-        vectors = note = None
-        try:
-            if files := self._encoder_files:
-                vectors = Vectors(self._encoder, self._vectors_path(files, vectors_in), progress)
-        except UnavailableError as error:
-            note = f"The reader uses words alone, because {error}. `firstread train` tries again."
-            progress.note(note)
-        try:
-            training_set, asides = training_examples(spec, examples), read_asides(self._desk)
-            model, validation = fit_model(
-                spec, training_set, asides, vectors, progress, thorough=thorough
-            )
-        finally:
-            if vectors:
-                vectors.cancel()
-        return replace(model, note=note), validation
-
-    def _vectors_path(self, files: EncoderFiles, folder: Path) -> Path:
-        """Return the vectors' file in `folder`, which starts as a copy of the desk's own."""
-        own = self._cache.path("vectors", files.stamp)
-        path = folder / own.name
+        encoder, tokens = self._open(files), self._desk.spec.reader.tokens
+        own = self._cache.path(kind, files.stamp, tokens, encoder.style)
+        path = folder / own.name if folder else own
         if own.exists() and not path.exists():
             with superseding(path) as out:
                 out.write(own.read_bytes())
-        return path
+        return Vectors(encoder, files.stamp, tokens, path, self._progress)
 
     @cached_property
     def model_path(self) -> Path:
@@ -105,52 +115,94 @@ class ReaderTrainer:
     def fit(self) -> str:
         """What a learned reader must have been trained from to serve this desk."""
         settings = self._desk.spec.reader.model_dump(include={"tuned", "encoder", "languages"})
-        own = self._own_encoder_files
-        return self._cache.fit("reader", settings, own and own.stamp)
+        main = self._main
+        return self._cache.fit("reader", settings, main.stamp if main and main.is_local else None)
 
-    @cached_property
-    def _own_encoder_files(self) -> EncoderFiles | None:
-        settings = self._desk.spec.reader
-        if settings.tuned:
-            return encoders.tuned_encoder(self._desk)
-        return (
-            encoders.encoder_in_folder(self._desk, settings.encoder) if settings.encoder else None
+    def _fit(
+        self,
+        examples: Sequence[Example],
+        vectors_in: Path,
+        thorough: bool = False,
+        multilingual: bool = False,
+    ) -> "tuple[Model, Validation]":
+        from firstread.readers.local.training.asides import read_asides
+        from firstread.readers.local.training.fit import fit_model
+
+        # Once it has been needed, it is trained with the rest.
+        was_needed = any(self._cache.folder.glob(VECTOR_KINDS[Source.MULTILINGUAL] + "-*"))
+        others = set(languages_of([each.text for each in examples])) - {ENGLISH}
+        encoders = {
+            Source.ENCODER: self._main,
+            Source.MULTILINGUAL: self._multilingual
+            if multilingual or was_needed or others
+            else None,
+        }
+        vectors, note = {}, None
+        for source, files in encoders.items():
+            try:
+                if files:
+                    vectors[source] = self.vectors(VECTOR_KINDS[source], files, vectors_in)
+            except UnavailableError as error:
+                lacks = "uses words alone" if source is Source.ENCODER else "lacks an encoder"
+                note = (
+                    note or f"The reader {lacks}, because {error}. `firstread train` tries again."
+                )
+        if note:
+            self._progress.note(note)
+        spec, asides = self._desk.spec, read_asides(self._desk)
+        model, validation = fit_model(
+            spec, examples, asides, vectors, self._progress, thorough=thorough
         )
+        return replace(model, note=note), validation
+
+    def _prepare(self, model: Model) -> Prepared:
+        """Return the multilingual encoder, with `model` or else the desk's own trained for it."""
+        assert self._multilingual
+        encoder = self._open(self._multilingual)
+        if found := self._with_multilingual_heads(model):
+            return found, encoder
+        if not (trained := self.train(multilingual=True)):
+            raise UnavailableError("the desk's examples are not on this machine")
+        return trained[0].model, encoder
+
+    def _is_quick(self, model: Model) -> bool:
+        assert self._multilingual
+        if self._may_wait:
+            return True
+        return self._multilingual.is_ready and bool(self._with_multilingual_heads(model))
+
+    def _with_multilingual_heads(self, model: Model) -> Model | None:
+        assert self._multilingual
+        loaders: list[Callable[[], Model | None]] = [lambda: model, self._cached_model]
+        for load in loaders:
+            heads = (each := load()) and each.vectors.get(Source.MULTILINGUAL)
+            if heads and heads.stamp == self._multilingual.stamp:
+                return each
+        return None
+
+    def _cached_model(self) -> Model | None:
+        try:
+            return Model.load(self.model_path)
+        except ARRAY_FILE_ERRORS:
+            return None
+
+    def _open_for_reading(self) -> Encoder | None:
+        assert self._main, "a model has vectors only if its desk has an encoder"
+        try:
+            return self._open(self._main)
+        except UnavailableError as error:
+            self._progress.note(f"The reader uses words alone for now, because {error}.")
+            return None
+
+    def _open(self, files: Tuned | Pretrained) -> Encoder:
+        if (stamp := files.stamp) not in self._opened:
+            self._opened[stamp] = files.open(self._progress)
+        return self._opened[stamp]
 
     @cached_property
-    def _encoder_files(self) -> EncoderFiles | None:
-        name = self._desk.spec.reader.encoder
-        if self._own_encoder_files or not name:
-            return self._own_encoder_files
-        return encoders.encoder_on_hub(name, self._progress)
+    def _main(self) -> Tuned | Pretrained | None:
+        return main_encoder(self._desk)
 
     @cached_property
-    def _encoder(self) -> Encoder:
-        assert self._encoder_files, "a model has vectors only if its desk has an encoder"
-        return self._encoder_files.open()
-
-
-def tune_desk(desk: DeskFolder, progress: Progress) -> None:
-    """Fine-tune an encoder, write it to the desk's folder, and pin its hash in desk.yaml."""
-    if desk.is_built_in:
-        raise InputError(desk.read_only_message)
-    if not all(map(find_spec, ("torch", "transformers", "onnx", "onnxscript"))):
-        raise InputError("tuning needs the tune extra: in a checkout, pip install '.[tune]'")
-    if not (examples := read_examples(desk)):
-        raise InputError("the desk has no examples to tune on")
-    from firstread.readers.local.training.tuning.recipe import tune
-
-    base = desk.spec.reader.tune.base
-    if (desk.path / base).is_dir():
-        base = str(desk.path / base)
-    else:
-        progress.note(f"Tuning {base}, which is downloaded from Hugging Face if it is not here.")
-    encoder = tune(
-        desk.spec, base, training_examples(desk.spec, examples), read_asides(desk), progress
-    )
-    with atomic_write(desk.path / TUNED_FILE) as out:
-        out.write(encoder)
-    # Read again, since someone may have edited the desk during the tuning.
-    text = Source.read(desk.source.path).text
-    with atomic_write(desk.source.path) as out:
-        out.write(with_key(text, ("reader", "tuned"), hashlib.sha256(encoder).hexdigest()).encode())
+    def _multilingual(self) -> Pretrained | None:
+        return multilingual_encoder(self._desk)

@@ -1,54 +1,72 @@
-"""The encoder's vectors of a desk's examples, cached between trainings so that a refit is quick."""
+"""An encoder's vectors of a desk's examples, cached between trainings so that a refit is quick."""
 
-from collections.abc import Sequence
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from functools import cached_property
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from firstread.readers.local.encoder import Encoder, workers
+from firstread.encoders.encoder import MAX_WORKERS, Encoder, workers
 from firstread.readers.local.training.cache import superseding
-from firstread.readers.local.training.examples import TrainingExample
+from firstread.readers.local.training.examples import key_of
 from firstread.readers.local.word_model import Floats
 from firstread.util.files import ARRAY_FILE_ERRORS
 from firstread.util.progress import Progress
 
+_SAVE_EVERY_SECONDS = 20
 
+
+@dataclass(frozen=True)
 class Vectors:
-    def __init__(self, encoder: Encoder, cache: Path, progress: Progress) -> None:
-        self.encoder, self._cache, self._progress = encoder, cache, progress
-        self._keys: list[str] = []
-        self._known: dict[str, Floats] = {}
-        self._awaited: dict[str, Future[Floats]] = {}
+    encoder: Encoder
+    stamp: str
+    tokens: int
+    cache: Path
+    progress: Progress
 
-    def request(self, examples: Sequence[TrainingExample]) -> None:
-        """Start encoding, in the background, the examples that the cache lacks."""
+    def of(self, texts: Sequence[str]) -> Floats:
+        """Return a row for each text. What is encoded is kept, even if this is interrupted."""
+        keys = [key_of(text) for text in texts]
+        by_key, cached = dict(zip(keys, texts, strict=True)), self._load()
+        # Only the current examples are kept, so that a deleted example leaves nothing behind.
+        known = {key: cached[key] for key in by_key if key in cached}
+        missing = {key: text for key, text in by_key.items() if key not in known}
+        self.progress.start("Encoding the examples", len(missing))
+        saved_at = time.monotonic()
         try:
-            with self._cache.open("rb") as stream, np.load(stream, allow_pickle=False) as file:
-                self._known = dict(zip(file["keys"].tolist(), file["vectors"], strict=True))
+            for key, vector in zip(missing, self._encode_all(list(missing.values())), strict=True):
+                known[key] = vector
+                self.progress.advance()
+                if time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
+                    self._save(known)
+                    saved_at = time.monotonic()
+        finally:
+            if known.keys() != cached.keys():
+                self._save(known)
+        return np.stack([known[key] for key in keys])
+
+    def encode(self, text: str) -> Floats:
+        return self.encoder.encode(text, tokens=self.tokens)
+
+    def _encode_all(self, texts: Sequence[str]) -> Iterator[Floats]:
+        """Few texts are queued at once, since live tickets wait in the same queue."""
+        queued: deque[Future[Floats]] = deque()
+        for text in texts:
+            queued.append(workers().submit(self.encode, text))
+            if len(queued) > MAX_WORKERS:
+                yield queued.popleft().result()
+        yield from (future.result() for future in queued)
+
+    def _load(self) -> dict[str, Floats]:
+        try:
+            with self.cache.open("rb") as stream, np.load(stream, allow_pickle=False) as file:
+                return dict(zip(file["keys"].tolist(), file["vectors"], strict=True))
         except ARRAY_FILE_ERRORS:
-            self._known = {}
-        self._keys = [example.key for example in examples]
-        for key, example in zip(self._keys, examples, strict=True):
-            if key not in self._known and key not in self._awaited:
-                self._awaited[key] = workers().submit(self.encoder.encode, example.text)
+            return {}
 
-    def cancel(self) -> None:
-        """Drop the texts that are still queued, so that an interrupted training can exit."""
-        for future in self._awaited.values():
-            future.cancel()
-
-    @cached_property
-    def matrix(self) -> Floats:
-        """A row for each requested example. Waits for the encoder, and updates the cache."""
-        self._progress.start("Encoding the examples", len(self._awaited))
-        for key, future in self._awaited.items():
-            self._known[key] = future.result()
-            self._progress.advance()
-        matrix = np.stack([self._known[key] for key in self._keys])
-        self._known, self._awaited = {}, {}
-        # Only the current examples are written, so that a deleted example leaves nothing behind.
-        with superseding(self._cache) as out:
-            np.savez(out, keys=np.array(self._keys), vectors=matrix)
-        return matrix
+    def _save(self, known: dict[str, Floats]) -> None:
+        with superseding(self.cache) as out:
+            np.savez(out, keys=np.array(list(known)), vectors=np.array(list(known.values())))

@@ -1,61 +1,42 @@
-"""A tuned network as one int8 ONNX file."""
+"""A tuned network as a file: all of it in int8 ONNX, or only what its adapters change."""
 
-import logging
-import warnings
 from collections.abc import Iterable
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import onnx
-import torch
-from onnxruntime.quantization import quantize_dynamic
+from safetensors.numpy import save
 from tokenizers import Tokenizer
-from torch import Tensor, nn
+from torch import Tensor
 
-from firstread.readers.local.encoder import MAX_TOKENS, TOKENIZER_KEY, TUNED_ON_KEY
-from firstread.readers.local.training.tuning.network import Network
-
-
-class _Pooled(nn.Module):
-    """The network without its classifiers, since heads are fitted later to the current examples."""
-
-    def __init__(self, network: Network) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, input_ids: Tensor) -> Tensor:
-        pooled: Tensor = self.network(input_ids).pooled
-        return pooled
+from firstread.encoders.convert import DOWN, QUERIES, UP
+from firstread.encoders.encoder import TOKENIZER_KEY, TUNED_ON_KEY
+from firstread.encoders.graph import Array, Graph, Weights
+from firstread.readers.local.training.tuning.network import Adapted, Network
 
 
 def export(network: Network, tokenizer: Tokenizer, tuned_on: Iterable[str]) -> bytes:
-    """Return the ONNX file, with the tokenizer and the keys of `tuned_on` in its metadata."""
-    network.encoder.set_attn_implementation("eager")
-    logging.disable(logging.WARNING)
-    try:
-        with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
-            model = _quantised(network, Path(scratch) / "encoder.onnx")
-    finally:
-        logging.disable(logging.NOTSET)
+    """Return the ONNX file, with the tokenizer and the keys of `tuned_on` in its metadata.
+
+    It has no classifiers, since heads are fitted later to the current examples.
+    """
+    tensors = network.encoder.state_dict()
+    weights = Weights(tensors, lambda name, rows: _array(tensors[name][rows]))
+    graph = Graph(network.encoder.config.to_dict(), weights)
+    graph.pool_by_attention(_array(network.attention.weight))
+    model = graph.model()
     notes = {TOKENIZER_KEY: tokenizer.to_str(), TUNED_ON_KEY: " ".join(sorted(tuned_on))}
     onnx.helper.set_model_props(model, notes)
     return bytes(model.SerializeToString())
 
 
-def _quantised(network: Network, path: Path) -> onnx.ModelProto:
-    torch.onnx.export(
-        _Pooled(network).eval(),
-        (torch.ones(1, 8, dtype=torch.long),),
-        path,
-        dynamic_shapes=({1: torch.export.Dim("tokens", max=MAX_TOKENS)},),
-        external_data=False,
-        verbose=False,
-    )
-    model = onnx.load(path)
-    # The exporter's notes name source files on this machine, and its shapes upset the quantiser.
-    model.graph.ClearField("value_info")
-    for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output):
-        part.ClearField("metadata_props")
-    # Seven-bit weights cannot overflow on processors without VNNI, so all give the same answers.
-    quantize_dynamic(model, path, ["MatMul", "Gather"], per_channel=True, reduce_range=True)
-    return onnx.load(path)
+def export_adapters(network: Network, tuned_on: Iterable[str]) -> bytes:
+    """Return a small safetensors file, which `convert` adds to the base model's weights."""
+    tensors = {QUERIES: network.attention.weight}
+    for name, module in network.encoder.named_modules():
+        if isinstance(module, Adapted):
+            tensors |= {name + DOWN: module.down.weight, name + UP: module.up.weight}
+    halves = {name: _array(tensor.half()) for name, tensor in tensors.items()}
+    return save(halves, {TUNED_ON_KEY: " ".join(sorted(tuned_on))})
+
+
+def _array(tensor: Tensor) -> Array:
+    return tensor.detach().numpy()

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from transformers import AutoModel
 
 from firstread.desk.sections import Shrink
+from firstread.encoders.hub import HubModel
 from firstread.readers.local.heads import Heads
 
 
@@ -28,8 +29,12 @@ class Network(nn.Module):
     def __init__(self, base: str, heads: Heads) -> None:
         super().__init__()
         # Dropout takes a third of a step on a processor, and augmentation does its work.
+        hub = HubModel(base)
         self.encoder = AutoModel.from_pretrained(
-            base, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0
+            hub.name,
+            revision=hub.revision,
+            hidden_dropout_prob=0.0,
+            attention_probs_dropout_prob=0.0,
         )
         self.encoder.pooler = None
         # Frozen, so that words which the examples lack keep their place beside those they have.
@@ -46,6 +51,30 @@ class Network(nn.Module):
         pooled = attention.softmax(dim=-1) @ states
         scores = [head(pooled[:, n]).float() for n, head in enumerate(self.classifiers)]
         return Output(states, pooled, scores)
+
+
+class Adapted(nn.Module):
+    """A frozen linear layer, plus a low-rank change to it (Hu et al., 2021)."""
+
+    def __init__(self, frozen: nn.Linear, rank: int) -> None:
+        super().__init__()
+        self.frozen = frozen
+        self.down = nn.Linear(frozen.in_features, rank, bias=False)
+        self.up = nn.Linear(rank, frozen.out_features, bias=False)
+        nn.init.zeros_(self.up.weight)
+
+    def forward(self, states: Tensor) -> Tensor:
+        changed: Tensor = self.frozen(states) + self.up(self.down(states))
+        return changed
+
+
+def add_adapters(network: Network, layers: int, rank: int) -> None:
+    """Freeze the encoder, and give its last layers adapters to train."""
+    network.encoder.requires_grad_(False)
+    for layer in network.encoder.encoder.layer[-layers:]:
+        for name, module in list(layer.named_modules()):
+            if isinstance(module, nn.Linear):
+                layer.set_submodule(name, Adapted(module, rank))
 
 
 @torch.no_grad()

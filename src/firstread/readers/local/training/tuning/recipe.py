@@ -9,52 +9,70 @@ import transformers
 from tokenizers import Tokenizer
 
 from firstread.desk.schema import DeskSpec
-from firstread.readers.local.encoder import MAX_TOKENS
+from firstread.encoders.hub import HubModel
 from firstread.readers.local.training.asides import Asides
 from firstread.readers.local.training.augmentation import Augmenter
 from firstread.readers.local.training.examples import TrainingExample, heads_of
-from firstread.readers.local.training.tuning.export import export
+from firstread.readers.local.training.tuning.export import export, export_adapters
 from firstread.readers.local.training.tuning.loop import Trainer
-from firstread.readers.local.training.tuning.network import Network, shrunk
+from firstread.readers.local.training.tuning.network import Network, add_adapters, shrunk
 from firstread.util.progress import Progress
 
 # A small desk goes round its examples more often than `epochs` says.
 _MIN_EXAMPLES_AN_EPOCH = 4_000
 _SPLICED_SHARE = 0.4
 _DISTILLING_RATE = 3e-4
+# The lower layers are what line languages up with each other, so they stay as they are.
+_ADAPTED_LAYERS, _ADAPTER_RANK, _ADAPTER_RATE, _ADAPTER_EPOCHS = 8, 16, 2e-3, 3
 
 
-def tune(
-    spec: DeskSpec,
-    base: str,
-    examples: Sequence[TrainingExample],
-    asides: Asides,
-    progress: Progress,
-) -> bytes:
-    """Return the tuned encoder as ONNX. A tenth of the examples is held out for calibration."""
-    settings = spec.reader.tune
-    torch.manual_seed(0)
-    logging.getLogger("transformers").setLevel(logging.ERROR)
-    tokenizer: Tokenizer = transformers.AutoTokenizer.from_pretrained(base).backend_tokenizer
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(MAX_TOKENS)
+class Recipe:
+    """Tunes `base`, a hub name or a folder. A tenth of the examples is held out for validation."""
 
-    heads = heads_of(spec, examples)
-    training_set = [example for example in examples if example.part != 0]
-    augmenter = Augmenter(spec, training_set, asides)
-    rounds = min(math.ceil(_MIN_EXAMPLES_AN_EPOCH / len(training_set)), 4)
+    def __init__(
+        self,
+        spec: DeskSpec,
+        base: str,
+        examples: Sequence[TrainingExample],
+        asides: Asides,
+        progress: Progress,
+    ) -> None:
+        torch.manual_seed(0)
+        logging.getLogger("transformers").setLevel(logging.ERROR)
+        hub = HubModel(base)
+        loaded = transformers.AutoTokenizer.from_pretrained(hub.name, revision=hub.revision)
+        self._tokenizer: Tokenizer = loaded.backend_tokenizer
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(spec.reader.tokens)
 
-    def varied() -> list[TrainingExample]:
-        return [augmenter.vary(example) for example in training_set * rounds]
+        heads = heads_of(spec, examples)
+        self._settings, self._progress = spec.reader.tune, progress
+        self._examples = [example for example in examples if example.part != 0]
+        self._keys = {example.key for example in self._examples}
+        self._augmenter = Augmenter(spec, self._examples, asides)
+        self._rounds = min(math.ceil(_MIN_EXAMPLES_AN_EPOCH / len(self._examples)), 4)
+        self._trainer = Trainer(self._tokenizer, heads, progress)
+        self._network = Network(base, heads)
 
-    def varied_and_spliced() -> list[TrainingExample]:
-        count = int(len(training_set) * rounds * _SPLICED_SHARE)
-        return varied() + [augmenter.spliced() for _ in range(count)]
+    def whole(self) -> bytes:
+        """Tune every layer, and return the encoder as ONNX."""
+        settings, trainer, network = self._settings, self._trainer, self._network
+        trainer.train(network, self._varied, settings.epochs, settings.learning_rate)
+        if size := settings.shrink:
+            teacher, network = network, shrunk(network, size, trainer.batches(self._examples)[:40])
+            trainer.train(network, self._varied_and_spliced, size.epochs, _DISTILLING_RATE, teacher)
+        self._progress.start("Exporting")
+        return export(network, self._tokenizer, self._keys)
 
-    trainer, network = Trainer(tokenizer, heads, progress), Network(base, heads)
-    trainer.train(network, varied, settings.epochs, settings.learning_rate)
-    if size := settings.shrink:
-        teacher, network = network, shrunk(network, size, trainer.batches(training_set)[:40])
-        trainer.train(network, varied_and_spliced, size.epochs, _DISTILLING_RATE, teacher)
-    progress.start("Exporting")
-    return export(network, tokenizer, {example.key for example in training_set})
+    def adapters(self) -> bytes:
+        """Tune a small change to the upper layers, and return it as safetensors."""
+        add_adapters(self._network, _ADAPTED_LAYERS, _ADAPTER_RANK)
+        self._trainer.train(self._network, self._varied, _ADAPTER_EPOCHS, _ADAPTER_RATE)
+        return export_adapters(self._network, self._keys)
+
+    def _varied(self) -> list[TrainingExample]:
+        return [self._augmenter.vary(example) for example in self._examples * self._rounds]
+
+    def _varied_and_spliced(self) -> list[TrainingExample]:
+        count = int(len(self._examples) * self._rounds * _SPLICED_SHARE)
+        return self._varied() + [self._augmenter.spliced() for _ in range(count)]

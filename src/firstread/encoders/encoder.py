@@ -1,26 +1,38 @@
-"""An ONNX text encoder, pretrained or tuned."""
+"""Running an ONNX text encoder, pretrained or tuned."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from firstread.errors import InputError
-from firstread.readers.local.word_model import Floats
 
 MAX_TOKENS = 512
 # A tuned encoder carries these in its metadata, so that it is one file.
 TOKENIZER_KEY = "firstread.tokenizer"
 TUNED_ON_KEY = "firstread.tuned_on"
 _MAX_CHARACTERS = MAX_TOKENS * 20
+MAX_WORKERS = 8
+
+Pooling = Literal["mean", "cls", "max", "last"]
+
+
+class Style(NamedTuple):
+    """How a model was trained to be used."""
+
+    pooling: Pooling = "mean"
+    prefix: str = ""
 
 
 @cache
 def workers() -> ThreadPoolExecutor:
     """Return the pool that encodes texts. A text on each core beats all cores on one text."""
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, 8), thread_name_prefix="encoder")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return ThreadPoolExecutor(min(cores or 1, MAX_WORKERS), thread_name_prefix="encoder")
 
 
 if hasattr(os, "register_at_fork"):
@@ -29,16 +41,19 @@ if hasattr(os, "register_at_fork"):
 
 
 class Encoder:
-    def __init__(self, model: Path, tokenizer: Path | None = None) -> None:
+    def __init__(
+        self, model: Path, tokenizer: Path | None = None, style: Style | None = None
+    ) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
         from tokenizers import Tokenizer
 
+        self.style = style or Style()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         # Every text has another length, so a plan of memory for one is no use to the next.
         options.enable_mem_pattern = False
-        options.log_severity_level = 3
+        options.log_severity_level = 4
         try:
             self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
             notes = self._session.get_modelmeta().custom_metadata_map
@@ -67,16 +82,30 @@ class Encoder:
         """The keys of the examples that it was tuned on, which cannot be used to validate it."""
         return frozenset((self._tuned_on or "").split())
 
-    def encode(self, text: str) -> Floats:
-        """Return a text's vector. Texts are not batched, as in int8 they affect one another."""
-        ids = np.array([self._tokenizer.encode(text[:_MAX_CHARACTERS]).ids], np.int64)
+    def encode(
+        self, text: str, style: Style | None = None, tokens: int = MAX_TOKENS
+    ) -> NDArray[np.floating]:
+        """Return the vector of a text's first tokens. In int8 a batch's texts affect each other,
+        so there are no batches.
+        """
+        pooling, prefix = style or self.style
+        *first, end = self._tokenizer.encode(prefix + text[:_MAX_CHARACTERS]).ids
+        ids = np.array([[*first[: tokens - 1], end]], np.int64)
         inputs = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.arange(ids.size, dtype=np.int64)[None],
         }
         output = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
         # A tuned encoder pools for each fact. A pretrained one gives a vector for each token.
-        vectors = output if self.is_tuned else np.atleast_2d(output).mean(axis=0, keepdims=True)
-        unit: Floats = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        vectors = output if self.is_tuned else _pooled(np.atleast_2d(output), pooling)[None]
+        unit: NDArray[np.floating] = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
         return unit.ravel()
+
+
+def _pooled(states: NDArray[np.floating], pooling: Pooling) -> NDArray[np.floating]:
+    if pooling in ("cls", "last"):
+        states = states[:1] if pooling == "cls" else states[-1:]
+    pooled: NDArray[np.floating] = states.max(axis=0) if pooling == "max" else states.mean(axis=0)
+    return pooled
