@@ -85,6 +85,27 @@ class Service:
         return Caller(self.port, self.token)
 
 
+def until_routed(caller: Caller, row: Row) -> Row:
+    """Submit a ticket, and return its line once it is routed."""
+    line: Row = caller.api("/tickets", row)
+    while line["status"] == "waiting":
+        time.sleep(0.02)
+        line = caller.api(f"/messages/{line['message']}")
+    assert line["status"] == "routed", line
+    return line
+
+
+def gauge(caller: Caller, name: str) -> int:
+    lines = caller.send("/api/v1/metrics", None).decode().splitlines()
+    return next(int(float(x.split()[1])) for x in lines if x.startswith(f"firstread_{name} "))
+
+
+def cpu_seconds(pid: int) -> float:
+    """Return the time that a process has run for, on all its threads. Linux only."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def peak_megabytes(pid: int) -> float:
     """Return a process's peak memory. Linux only."""
     status = Path(f"/proc/{pid}/status").read_text()

@@ -21,9 +21,11 @@ from served import (
     Caller,
     Service,
     connected_helpdesk,
+    gauge,
     peak_megabytes,
     serving,
     train_models,
+    until_routed,
     use_store,
 )
 
@@ -63,11 +65,6 @@ def calls(scratch: Path) -> None:
             figures = ours, theirs, theirs - ours, max(5, 0.3 * ours), theirs / ours
             rows.append([name, *(f"{figure:.1f}" for figure in figures)])
     print_table(["one ticket, median ms", "library", "HTTP", "added", "allowed", "ratio"], rows)
-
-
-def gauge(caller: Caller, name: str) -> int:
-    lines = caller.send("/api/v1/metrics", None).decode().splitlines()
-    return next(int(float(x.split()[1])) for x in lines if x.startswith(f"firstread_{name} "))
 
 
 def stored_lines(caller: Caller) -> Iterator[Row]:
@@ -125,14 +122,6 @@ def urgent_tickets() -> Iterator[Row]:
     gold = [row for row in eval_rows("payments") if row["gold"]["priority"] == "P1"]
     for n, row in enumerate(live_tickets("U")):
         yield row | {"subject": "", "body": f"{gold[n % len(gold)]['body']}\nRef U{n}"}
-
-
-def until_routed(caller: Caller, row: Row) -> None:
-    line = caller.api("/tickets", row)
-    while line["status"] == "waiting":
-        time.sleep(0.02)
-        line = caller.api(f"/messages/{line['message']}")
-    assert line["status"] == "routed", line
 
 
 def backfill(scratch: Path) -> None:
