@@ -1,6 +1,6 @@
 """Opening a desk's local reader from the model cache, and training it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -45,7 +45,7 @@ class ReaderTrainer:
 
     def open(self) -> LocalReader | None:
         """Return the cached reader, or train one. None if the desk has no examples."""
-        if not (model := self._cached_model()):
+        if not (model := self.cached_model()):
             trained = self.train()
             return trained and trained[0]
         if model.note:
@@ -67,9 +67,11 @@ class ReaderTrainer:
             model.save(out)
         return self.reader_of(model), validation
 
-    def train_on(self, examples: Sequence[Example], vectors_in: Path) -> LocalReader:
+    def train_on(
+        self, examples: Sequence[Example], vectors_in: Path, *, multilingual: bool = False
+    ) -> LocalReader:
         """Train on any examples, writing only to `vectors_in` and not to the desk's cache."""
-        return self.reader_of(self._fit(examples, vectors_in)[0])
+        return self.reader_of(self._fit(examples, vectors_in, multilingual=multilingual)[0])
 
     def reader_of(self, model: Model) -> LocalReader:
         multilingual = None
@@ -159,11 +161,12 @@ class ReaderTrainer:
         """Return the multilingual encoder, with `model` or else the desk's own trained for it."""
         assert self._multilingual
         encoder = self._open(self._multilingual)
-        if found := self._with_multilingual_heads(model):
-            return found, encoder
+        return self._with_multilingual_heads(model) or self.train_for_other_languages(), encoder
+
+    def train_for_other_languages(self) -> Model:
         if not (trained := self.train(multilingual=True)):
             raise UnavailableError("the desk's examples are not on this machine")
-        return trained[0].model, encoder
+        return trained[0].model
 
     def _is_quick(self, model: Model) -> bool:
         assert self._multilingual
@@ -172,15 +175,14 @@ class ReaderTrainer:
         return self._multilingual.is_ready and bool(self._with_multilingual_heads(model))
 
     def _with_multilingual_heads(self, model: Model) -> Model | None:
-        assert self._multilingual
-        loaders: list[Callable[[], Model | None]] = [lambda: model, self._cached_model]
-        for load in loaders:
-            heads = (each := load()) and each.vectors.get(Source.MULTILINGUAL)
-            if heads and heads.stamp == self._multilingual.stamp:
-                return each
-        return None
+        return self.if_multilingual(model) or self.if_multilingual(self.cached_model())
 
-    def _cached_model(self) -> Model | None:
+    def if_multilingual(self, model: Model | None) -> Model | None:
+        """Return the model if it has heads for the desk's multilingual encoder."""
+        heads, files = model and model.vectors.get(Source.MULTILINGUAL), self._multilingual
+        return model if heads and files and heads.stamp == files.stamp else None
+
+    def cached_model(self) -> Model | None:
         try:
             return Model.load(self.model_path)
         except ARRAY_FILE_ERRORS:
