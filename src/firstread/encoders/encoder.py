@@ -42,7 +42,11 @@ if hasattr(os, "register_at_fork"):
 
 class Encoder:
     def __init__(
-        self, model: Path, tokenizer: Path | None = None, style: Style | None = None
+        self,
+        model: Path,
+        tokenizer: Path | None = None,
+        style: Style | None = None,
+        most_tokens: int = MAX_TOKENS,
     ) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
@@ -64,8 +68,11 @@ class Encoder:
         except Exception as error:
             raise InputError(f"{model} is not an encoder that can be loaded: {error}") from None
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._tokenizer.enable_truncation(most_tokens)
         self._inputs = [each.name for each in self._session.get_inputs()]
+        if unknown := set(self._inputs) - _inputs_for([0]).keys():
+            cause = f"it asks for {', '.join(sorted(unknown))}"
+            raise InputError(f"{model} is not an encoder that can be loaded: {cause}")
         self._tuned_on: str | None = notes.get(TUNED_ON_KEY)
 
     @property
@@ -85,23 +92,30 @@ class Encoder:
     def encode(
         self, text: str, style: Style | None = None, tokens: int = MAX_TOKENS
     ) -> NDArray[np.floating]:
-        """Return the vector of a text's first tokens. In int8 a batch's texts affect each other,
-        so there are no batches.
+        """Return the vector of a text's first tokens.
+
+        There are no batches, since in int8 the texts of a batch affect each other.
         """
         pooling, prefix = style or self.style
-        *first, end = self._tokenizer.encode(prefix + text[:_MAX_CHARACTERS]).ids
-        ids = np.array([[*first[: tokens - 1], end]], np.int64)
-        inputs = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-            "position_ids": np.arange(ids.size, dtype=np.int64)[None],
-        }
+        # A tokenizer that adds no marks of its own may find nothing in a text.
+        *first, end = self._tokenizer.encode(prefix + text[:_MAX_CHARACTERS]).ids or [0]
+        inputs = _inputs_for([*first[: tokens - 1], end])
         output = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
         # A tuned encoder pools for each fact. A pretrained one gives a vector for each token.
         vectors = output if self.is_tuned else _pooled(np.atleast_2d(output), pooling)[None]
         unit: NDArray[np.floating] = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
         return unit.ravel()
+
+
+def _inputs_for(tokens: list[int]) -> dict[str, NDArray[np.int64]]:
+    """Return everything that an encoder may ask for."""
+    ids = np.array([tokens], np.int64)
+    return {
+        "input_ids": ids,
+        "attention_mask": np.ones_like(ids),
+        "token_type_ids": np.zeros_like(ids),
+        "position_ids": np.arange(ids.size, dtype=np.int64)[None],
+    }
 
 
 def _pooled(states: NDArray[np.floating], pooling: Pooling) -> NDArray[np.floating]:

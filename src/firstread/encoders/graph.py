@@ -58,13 +58,17 @@ _ROWS_AT_ONCE = 10_000
 _LARGEST_WEIGHT = 63
 
 
-def is_supported(config: Mapping[str, Any]) -> bool:
-    """Return whether `Graph` can build the model that has this config.json."""
-    return (
-        config.get("model_type") in _ARCHITECTURES
-        and config.get("hidden_act", config.get("activation")) == "gelu"
-        and config.get("position_embedding_type", "absolute") == "absolute"
-    )
+def why_unsupported(config: Mapping[str, Any]) -> str | None:
+    """Return why `Graph` cannot build the model that has this config.json, if it cannot."""
+    activation = config.get("hidden_act", config.get("activation"))
+    positions = config.get("position_embedding_type", "absolute")
+    if (family := str(config.get("model_type"))) not in _ARCHITECTURES:
+        return f"it is a {family} model, and only {', '.join(_ARCHITECTURES)} can be converted"
+    if activation != "gelu":
+        return f"its activation is {activation}, and only gelu can be converted"
+    if positions != "absolute":
+        return f"its positions are {positions}, and only absolute ones can be converted"
+    return None
 
 
 class Weights:
@@ -93,11 +97,8 @@ class Graph:
     """A graph from one text's token ids to a vector for each token."""
 
     def __init__(self, config: Mapping[str, Any], weights: Weights) -> None:
-        if not is_supported(config):
-            raise InputError(
-                f"it is a {config.get('model_type')} model and has no ONNX file. Without one,"
-                f" it must be one of {', '.join(_ARCHITECTURES)}, with GELU and absolute positions"
-            )
+        if cause := why_unsupported(config):
+            raise InputError(cause)
         names = _ARCHITECTURES[config["model_type"]]
         self._weights, self._names, self._config = weights, names, config
         self._nodes: list[onnx.NodeProto] = []
@@ -146,6 +147,7 @@ class Graph:
         """Return what MPNet adds to attention for how far apart two tokens are."""
         if _DISTANCES not in self._weights:
             return ""
+        # As in T5: 16 buckets each way, 8 for exact distances and 8 that widen up to 128.
         longest = self._config["max_position_embeddings"]
         ahead = np.arange(-longest, longest + 1)
         apart = np.abs(ahead)

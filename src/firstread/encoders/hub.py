@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ _REVISIONS = {
     "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
 }
 _MEGABYTE = 1_000_000
+_WAIT_SECONDS = 15
 
 
 class UnavailableError(FirstreadError):
@@ -32,24 +34,37 @@ class HubModel:
         self.name, _, revision = name.partition("@")
         self.revision = revision or _REVISIONS.get(self.name, "main")
 
-    def has(self, files: Iterable[str]) -> list[str]:
-        """Return which of the files the model has. Offline, those are the ones downloaded."""
-        from huggingface_hub import list_repo_files, try_to_load_from_cache
+    @property
+    def is_well_named(self) -> bool:
+        from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
         try:
-            listed: Collection[str] = list_repo_files(self.name, revision=self.revision)
+            validate_repo_id(self.name)
+        except ValueError:
+            return False
+        return True
+
+    def listed(self, files: Iterable[str]) -> list[str]:
+        """Return which of the files the hub has for this model."""
+        from huggingface_hub import HfApi
+
+        # Not `list_repo_files`, which waits without limit, and retries when there is no network.
+        try:
+            about = HfApi().model_info(self.name, revision=self.revision, timeout=_WAIT_SECONDS)
         # The hub's client lets its HTTP library's errors through as well as its own.
         except Exception as error:
-            try:
-                cached = {
-                    file: try_to_load_from_cache(self.name, file, revision=self.revision)
-                    for file in files
-                }
-            except ValueError:
-                cached = {}
-            if not (listed := [file for file, path in cached.items() if isinstance(path, str)]):
-                raise self._unavailable(error) from error
-        return [file for file in files if file in listed]
+            raise self._unavailable(error) from error
+        names = {each.rfilename for each in about.siblings or ()}
+        return [file for file in files if file in names]
+
+    def downloaded(self, files: Iterable[str]) -> list[str]:
+        """Return which of the files are in the hub's local cache."""
+        from huggingface_hub import try_to_load_from_cache
+
+        if not self.is_well_named:
+            return []
+        find = partial(try_to_load_from_cache, self.name, revision=self.revision)
+        return [file for file in files if isinstance(find(file), str)]
 
     def download(self, file: str, progress: Progress) -> Path:
         """Return a file in the hub's local cache. One that is damaged there is fetched again."""
@@ -77,7 +92,8 @@ class HubModel:
 
 def _is_whole(path: Path) -> bool:
     """The cache links a file to its SHA-256 or, if it is small, to its id in git."""
-    expected = path.resolve().name
+    # Only the first link. It may lead on to a shared file, which is named by another kind of hash.
+    expected = path.readlink().name if path.is_symlink() else ""
     if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", expected):
         return True
     as_in_git = hashlib.sha1(b"blob %d\0" % path.stat().st_size)
@@ -96,10 +112,16 @@ def _bar_for(name: str, progress: Progress) -> Any:
             self._bytes = 0
             if megabytes := (options.get("total") or 0) // _MEGABYTE:
                 progress.start(f"Downloading {name}, in MB", megabytes)
+            self.update(options.get("initial"))
 
         def update(self, n: float | None = 1) -> None:
             before, self._bytes = self._bytes, self._bytes + int(n or 0)
             if steps := self._bytes // _MEGABYTE - before // _MEGABYTE:
                 progress.advance(steps)
+
+        def update_transfer(self, *_: object, **__: object) -> None:
+            """Without these two, a Xet download makes a second bar and counts each byte twice."""
+
+        set_transfer_postfix_str = update_transfer
 
     return Bar

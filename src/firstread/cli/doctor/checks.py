@@ -10,7 +10,9 @@ from firstread.cli.doctor.services import check_connectors, check_llm
 from firstread.cli.doctor.store import check_folder, check_secrets, check_store, served_desk
 from firstread.desk.examples import read_junk
 from firstread.desk.folder import DeskFolder, find_desk, read_desk
-from firstread.errors import DeskError, FirstreadError
+from firstread.encoders.hub import HubModel
+from firstread.encoders.pretrained import Pretrained
+from firstread.errors import DeskError, FirstreadError, InputError
 from firstread.readers.local.model import Model
 from firstread.readers.local.training.encoders import Tuned, main_encoder, multilingual_encoder
 from firstread.readers.local.training.trainer import ReaderTrainer
@@ -102,7 +104,7 @@ def check_models(desk: DeskFolder) -> Iterator[Finding]:
         return
     name = desk.path.name if desk.is_built_in else shlex.quote(str(desk.path.resolve()))
     train = f"`firstread train --desk {name}`"
-    yield from _check_encoder(desk, train)
+    yield from _check_encoders(desk, train)
     try:
         model = Model.load(ReaderTrainer(desk, QUIET).model_path)
     except (FileNotFoundError, NotADirectoryError):
@@ -116,16 +118,29 @@ def check_models(desk: DeskFolder) -> Iterator[Finding]:
             yield ok(f"the reader {model.version} is trained on the present examples")
 
 
-def _check_encoder(desk: DeskFolder, train: str) -> Iterator[Finding]:
-    files, name = main_encoder(desk), desk.spec.reader.encoder
-    if isinstance(files, Tuned):
-        files.open(QUIET)
+def _check_encoders(desk: DeskFolder, train: str) -> Iterator[Finding]:
+    if isinstance(main := main_encoder(desk), Tuned):
+        main.open(QUIET)
         yield ok("the tuned encoder is the pinned one, and loads")
-    elif files and not files.is_ready:
-        lacks = "is not converted" if files.is_local else "is not downloaded"
-        yield warning(f"the encoder {name} {lacks}", f"Run {train} with a network.")
-    elif files:
+    elif main:
+        yield _check_pretrained(main, train)
+    if other := multilingual_encoder(desk):
+        if other.is_ready or other.is_local or not HubModel(other.name).is_well_named:
+            yield _check_pretrained(other, train)
+        else:
+            yield ok(f"{other.name} will be downloaded when a ticket in another language comes")
+
+
+def _check_pretrained(files: Pretrained, train: str) -> Finding:
+    """Open the encoder only if that would download and write nothing."""
+    name = files.name
+    if not (files.is_local or HubModel(name).is_well_named):
+        raise InputError(f"{name!r} is neither a folder nor a name on Hugging Face")
+    if files.is_damaged:
+        return warning(f"the encoder {name} is damaged", "Its next use makes it again.")
+    if files.is_ready:
         files.open(QUIET)
-        yield ok(f"the encoder {name} loads")
-    if (other := multilingual_encoder(desk)) and other.is_ready:
-        yield ok(f"the encoder of other languages, {other.name}, is here")
+        return ok(f"the encoder {name} loads")
+    if files.is_local:
+        return warning(f"the encoder {name} is not converted", "Its first use converts it.")
+    return warning(f"the encoder {name} is not downloaded", f"Run {train} with a network.")
