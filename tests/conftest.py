@@ -3,13 +3,17 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
+from importlib import import_module
 
 import pytest
 from hypothesis import settings
 
 from firstread import data
 from firstread.desk.folder import read_desk
+from firstread.encoders.hub import UnavailableError
+from firstread.encoders.pretrained import Pretrained
 from firstread.readers.local.training.cache import DeskCache
+from firstread.util.progress import QUIET
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -38,7 +42,35 @@ def home(tmp_path_factory):
         # Parallel workers inherit the width of whatever started them.
         patch.setenv("COLUMNS", "160")
         patch.setenv("FIRSTREAD_HOME", str(folder := tmp_path_factory.mktemp("home")))
+        # Encoders take seconds to convert and hold no ticket's text, so all workers share them.
+        base = tmp_path_factory.getbasetemp()
+        encoders = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "encoders"
+        encoders.mkdir(exist_ok=True)
+        (folder / "encoders").symlink_to(encoders)
         yield folder
+
+
+@pytest.fixture(scope="session")
+def from_hub(home):
+    """Opens an encoder by name. Without the hub, a test skips on a user's machine but not in CI."""
+
+    def open_encoder(name):
+        try:
+            return Pretrained(name).open(QUIET)
+        except UnavailableError as error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip(str(error))
+
+    return open_encoder
+
+
+@pytest.fixture(scope="session")
+def torch():
+    """Without the tune extra, a test skips on a user's machine but not in CI."""
+    load = import_module if os.environ.get("CI") else pytest.importorskip
+    load("transformers")
+    return load("torch")
 
 
 @pytest.fixture(scope="session")

@@ -11,8 +11,8 @@ from pathlib import Path
 import httpx
 from huggingface_hub.constants import HF_HUB_CACHE
 
+from firstread.encoders import ENGLISH_ENCODER
 from tests.connectors.imap.mock_imap import MockImap
-from tests.readers.local.training.conftest import from_hub  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -90,9 +90,8 @@ def until(happened):
         time.sleep(0.2)
 
 
-def test_the_tutorial_ends_with_mail_on_the_agents_board(tmp_path, from_hub):  # noqa: F811
-    for file in ("onnx/model.onnx", "tokenizer.json"):
-        from_hub("Xenova/all-MiniLM-L6-v2", file)
+def test_the_tutorial_ends_with_mail_on_the_agents_board(tmp_path, from_hub):
+    from_hub(ENGLISH_ENCODER)
     with ExitStack() as stack:
         mailbox = stack.enter_context(MockImap())
         stack.callback(mailbox.shutdown)

@@ -1,10 +1,10 @@
 import json
-import os
 
 import pytest
 
 from firstread.util.progress import Progress
 
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 EXAMPLES = {
     "laptop": [
         "My laptop will not turn on this morning",
@@ -52,7 +52,13 @@ priority_rules:
 
 class Notes(Progress):
     def __init__(self):
-        self.heard = ""
+        self.heard, self.tasks, self.steps = "", [], []
+
+    def start(self, task, total=None):
+        self.tasks.append((task, total))
+
+    def advance(self, steps=1):
+        self.steps.append(steps)
 
     def note(self, sentence):
         self.heard += sentence + "\n"
@@ -72,17 +78,17 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.fixture(scope="session")
-def from_hub():
-    """Fetches a model's file. Without the hub, a test skips on a user's machine but not in CI."""
-    from huggingface_hub import hf_hub_download
+def choose(folder, reader):
+    with (folder / "desk.yaml").open("a") as out:
+        out.write(f"reader: {reader}\n")
 
-    def fetch(model, file):
-        try:
-            return hf_hub_download(model, file)
-        except Exception:
-            if os.environ.get("CI"):
-                raise
-            pytest.skip(f"{model} cannot be downloaded")
 
-    return fetch
+def edit(folder, old, new):
+    path = folder / "desk.yaml"
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def add_examples(folder, *rows):
+    with (folder / "examples.jsonl").open("a") as out:
+        out.writelines(json.dumps({"text": text, "topic": topic}) + "\n" for text, topic in rows)
