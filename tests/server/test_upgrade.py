@@ -15,9 +15,11 @@ from django.test import Client, override_settings
 
 from firstread.language.detection import language_of
 from firstread.message import Message, Record
+from firstread.readers.local.model import Model
 from firstread.server.db import startup
 from firstread.server.desks.live import live
 from firstread.server.desks.models import LearnedReader
+from firstread.server.desks.readers import save_model
 from firstread.server.tickets.actions import correct
 from firstread.server.tickets.events import replay
 from firstread.server.tickets.models import StoredTicket
@@ -160,6 +162,22 @@ def test_the_learned_reader_is_still_the_one_in_use(upgraded, desk):
     ticket = Message("new", "", StoredTicket.objects.last().received, body="It has gone offline.")
     (reading,) = live.current.reader.read([ticket])
     assert reading.reader_version == LearnedReader.objects.get(pk=1).version
+
+
+def test_a_learned_reader_that_needs_an_encoder_still_reads_as_it_did(from_hub, tmp_path, submit):
+    folder = shutil.copytree(RELEASED / "with-encoder", tmp_path / "released")
+    was = json.loads((folder / "learned.json").read_text())
+    from_hub("Xenova/all-MiniLM-L6-v2")
+    save_model("reader-1.npz", Model.load(folder / "learned.npz"))
+    LearnedReader.objects.create(
+        kind="reader", outcome="adopted", file="reader-1.npz", fit=was["fit"]
+    )
+    live.open(str(folder / "desk"), "local", Progress())
+    for text, (topic, confidence) in was["readings"].items():
+        stored = submit(body=text, plan=None, device_family=None, serial=None).ticket
+        reading = stored.ticket.case.reading
+        assert (stored.theme, reading.reader_version) == (topic, was["version"])
+        assert reading.confidence == pytest.approx(confidence, abs=0.03)
 
 
 def test_the_released_export_is_a_ledger_with_no_bad_line(desk, cli):
