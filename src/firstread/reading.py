@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+# How a reason for not reading a text ends, if the same reader will soon be able to.
+NOT_READY = "the reader of other languages is not ready yet"
+
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
@@ -49,3 +52,8 @@ class Reading:
     """The probability that every fact is right, from a reader that can tell."""
     flags: tuple[str, ...] = ()
     call: Call | None = None
+
+    @property
+    def is_too_early(self) -> bool:
+        """Whether the text is unreadable only because the reader was not ready."""
+        return (self.unreadable or "").endswith(NOT_READY)

@@ -81,6 +81,7 @@ def store(tmp_path, monkeypatch):
     if _POSTGRES:
         monkeypatch.setenv("FIRSTREAD_DATABASE_URL", _POSTGRES.url(name))
     rulebook_of.cache_clear()
+    live.may_wait = True
     live.open("payments", "given", Progress())
     yield folder
     connection.close()

@@ -41,7 +41,7 @@ def demo(
         return
     with _fresh_folder() as folder:
         os.environ.update(FIRSTREAD_DATA=str(folder), FIRSTREAD_URL="", FIRSTREAD_DATABASE_URL="")
-        with opened_store("payments", reader):
+        with opened_store("payments", reader, as_service=True):
             from firstread.server import web
             from firstread.server.accounts.services import create_sign_in_path
             from firstread.server.demo import fill

@@ -21,7 +21,7 @@ def serve(
 ) -> None:
     """Run the board and the API."""
     tables = options.table_options(renames, None, encoding)
-    with opened_store(desk, reader, activate=True):
+    with opened_store(desk, reader, as_service=True):
         from firstread.server import web
         from firstread.server.desks.live import live
 
@@ -55,7 +55,7 @@ def _announce(url: str) -> None:
 def worker(desk: options.ServedDesk = None, reader: options.ReaderName = None) -> None:
     """Route messages and run the scheduled jobs, on PostgreSQL. Start as many as you need."""
     require_postgres("On SQLite, `firstread serve` does a worker's jobs itself")
-    with opened_store(desk, reader, activate=True):
+    with opened_store(desk, reader, as_service=True):
         from firstread.server.worker import work
 
         work()

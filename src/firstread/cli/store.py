@@ -2,13 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from firstread.errors import InputError
 from firstread.util.progress import Progress
-
-if TYPE_CHECKING:
-    pass
 
 
 def require_store(otherwise: str = "") -> None:
@@ -55,11 +51,12 @@ def opened_store(
     reader: str | None = None,
     progress: Progress | None = None,
     *,
-    activate: bool = False,
+    as_service: bool = False,
 ) -> Iterator[None]:
     """Open the store and its desk. Import what needs Django's models inside the block.
 
-    On PostgreSQL, only a command that may `activate` changes the desk or reader of the others.
+    A service never waits for the reader of other languages. On PostgreSQL, only a service changes
+    the desk or reader of the others.
     """
     from firstread.failures.alerts import escalations_to
     from firstread.server.db.startup import connected, start
@@ -73,7 +70,8 @@ def opened_store(
     with connected():
         # A mistake in it should stop the command, and not a job that nobody watches.
         retention_period()
-        if activate:
+        live.may_wait = not as_service
+        if as_service:
             live.open(desk, reader, progress)
         else:
             live.join(desk, reader, progress, may_switch=not StoredMessage.objects.exists())

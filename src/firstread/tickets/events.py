@@ -16,7 +16,7 @@ from firstread.reading import Facts
 from firstread.rules.clock import due_at
 from firstread.rules.rulebook import Rulebook
 from firstread.tickets.repeats import NO_REPEATS, Prior, RepeatCount
-from firstread.tickets.replies import with_reply
+from firstread.tickets.replies import with_news, with_reply
 from firstread.tickets.ticket import (
     MATCHED_BY_A_PERSON,
     Case,
@@ -70,7 +70,7 @@ class Received(Event):
             case, decision, due, count, self.repeats.priors, spec.version, came_from=self.came_from
         )
         if not self.history:
-            return ticket
+            return replace(ticket, awaiting_reader=(0,)) if case.reading.is_too_early else ticket
         outcome, resolved_at = self.history.outcome, None
         if outcome and outcome.resolved and outcome.hours_to_resolve is not None:
             resolved_at = case.received + timedelta(hours=outcome.hours_to_resolve)
@@ -94,6 +94,39 @@ class Replied(Event):
     def change(self, ticket: Ticket, rulebook: Rulebook) -> Ticket:
         after = with_reply(ticket, self.case, self.counts, rulebook)
         return _confirmed_if_same(rulebook.spec, ticket, after)
+
+
+@dataclass(frozen=True)
+class ReadAgain(Event):
+    """A message that came before the reader was ready for its language has now been read."""
+
+    kind = "read again"
+
+    place: int
+    """One of the ticket's `awaiting_reader`."""
+    case: Case
+    counts: tuple[RepeatCount, ...] = ()
+    """A reply's are from `replies.counts_for_reply`. The opening message has one."""
+
+    def change(self, ticket: Ticket, rulebook: Rulebook) -> Ticket:
+        was = ticket.case
+        if self.place:
+            reply = replace(self.case, text=was.replies[self.place - 1])
+            rest = tuple(each for each in ticket.awaiting_reader if each != self.place)
+            after = replace(ticket, awaiting_reader=rest)
+            after = with_news(ticket, after, reply, self.counts, rulebook)
+            return _confirmed_if_same(rulebook.spec, ticket, after)
+        (repeats,), new = self.counts, self.case
+        after = replace(
+            ticket,
+            case=replace(was, reading=new.reading, record=new.record, flags=new.flags),
+            repeat_count=repeats.count,
+            priors=repeats.priors,
+            escalations=(),
+            # What the replies brought went with the old reading.
+            awaiting_reader=tuple(range(1, len(was.replies) + 1)),
+        )
+        return decide_again(after, rulebook)
 
 
 @dataclass(frozen=True)
@@ -171,6 +204,8 @@ class Corrected(Event):
             overruled=tuple(each for each in overruled if each not in self.facts.items()),
             matched_customer=ticket.matched_customer or _replaced_customer(ticket.case, case),
             was_corrected=ticket.was_corrected or case.reading.facts != was,
+            # A reply never overrules a person, but a new reading of the opening message would.
+            awaiting_reader=tuple(place for place in ticket.awaiting_reader if place),
         )
         after = decide_again(after, rulebook)
         queue = after.decision.queue
@@ -203,6 +238,7 @@ class Confirmed(Event):
             confirmation=confirmation,
             is_theme_confirmed=ticket.is_theme_confirmed or confirmation.how == How.SINGLE,
             has_unread_reply=False,
+            awaiting_reader=(),
         )
 
 

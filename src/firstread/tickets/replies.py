@@ -42,17 +42,23 @@ def with_reply(
     ticket: Ticket, reply: Case, counts: Sequence[RepeatCount], rulebook: Rulebook
 ) -> Ticket:
     """Return the ticket with the reply in its thread, decided again if the reply brings news."""
-    spec = rulebook.spec
+    replies = (*ticket.case.replies, reply.text)
     joined = replace(
         ticket,
-        case=replace(
-            ticket.case,
-            replies=(*ticket.case.replies, reply.text),
-            flags=ticket.case.flags | (reply.flags & _ABOUT_CONTENT),
-        ),
+        case=replace(ticket.case, replies=replies),
         last_reply_at=max(ticket.last_reply_at or reply.received, reply.received),
         has_unread_reply=not ticket.is_history,
+        awaiting_reader=ticket.awaiting_reader + (len(replies),) * reply.reading.is_too_early,
     )
+    return with_news(ticket, joined, reply, counts, rulebook)
+
+
+def with_news(
+    ticket: Ticket, joined: Ticket, reply: Case, counts: Sequence[RepeatCount], rulebook: Rulebook
+) -> Ticket:
+    """Return `joined`, whose thread has the reply, with whatever that adds to `ticket`."""
+    spec, flags = rulebook.spec, joined.case.flags | (reply.flags & _ABOUT_CONTENT)
+    joined = replace(joined, case=replace(joined.case, flags=flags))
     # Both under today's rules, so that a change of the desk is not taken for the reply's news.
     before = replace(ticket, case=ticket.case.under(spec))
     after = _reread(replace(joined, case=joined.case.under(spec)), reply, counts, rulebook)

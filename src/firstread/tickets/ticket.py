@@ -175,6 +175,9 @@ class Ticket:
     suggestion: Reading | None = None
     """The facts that replies state otherwise than a person did, with the reader's confidence."""
 
+    awaiting_reader: tuple[int, ...] = ()
+    """The messages to read again once the reader is ready, by place. 0 opened the ticket."""
+
     came_from: Prior | None = None
     """The ticket in whose thread this one was sent, as a reply about a new matter."""
     led_to: tuple[Prior, ...] = ()

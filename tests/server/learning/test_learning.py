@@ -137,7 +137,8 @@ def test_forgetting_removes_just_the_models_that_learnt_from_a_ticket(
     numbers = teach()
     attempt = learn()
     (store / "learned").mkdir(exist_ok=True)
-    (store / "learned" / "vectors-1.npz").touch()
+    for name in ("vectors-1.npz", "vectors_multilingual-1.npz"):
+        (store / "learned" / name).touch()
     assert (forget([numbers[-1]], []), files(store)) == (0, [attempt.file])
     assert (forget([numbers[0]], []), files(store)) == (1, [])
     live.refresh()

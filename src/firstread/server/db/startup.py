@@ -77,6 +77,17 @@ def connected() -> Iterator[None]:
         connection.close()
 
 
+@contextmanager
+def leaving_no_connection() -> Iterator[None]:
+    """Close the connection if the block opened it, for code that may run on any thread."""
+    was_open = connection.connection is not None
+    try:
+        yield
+    finally:
+        if not was_open:
+            connection.close()
+
+
 def database_path() -> Path:
     """Return the path of the SQLite file. On PostgreSQL, that is where a move would read from."""
     if is_postgresql():

@@ -16,25 +16,28 @@ from tempfile import TemporaryDirectory
 from django.conf import settings
 from django.db.models import QuerySet
 
+from firstread.desk.examples import read_examples
 from firstread.desk.folder import DeskFolder
+from firstread.encoders.hub import UnavailableError
 from firstread.errors import DeskError, FirstreadError
 from firstread.intake.gate import FullGate
 from firstread.intake.spam.model import open_spam_model, spam_fit
 from firstread.readers.base import Reader
 from firstread.readers.local.model import Model
-from firstread.readers.local.training.cache import DeskCache
+from firstread.readers.local.training.cache import DeskCache, superseding
 from firstread.readers.local.training.trainer import ReaderTrainer
 from firstread.readers.registry import Readers
 from firstread.server.config import LEARNED
 from firstread.server.db import is_postgresql
-from firstread.server.db.locks import query_column, write_transaction
+from firstread.server.db.locks import named_lock, query_column, write_transaction
+from firstread.server.db.startup import leaving_no_connection
 from firstread.server.desks.models import WANTED, LearnedReader
 from firstread.util.files import ARRAY_FILE_ERRORS, atomic_write
 from firstread.util.progress import QUIET, Progress
 
 # The start of a name: trained from the desk's own files, or learned from tickets.
 OWN_PREFIX, LEARNED_PREFIX = "own/", "learned/"
-# The start of the names of the files that cache the encoded examples.
+# The start of the names of the files that cache the examples' vectors, from every encoder.
 VECTORS = "vectors"
 
 Kind = LearnedReader.Kind
@@ -73,23 +76,69 @@ class Fits:
         return json.dumps({kind: self[kind] for kind in Kind.values})
 
 
+class ServedTrainer(ReaderTrainer):
+    """On PostgreSQL, one machine trains the desk's own model for other languages, for all."""
+
+    def __init__(
+        self, desk: DeskFolder, fits: Fits, progress: Progress, *, may_wait: bool = True
+    ) -> None:
+        super().__init__(desk, progress, may_wait=may_wait)
+        self._fits = fits
+
+    @leaving_no_connection()
+    def cached_model(self) -> Model | None:
+        fits, path = self._fits, self._fits.own_path(Kind.READER)
+        if is_postgresql() or not fits.can_train(Kind.READER):
+            return _made_by_any_version(path, fits[Kind.READER])
+        return _cached(path)
+
+    @leaving_no_connection()
+    def train_for_other_languages(self) -> Model:
+        with named_lock("languages", wait=True):
+            # Another process, or the reader that this one replaced, may just have done it.
+            if model := self.if_multilingual(self.cached_model()):
+                return model
+            path = self._fits.own_path(Kind.READER)
+            model = self.if_multilingual(_cached(path)) or self._train_into(path)
+            if is_postgresql():
+                with write_transaction():
+                    query_column("DELETE FROM model_file WHERE name = %s", OWN_PREFIX + path.name)
+                    put_model_file(OWN_PREFIX + path.name, model)
+            return model
+
+    def _train_into(self, path: Path) -> Model:
+        if not self._fits.can_train(Kind.READER):
+            raise UnavailableError("the examples of the desk in service are not on this machine")
+        self._progress.note("Training the reader for other languages. The result is kept.")
+        model = self.train_on(read_examples(self._desk), path.parent, multilingual=True).model
+        if not self._fits.can_train(Kind.READER):
+            # An example may have been erased meanwhile, and nothing made from it may stay.
+            for vectors in path.parent.glob(f"{VECTORS}*"):
+                vectors.unlink(missing_ok=True)
+            raise UnavailableError("the desk's examples changed during training")
+        with superseding(path) as out:
+            model.save(out)
+        return model
+
+
 class ServedReaders(Readers):
     """The desk's readers. The local one prefers a learned model, and falls back on keywords."""
 
-    def __init__(self, desk: DeskFolder, fits: Fits, progress: Progress) -> None:
+    def __init__(self, desk: DeskFolder, fits: Fits, progress: Progress, *, may_wait: bool) -> None:
         super().__init__(desk, progress)
         self._fits = fits
+        self._trainer = ServedTrainer(desk, fits, progress, may_wait=may_wait)
 
     @cached_property
     def local(self) -> Reader:
         if model := _model_to_serve(Kind.READER, self._desk, self._fits, self._progress):
             if model.note:
                 self._progress.note(model.note)
-            return ReaderTrainer(self._desk, self._progress).reader_of(model)
+            return self._trainer.reader_of(model)
         if is_postgresql():
             return self.keywords
         try:
-            return super().local
+            return self._trainer.open() or super().local
         except DeskError as error:
             _log.error("No reader can be trained, so the keywords reader is used.\n%s", error)
             return self.keywords

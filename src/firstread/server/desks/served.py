@@ -65,6 +65,8 @@ class LiveDesk:
     """The desk that one process serves, with `problem` set while its folder is broken."""
 
     current: Served
+    may_wait = True
+    """Whether a ticket may wait while the reader of other languages is prepared."""
 
     def __init__(self) -> None:
         self.problem: str | None = None
@@ -148,7 +150,7 @@ class LiveDesk:
         return self._assemble(folder, Fits(folder, json.loads(fits)), reader)
 
     def _assemble(self, folder: DeskFolder, fits: Fits, reader: str | None) -> Served:
-        readers = ServedReaders(folder, fits, self._progress)
+        readers = ServedReaders(folder, fits, self._progress, may_wait=self.may_wait)
         gate = ServedGate(folder, fits, self._progress)
         return Served(folder, Rulebook(folder.spec), readers, gate, reader, fits)
 

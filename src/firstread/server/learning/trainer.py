@@ -9,11 +9,10 @@ from firstread.intake.spam.filter import SpamFilter
 from firstread.intake.spam.model import open_spam_model
 from firstread.readers.local.model import Model
 from firstread.readers.local.training.challenger import TooFewError, run_challenge, split_confirmed
-from firstread.readers.local.training.trainer import ReaderTrainer
 from firstread.readers.registry import Readers
 from firstread.server.desks.live import live
 from firstread.server.desks.models import LearnedReader
-from firstread.server.desks.readers import learned_folder, load_learned
+from firstread.server.desks.readers import ServedTrainer, learned_folder, load_learned
 from firstread.server.desks.served import Served
 from firstread.server.learning.examples import confirmations, labelled_messages
 from firstread.server.learning.services import (
@@ -57,11 +56,12 @@ def _learn_reader(attempt: LearnedReader, served: Served, progress: Progress) ->
         attempt, tickets, [pk for number in tickets for pk in confirmed.messages_of[number]]
     )
 
-    store = ReaderTrainer(desk, progress)
+    store = ServedTrainer(desk, served.fits, progress)
     old = store.reader_of(model) if model else Readers(desk, progress).local
-    result = run_challenge(
-        spec, own, sides, old, partial(store.train_on, vectors_in=learned_folder())
-    )
+    # The need may have arisen on another machine, and left no trace in this one's cache.
+    is_needed = any(map(store.if_multilingual, (model, store.cached_model())))
+    train = partial(store.train_on, vectors_in=learned_folder(), multilingual=is_needed)
+    result = run_challenge(spec, own, sides, old, train)
     attempt.old_score, attempt.new_score = asdict(result.old), asdict(result.new)
     adopt_or_reject(attempt, result.reader.model, result.objection, champion, served.fits)
 

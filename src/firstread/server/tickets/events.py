@@ -72,7 +72,7 @@ def replay(stored: StoredTicket) -> Ticket:
     texts = {row.pk: row.message.text for row in stored.messages.exclude(data="")}
     ticket, thread = None, []
     for row in stored.events.order_by("pk"):
-        if row.kind == events.Received.kind or (row.kind == events.Replied.kind and row.message_id):
+        if adds_to_thread(row):
             thread.append(texts[row.message_id] if row.message_id else "")
         if row.data:
             event = _json_of(row.kind).validate_json(row.data)
@@ -86,6 +86,12 @@ def replay(stored: StoredTicket) -> Ticket:
     return ticket
 
 
+def adds_to_thread(row: TicketEvent) -> bool:
+    """Return whether an event brought one of the texts that its ticket's case has."""
+    is_reply = row.kind == events.Replied.kind and row.message_id is not None
+    return is_reply or row.kind == events.Received.kind
+
+
 def erase_replies(stored: StoredTicket, by: str) -> None:
     """Take replies whose messages were just deleted out of a ticket's history.
 
@@ -94,7 +100,11 @@ def erase_replies(stored: StoredTicket, by: str) -> None:
     texts = {row.pk: row.message.text for row in stored.messages.exclude(data="")}
     said = " ".join(texts.values()).casefold()
     rows = list(stored.events.order_by("pk"))
-    last = _snapshot_of(replace(stored.ticket, revision=stored.revision + 1))
+    # The replies that are left have moved, and so lose their places.
+    awaiting = tuple(place for place in stored.ticket.awaiting_reader if not place)
+    last = _snapshot_of(
+        replace(stored.ticket, revision=stored.revision + 1, awaiting_reader=awaiting)
+    )
     version, now = stored.desk_version, timezone.now()
     note = TicketEvent(kind=ERASED, at=now, actor=by, desk_version=version, snapshot=last)
     note.ticket = stored

@@ -77,6 +77,7 @@ class StoredTicket(models.Model):
     forced_because = models.TextField(default="")
     was_corrected = models.BooleanField(default=False)
     has_unread_reply = models.BooleanField(db_default=False)
+    awaits_reader = models.BooleanField(db_default=False)
     is_sampled = models.BooleanField(default=False)
     incident = models.ForeignKey("Incident", models.PROTECT, null=True, related_name="tickets")
 
@@ -97,6 +98,7 @@ class StoredTicket(models.Model):
             models.Index(
                 fields=("confirmed_at",), condition=Q(confirmed_how="single"), name="by_a_person"
             ),
+            models.Index(fields=("received",), condition=Q(awaits_reader=True), name="to_read"),
         )
 
     _parsed: tuple[str, Ticket] | None = None
@@ -158,6 +160,7 @@ class StoredTicket(models.Model):
         self.forced_because = ticket.forced.reason if ticket.forced else ""
         self.was_corrected, self.is_sampled = ticket.was_corrected, ticket.is_sampled
         self.has_unread_reply, self.incident_id = ticket.has_unread_reply, ticket.incident
+        self.awaits_reader = bool(ticket.awaiting_reader) and ticket.state in self.AWAITING
         self.first_response_at, self.resolved_at = ticket.first_response_at, ticket.resolved_at
         self.outcome = asdict(ticket.outcome) if ticket.outcome else None
 

@@ -1,0 +1,84 @@
+"""Reading again the messages that came before the reader was ready for their language."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from django.utils import timezone
+
+from firstread.pipeline import Pipeline, Read
+from firstread.readers.local.reader import LocalReader
+from firstread.server.db.locks import write_transaction
+from firstread.server.desks.live import live
+from firstread.server.desks.served import Served
+from firstread.server.tickets.events import adds_to_thread, append
+from firstread.server.tickets.models import StoredTicket
+from firstread.server.tickets.repeats import count_for, recount, repeats_on
+from firstread.server.tickets.routing import pipeline_of
+from firstread.server.tickets.signals import tickets_changed
+from firstread.tickets.events import SYSTEM, ReadAgain
+from firstread.tickets.repeats import RepeatCount
+from firstread.tickets.replies import counts_for_reply
+from firstread.tickets.ticket import Case
+from firstread.util.text import normalize_name
+
+# Few, since on PostgreSQL the worker routes nothing new meanwhile.
+_BATCH = 64
+
+
+def read_again() -> None:
+    """Read the oldest tickets that await the reader if it is ready, and otherwise prepare it."""
+    waiting = StoredTicket.objects.filter(awaits_reader=True).order_by("received")
+    if not (numbers := list(waiting.values_list("pk", flat=True)[:_BATCH])):
+        return
+    if not _is_ready(served := live.follow()):
+        return
+    pipeline = replace(pipeline_of(served), gate=lambda message, is_known: None)
+    for number in numbers:
+        if (seen := waiting.filter(pk=number).first()) and (cases := _read(pipeline, seen)):
+            with write_transaction():
+                # A person, a reply or another worker may have come first.
+                stored = waiting.filter(pk=number, revision=seen.revision).first()
+                if stored and live.is_active(served):
+                    _decide(served, stored, cases)
+
+
+def _is_ready(served: Served) -> bool:
+    if served.reader.name not in ("local", "cascade"):
+        return False
+    local = served.readers.local
+    if not isinstance(local, LocalReader):
+        return False
+    return not local.multilingual or bool(local.multilingual.ready())
+
+
+def _read(pipeline: Pipeline, stored: StoredTicket) -> dict[int, Case] | None:
+    """Return each message that has to be read again by its place, or None if one cannot be."""
+    thread = [row.message_id for row in stored.events.order_by("pk") if adds_to_thread(row)]
+    awaiting = stored.ticket.awaiting_reader
+    rows, cases = stored.messages.in_bulk(), {}
+    for place, number in enumerate(thread):
+        if number in rows and (place in awaiting or 0 in awaiting):
+            (read,) = pipeline.read([rows[number].message])
+            if not (isinstance(read, Read) and read.reading) or read.reading.is_too_early:
+                return None
+            cases[place] = Case.of(read.message, read.reading)
+    return cases
+
+
+def _decide(served: Served, stored: StoredTicket, cases: Mapping[int, Case]) -> None:
+    old_device = stored.device
+    for place, case in cases.items():
+        event = ReadAgain(SYSTEM, timezone.now(), place, case, _counts(served, stored, place, case))
+        append(stored, event, served.rulebook)
+    recount(dict.fromkeys([old_device, stored.device], stored.received), [stored.pk])
+    tickets_changed.send(StoredTicket, tickets=[stored])
+
+
+def _counts(
+    served: Served, stored: StoredTicket, place: int, case: Case
+) -> tuple[RepeatCount, ...]:
+    if not place:
+        return (count_for(served.spec, case, stored.pk),)
+    devices, at = [stored.device, normalize_name(case.certain_serial or "")], stored.received
+    repeats = repeats_on(served.spec, devices, at, at, before=stored.pk)
+    return counts_for_reply(served.spec, stored.ticket, case, repeats)
