@@ -6,7 +6,7 @@ import statistics
 import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -132,35 +132,39 @@ def work(scratch: Path) -> None:
     print_table(["log", "tokens encoded", "CPU seconds", "false alarm", *places], table)
 
 
-def wait_behind(service: Service, logs: int, pause: float, seed: int) -> tuple[float, float]:
+def wait_behind(service: Service, logs: int, are_stored: bool, seed: int) -> tuple[float, float]:
     """Return the seconds until a skimmer report is routed, and the server's CPU time for it all."""
     caller, cpu = service.caller(), cpu_seconds(service.pid)
     rows = [{"body": log_ticket("English", SIZES["1 MB"], seed * 10 + n)} for n in range(logs)]
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda row: service.caller().api("/tickets", row), rows))
-    time.sleep(pause)
-    began = time.perf_counter()
-    line = until_routed(caller, {"body": f"{SKIMMERS['English']} Ref {seed}."})
-    waited = time.perf_counter() - began
+        answers = [pool.submit(service.caller().api, "/tickets", row) for row in rows]
+        if are_stored:
+            wait(answers)
+        # Long enough for the server to have started on them.
+        time.sleep(1 if are_stored else 0.2)
+        began = time.perf_counter()
+        line = until_routed(caller, {"body": f"{SKIMMERS['English']} Ref {seed}."})
+        waited = time.perf_counter() - began
     assert line["reading"]["issue_category"] == TAMPER, line
+    assert all(answer.result() for answer in answers)
     while gauge(caller, "messages_waiting"):
         time.sleep(0.2)
     return waited, cpu_seconds(service.pid) - cpu
 
 
 def waits(scratch: Path) -> None:
-    """A skimmer report is sent once the logs are acknowledged, or a second later, in mid-read."""
+    """A skimmer report is sent to a real server that is busy with logs of 1 MB."""
     train_models()
     use_store(scratch / "waits")
     table, seeds = [], itertools.count()
     with serving() as service:
-        wait_behind(service, 0, 0, next(seeds))
-        for logs in (0, 1, 5):
-            pauses = [0, 1] * ROUNDS
-            rounds = [wait_behind(service, logs, pause, next(seeds)) for pause in pauses]
+        wait_behind(service, 0, False, next(seeds))
+        for logs, are_stored in [(0, False), *itertools.product((1, 5), (False, True))]:
+            rounds = [wait_behind(service, logs, are_stored, next(seeds)) for _ in range(ROUNDS)]
             waited, cpu = zip(*rounds, strict=True)
             figures = statistics.median(waited), max(waited), statistics.median(cpu)
-            table.append([logs, *(f"{figure:.2f}" for figure in figures)])
+            ahead = f"{logs}, being {'read' if are_stored else 'masked'}" if logs else "none"
+            table.append([ahead, *(f"{figure:.2f}" for figure in figures)])
     print_table(["1 MB logs ahead", "median wait, s", "worst wait, s", "server's CPU, s"], table)
 
 

@@ -15,7 +15,7 @@ from firstread.server.sync.fetcher import fetch_due
 from firstread.server.sync.poller import poll_due
 from firstread.server.tickets.imports import is_abandoned
 from firstread.server.tickets.models import StoredMessage
-from firstread.server.tickets.routing import process_batch, route_live
+from firstread.server.tickets.routing import process_batch, route_ahead, route_live
 from firstread.server.tickets.second_readings import read_again
 
 Lane = StoredMessage.Lane
@@ -33,6 +33,7 @@ def _finish_abandoned(lane: Lane) -> int:
 
 JOBS = [
     Job("routing", 1, route_waiting, is_shared=True),
+    Job("overtaking", 1, route_ahead),
     # Shared, so that it also comes to a worker whose machine can prepare the reader.
     Job("reading again", 2, read_again, is_shared=True),
     Job("desk", 1, live.refresh),

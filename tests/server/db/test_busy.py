@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from datetime import timedelta
+from threading import Event
 
 import pytest
 from django.db import OperationalError, connection
@@ -12,10 +13,11 @@ from django.utils import timezone
 from firstread.intake.inputs import Intake
 from firstread.readers.given import GivenReader
 from firstread.server.accounts.services import add_token
+from firstread.server.api import bodies
 from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
 from firstread.server.desks.live import live
-from firstread.server.jobs import route_waiting
+from firstread.server.jobs import JOBS, route_waiting
 from firstread.server.tickets import routing
 from firstread.server.tickets.imports import import_tickets, is_abandoned
 from firstread.server.tickets.inbox import accept
@@ -66,6 +68,48 @@ def test_new_mail_overtakes_a_backlog_but_a_reply_does_not():
     assert StoredMessage.objects.get(status="routed").ref == "urgent"
     route_waiting()
     assert StoredMessage.objects.filter(status="reply").count() == 2
+
+
+@pytest.mark.parametrize("is_submitted", [False, True])
+def test_a_short_message_is_routed_while_long_ones_are_being_read(monkeypatch, is_submitted):
+    read, begun, may_end = GivenReader.read, Event(), Event()
+
+    def slowly(reader, messages):
+        if any(len(message.text) > 100_000 for message in messages):
+            begun.set()
+            assert may_end.wait(60)
+        return read(reader, messages)
+
+    monkeypatch.setattr(GivenReader, "read", slowly)
+    wait("live", *(row | {"body": row["body"] + " No answer." * 12_000} for row in rows(2)))
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(in_threads, lambda _: route_waiting(), [None])
+        assert begun.wait(60)
+        wait("live", ROW | {"id": "T-0", "body": "More."}, ROW | {"id": "U", "body": "Help."})
+        wait("live", ROW | {"id": "R", "body": "Again.", "parent_id": "T-1"})
+        if is_submitted:
+            routing.route_if_quick(StoredMessage.objects.get(ref="U").key)
+        else:
+            next(job for job in JOBS if job.name == "overtaking").work()
+        decided = list(StoredMessage.objects.exclude(status="waiting").values_list("ref", "status"))
+        may_end.set()
+        job.result()
+    assert decided == [("U", "routed")]
+    assert StoredMessage.objects.filter(status="reply").count() == 2
+
+
+def test_a_small_body_is_taken_in_while_large_ones_take_turns(monkeypatch):
+    from_fields, has_turn = Intake.from_fields, []
+
+    def noting(intake, row, name):
+        has_turn.append(bodies._large_bodies.locked())
+        return from_fields(intake, row, name)
+
+    monkeypatch.setattr(Intake, "from_fields", noting)
+    headers = {"host": "127.0.0.1", "authorization": f"Bearer {add_token('a', ['route'], 'b')}"}
+    for body in ("No answer.", "No answer. " * 20_000):
+        Client(headers=headers).post("/api/v1/route", ROW | {"body": body}, "application/json")
+    assert has_turn == [False, True]
 
 
 def test_an_import_is_left_to_itself_until_it_is_cut_off():

@@ -1,6 +1,8 @@
 """A request's body as a message: one JSON row, or one raw mail."""
 
 import json
+import threading
+from contextlib import nullcontext
 from datetime import datetime
 
 from django.http import HttpRequest
@@ -16,6 +18,8 @@ from firstread.tables.table import TableOptions
 _JSON, _MAIL = "application/json", "message/rfc822"
 _NAME = "api"
 _COLUMNS = ("body", "id", "subject", "from", "received", "channel", "parent_id", *RECORD_COLUMNS)
+# Masking holds the GIL. Side by side, large bodies end no sooner, and every other request crawls.
+_LARGE_BYTES, _large_bodies = 200_000, threading.Lock()
 MESSAGE_BODY = {
     "requestBody": {
         "required": True,
@@ -43,10 +47,11 @@ def read_message(request: HttpRequest, spec: DeskSpec, now: datetime) -> Message
     # Not `body`, whose limit is a form's. `Token` has checked the size.
     if not (data := request.read()).strip():
         raise InputError("the request has no body")
-    if request.content_type == _MAIL:
-        item = intake.from_mail(data, _NAME, _NAME)
-    else:
-        item = intake.from_fields(_parse_row(data), _NAME)
+    with _large_bodies if len(data) > _LARGE_BYTES else nullcontext():
+        if request.content_type == _MAIL:
+            item = intake.from_mail(data, _NAME, _NAME)
+        else:
+            item = intake.from_fields(_parse_row(data), _NAME)
     if isinstance(item, Failure):
         raise InputError(item.cause.partition("; if it has another name")[0])
     return item

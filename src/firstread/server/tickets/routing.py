@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import cast
 
 from django.db import DataError, Error, IntegrityError, connection
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
 from django.utils import timezone
 
@@ -184,44 +184,58 @@ def _update(rows: Sequence[StoredMessage]) -> None:
 
 _QUICK_MESSAGES = 32
 _QUICK_CHARACTERS = 200_000
+_LONG_CHARACTERS = 50_000
 _NEW_FOR = timedelta(hours=1)
 _MOST_OVERTAKING = 256
 # Threads that route together all read the same messages, and all but one waste their work.
-_routing = threading.Lock()
+# Those that overtake have a lock of their own, so as not to wait for the batch in hand.
+_routing, _routing_ahead = threading.Lock(), threading.Lock()
 
 
 def route_live() -> int:
     """Route one batch of live messages, and return how many it had."""
     with _routing:
+        return route_ahead() or process_batch(Lane.LIVE)
+
+
+def route_ahead() -> int:
+    """Route the live messages that may overtake slow ones, and return how many those were."""
+    with _routing_ahead:
         if rows := _overtaking():
             process(rows)
-        return len(rows) or process_batch(Lane.LIVE)
+        return len(rows)
 
 
 def route_if_quick(key: str) -> None:
-    """Route a submitted message now, with all that waits before it, unless that would be slow."""
+    """Route a submitted message now, unless that would be slow."""
     if live.current.reader.name in SLOW_READERS:
         return
     sizes = list(_waiting().values_list(Length("data"), flat=True)[: _QUICK_MESSAGES + 1])
-    if 0 < len(sizes) <= _QUICK_MESSAGES and sum(sizes) <= _QUICK_CHARACTERS:
+    if not 0 < len(sizes) <= _QUICK_MESSAGES:
+        return
+    if sum(sizes) <= _QUICK_CHARACTERS:
         with _routing:
             if _waiting().filter(key=key).exists():
                 process_batch(Lane.LIVE)
+    elif sum(size for size in sizes if size <= _LONG_CHARACTERS) <= _QUICK_CHARACTERS:
+        route_ahead()
 
 
 def _overtaking() -> list[StoredMessage]:
-    """Return the new messages that go ahead of a backlog. Any of them may be urgent.
+    """Return the short, new messages that go ahead of a backlog or of long ones. Any may be urgent.
 
-    A message that may be a reply keeps its place, since its ticket may be in the backlog.
+    A message that may be a reply keeps its place, since its ticket may be among those.
     """
-    old_before = timezone.now() - _NEW_FOR
-    old, new = (
-        _waiting().filter(received__lt=old_before),
-        _waiting().filter(received__gte=old_before),
-    )
-    if not (old[_QUICK_MESSAGES:].exists() and new.exists()):
+    line = _waiting().order_by("received", "pk")
+    slow = Q(received__lt=timezone.now() - _NEW_FOR)
+    if not line.filter(slow)[_QUICK_MESSAGES:].exists():
+        slow = Q(pk__in=[])
+    sizes = line.exclude(slow).values_list("pk", Length("data"))[:_MOST_OVERTAKING]
+    slow |= Q(pk__in=[number for number, size in sizes if size > _LONG_CHARACTERS])
+    if not (overtaken := _waiting().filter(slow)).exists():
         return []
-    rows = new.exclude(ref__in=old.values("ref")).order_by("received", "pk")[:_MOST_OVERTAKING]
+    rows = line.filter(pk__in=[number for number, size in sizes if size <= _LONG_CHARACTERS])
+    rows = rows.exclude(ref__in=overtaken.values("ref"))
     return [row for row in rows if not row.message.references]
 
 
