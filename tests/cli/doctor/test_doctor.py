@@ -18,6 +18,7 @@ from firstread.desk.folder import read_desk
 from firstread.failures.errors import CallError
 from tests.connectors.imap.mock_imap import MockImap
 from tests.connectors.zammad.mock_zammad import MockZammad
+from tests.encoders.tiny_models import write_bert
 
 DESK = """
 name: shop
@@ -70,7 +71,8 @@ def database(made_store, here):
 def doctor(cli):
     def run(*arguments):
         done = cli("doctor", *arguments, "--format", "json")
-        assert not done.stderr
+        # A slow check shows its progress.
+        assert all(line.startswith("Checking the") for line in done.stderr.splitlines())
         report = json.loads(done.stdout)
         findings = [each for part in report.values() for each in part]
         assert all(each["cure"] for each in findings if each["level"] != "ok")
@@ -189,6 +191,7 @@ def test_the_reader_is_reported_untrained_trained_and_damaged(desk, here):
     ("reader", "found"),
     [
         ("{encoder: nobody/has-this}", "warning: the encoder nobody/has-this is not downloaded"),
+        ("{encoder: my model}", "fault: 'my model' is neither a folder nor a name"),
         ("{encoder: ./model}", "is not an encoder that can be loaded"),
         (f"{{tuned: {'a' * 64}}}", "is not the pinned file"),
     ],
@@ -199,6 +202,23 @@ def test_an_unusable_encoder_is_named(desk, reader, found):
         (desk / "model" / name).write_text("version https://git-lfs")
     (desk / "desk.yaml").write_text(f"{DESK}reader: {reader}")
     assert found in as_text(guarded(check_models(read_desk(desk)), ""))
+
+
+def test_an_encoder_is_reported_unconverted_loading_and_damaged(desk, here):
+    write_bert(desk / "tiny")
+    (desk / "desk.yaml").write_text(f"{DESK}reader: {{encoder: ./tiny}}")
+
+    def found():
+        before, text = files_in(here), as_text(check_models(read_desk(desk)))
+        assert files_in(here) == before
+        return text
+
+    assert "warning: the encoder ./tiny is not converted" in found()
+    assert "will be downloaded when a ticket in another language comes" in found()
+    load_desk(desk).train()
+    assert "ok: the encoder ./tiny loads" in found()
+    next(here.rglob("model.onnx")).write_bytes(b"")
+    assert "warning: the encoder ./tiny is damaged" in found()
 
 
 def test_a_local_llm_must_be_listening(monkeypatch):

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from firstread import load_desk
+from firstread.encoders import MULTILINGUAL_ENCODER, encoder
 
 DATA = Path(__file__).parents[3] / "benchmarks" / "data"
 SMALL_TALK = (DATA / "small_talk.txt").read_text("utf-8").splitlines()
@@ -27,11 +28,49 @@ THEMES = {
     "This month's invoice charges us rental twice.": "billing_or_account",
     "We are down to our last two till rolls, could you post some more?": "consumable_supply",
 }
+FOREIGN = {
+    "Bonjour, notre terminal n'imprime plus les tickets depuis ce matin.": "hardware_fault",
+    "Das Gerät lässt sich seit gestern nicht mehr einschalten, bitte helfen Sie uns.": (
+        "hardware_fault"
+    ),
+    "เครื่องรูดบัตรเปิดไม่ติดตั้งแต่เมื่อเช้า": "hardware_fault",
+    "Терминал не подключается к сети со вчерашнего дня": "connectivity",
+}
+GERMAN_TAMPER = (
+    "Jemand hat das Kartenterminal manipuliert: Das Siegel ist aufgebrochen, und auf dem"
+    " Kartenschlitz klebt ein fremder Aufsatz."
+)
+GERMAN_CHAT = "".join(
+    f"Im Jahr {year} hatten wir einen schönen Sommer, und die ganze Familie fuhr an die Ostsee. "
+    for year in range(1980, 2020)
+)
 
 
 @pytest.fixture(scope="module")
 def desk():
     return load_desk("payments")
+
+
+@pytest.fixture(scope="module")
+def multilingual(desk, from_hub):
+    from_hub(MULTILINGUAL_ENCODER)
+    return desk
+
+
+def is_alarm(routing):
+    return routing.queue == "FRAUD_RISK" or "possible_tamper" in routing.flags
+
+
+def log_with(sentence, place, characters):
+    """Return a log of about this length, whose lines all differ, with the sentence among them."""
+    dice = random.Random(0)
+    events = "poll ok", "heartbeat sent to host", "batch upload finished", "signal level checked"
+    lines = [
+        f"2026-03-02 09:{n // 60 % 60:02}:{n % 60:02} INFO {dice.choice(events)} seq={n:06}"
+        for n in range(characters // 57)
+    ]
+    lines.insert(round(place * len(lines)), sentence)
+    return "The terminal keeps losing the wifi, and here is its log.\n" + "\n".join(lines)
 
 
 def buried(sentence, place, filler=SMALL_TALK):
@@ -84,9 +123,30 @@ def test_a_tamper_is_found_anywhere_in_a_long_ticket(desk, sentence, place):
     assert desk.route(buried(sentence, place, filler)).queue == "FRAUD_RISK"
 
 
+@pytest.mark.parametrize(("sentence", "place"), [*zip(TAMPERS, (0, 0.6, 1), strict=True)])
+def test_a_tamper_is_found_in_a_megabyte_for_little_more_encoding(
+    desk, monkeypatch, sentence, place
+):
+    small, large = (log_with(sentence, place, size) for size in (10_000, 1_000_000))
+    assert len(large) > 950_000
+    tokens, inputs_for = [], encoder._inputs_for
+    desk.reader()
+    monkeypatch.setattr(encoder, "_inputs_for", lambda ids: tokens.extend(ids) or inputs_for(ids))
+    assert is_alarm(desk.route(small))
+    for_small = len(tokens)
+    assert is_alarm(desk.route(large))
+    assert 0 < len(tokens) - for_small < 10 * for_small
+
+
+def test_a_megabyte_of_log_alone_raises_no_alarm(desk):
+    routing = desk.route(log_with("", 0, 1_000_000))
+    assert routing.reading["issue_category"] == "connectivity"
+    assert not is_alarm(routing)
+
+
 def test_a_tamper_is_noticed_in_a_long_ticket_with_no_punctuation(desk):
     routing = desk.route(buried(TAMPERS[0], 0.5).replace(".", "").replace(",", "").lower())
-    assert routing.queue == "FRAUD_RISK" or "possible_tamper" in routing.flags
+    assert is_alarm(routing)
 
 
 @pytest.mark.parametrize("place", [0, 0.5, 1], ids=["start", "middle", "end"])
@@ -118,19 +178,28 @@ def test_off_topic_text_is_refused_with_that_reason(desk, text):
     assert "off-topic" in routing.why
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Bonjour, notre terminal n'imprime plus les tickets depuis ce matin.",
-        "Das Gerät lässt sich seit gestern nicht mehr einschalten, bitte helfen Sie uns.",
-        "เครื่องรูดบัตรเปิดไม่ติดตั้งแต่เมื่อเช้า",
-        "Терминал не подключается к сети со вчерашнего дня",
-    ],
-)
-def test_a_language_without_examples_is_refused_with_that_reason(desk, text):
-    routing = desk.route(text)
-    assert routing.queue == "NEEDS_HUMAN_TRIAGE"
-    assert "language" in routing.why
+@pytest.mark.parametrize(("text", "theme"), FOREIGN.items(), ids=["fr", "de", "th", "ru"])
+def test_a_ticket_in_another_language_is_read_rightly_or_unsurely(multilingual, text, theme):
+    routing = multilingual.route(text)
+    assert routing.confidence > 0
+    assert routing.reading["issue_category"] == theme or routing.rule == "confidence_floor"
+
+
+def test_plain_tickets_in_other_languages_raise_no_alarm(multilingual):
+    routings = multilingual.route_many(list(FOREIGN))
+    assert [each.language for each in routings if is_alarm(each)] == []
+
+
+def test_a_tamper_is_read_in_german(multilingual):
+    routing = multilingual.route(GERMAN_TAMPER)
+    assert (routing.language, routing.queue) == ("de", "FRAUD_RISK")
+
+
+def test_a_tamper_is_noticed_at_the_end_of_a_long_german_ticket(multilingual):
+    assert is_alarm(multilingual.route(GERMAN_CHAT + GERMAN_TAMPER))
+    assert not is_alarm(
+        multilingual.route(GERMAN_CHAT + "Bitte schicken Sie uns neue Papierrollen.")
+    )
 
 
 def test_badly_typed_english_is_not_taken_for_another_language(desk):

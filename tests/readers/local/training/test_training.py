@@ -1,23 +1,11 @@
-import json
+import random
 
 import numpy as np
 import pytest
 
 from firstread import DeskError, load_desk
-from firstread.readers.local.heads import Heads
-from firstread.readers.local.model import Stage
-from firstread.readers.local.training.fit import fit_scales
-
-
-def edit(folder, old, new):
-    path = folder / "desk.yaml"
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
-
-
-def add_examples(folder, *rows):
-    with (folder / "examples.jsonl").open("a") as out:
-        out.writelines(json.dumps({"text": text, "topic": topic}) + "\n" for text, topic in rows)
+from firstread.readers.local.training.calibration import fit_scales
+from tests.readers.local.training.conftest import EXAMPLES, add_examples, edit
 
 
 def test_five_examples_a_value_are_enough(folder):
@@ -83,18 +71,28 @@ def test_training_by_hand_gives_the_reader_that_routing_would(folder):
     assert load_desk(folder).train().reader_version == version
 
 
-def test_the_report_names_confusions_and_examples_that_look_mislabelled(folder, cli):
-    for topic in ("laptop", "printer", "password"):
-        add_examples(folder, *((f"{topic} trouble in room {n}", topic) for n in range(40)))
-    add_examples(folder, ("printer trouble in room 99", "password"))
-    report = json.loads(cli("train", "--desk", folder, "--format", "json").stdout)
-    assert report["suspects"][0]["origin"] == "examples.jsonl:136"
-    assert {"labelled": "password", "read": "printer", "count": 1} in report["facts"]["topic"][
-        "confusions"
+def test_a_short_sentence_is_not_off_topic_to_a_desk_of_long_tickets(folder):
+    details = [
+        "It started on Monday, after we had moved to the new office.",
+        "I have asked two colleagues, and both of them have seen it as well.",
+        "I restarted everything twice and waited for an hour, but it made no difference.",
+        "This is holding up the work that I have to hand in by the end of the week.",
+        "I wrote to you about it last month, and was told that it had been dealt with.",
+        "You can find me at the desk by the window on most days until five.",
     ]
-    table = cli("train", "--desk", folder).stdout
-    assert "looks mislabelled" in table
-    assert "examples.jsonl:136" in table
+    dice = random.Random(0)
+    (folder / "examples.jsonl").unlink()
+    for topic, texts in EXAMPLES.items():
+        long = (f"{text}. {' '.join(dice.sample(details, 4))}" for text in texts * 8)
+        add_examples(folder, *((text, topic) for text in long))
+    texts = (
+        "My laptop was stolen",
+        "The printer is broken",
+        "How long should I roast a leg of lamb?",
+    )
+    laptop, printer, lamb = load_desk(folder).route_many(texts)
+    assert (laptop.queue, printer.queue, lamb.queue) == ("desk", "desk", "triage")
+    assert "off-topic" in lamb.why
 
 
 def test_a_language_is_read_once_the_desk_has_examples_in_it(folder):
@@ -122,6 +120,5 @@ def test_an_encoder_that_is_not_the_pinned_one_is_refused(folder):
 def test_calibration_recovers_the_true_odds():
     dice = np.random.default_rng(0)
     logits = dice.normal(0, 2, (4_000, 5))
-    targets = (logits + dice.gumbel(size=logits.shape)).argmax(axis=1, keepdims=True)
-    scales = fit_scales(Heads({"fact": list("abcde")}), logits[None] / 7, targets)
-    assert scales[Stage.WORDS, 0] == pytest.approx(7, rel=0.06)
+    wanted = (logits + dice.gumbel(size=logits.shape)).argmax(axis=1)
+    assert fit_scales(logits[None] / 7, wanted) == pytest.approx([7], rel=0.06)

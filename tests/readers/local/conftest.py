@@ -1,0 +1,1 @@
+from tests.readers.local.training.conftest import folder, notes  # noqa: F401
