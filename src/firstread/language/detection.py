@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
+from itertools import groupby
 
 from firstread.language.codes import ENGLISH
 
@@ -33,7 +34,7 @@ _SURELY_ENGLISH = {ENGLISH: 1.0}
 
 # Another language is named only when English is all but ruled out.
 _RULED_OUT = 0.02
-_LIKELY = 0.5
+_UNLIKELY, _LIKELY = 0.25, 0.5
 _LEAST_PROBABILITY = 0.3
 _LEAST_SHARE_OF_TEXTS = 0.02
 _TEXTS_SAMPLED = 600
@@ -54,8 +55,8 @@ def probability_of(languages: Collection[str], text: str) -> float:
 
 
 def is_in_none_of(languages: Collection[str], text: str) -> bool:
-    """Return whether all of `languages` are ruled out, even if the text's own is not clear."""
-    return language_of(text) not in languages and probability_of(languages, text) < _RULED_OUT
+    """Return whether all of `languages` are unlikely, even if the text's own is not clear."""
+    return language_of(text) not in languages and probability_of(languages, text) < _UNLIKELY
 
 
 def languages_of(texts: Sequence[str]) -> tuple[str, ...]:
@@ -99,6 +100,17 @@ def _is_unspaced(words: list[str]) -> bool:
 
 
 def _weigh(words: list[str]) -> Mapping[str, float]:
+    """The names of products, firms and people stay the same in any language, so they go."""
+    runs = (list(run) for _, run in groupby(words, _is_capitalised))
+    others = [word for run in runs if len(run) == 1 or not _is_capitalised(run[0]) for word in run]
+    return _weigh_all(others) or _weigh_all(words)
+
+
+def _is_capitalised(word: str) -> bool:
+    return word.isascii() and word.istitle()
+
+
+def _weigh_all(words: list[str]) -> Mapping[str, float]:
     text = " ".join(words).lower()
     if _is_plain_english(text):
         return _SURELY_ENGLISH
