@@ -15,6 +15,7 @@ MAX_TOKENS = 512
 # A tuned encoder carries these in its metadata, so that it is one file.
 TOKENIZER_KEY = "firstread.tokenizer"
 TUNED_ON_KEY = "firstread.tuned_on"
+INNER_OUTPUT = "firstread.inner"
 _MAX_CHARACTERS = MAX_TOKENS * 20
 MAX_WORKERS = 8
 
@@ -73,6 +74,8 @@ class Encoder:
         if unknown := set(self._inputs) - _inputs_for([0]).keys():
             cause = f"it asks for {', '.join(sorted(unknown))}"
             raise InputError(f"{model} is not an encoder that can be loaded: {cause}")
+        first, *others = (each.name for each in self._session.get_outputs())
+        self._outputs = [first, *{INNER_OUTPUT}.intersection(others)]
         self._tuned_on: str | None = notes.get(TUNED_ON_KEY)
 
     @property
@@ -92,7 +95,14 @@ class Encoder:
     def encode(
         self, text: str, style: Style | None = None, tokens: int = MAX_TOKENS
     ) -> NDArray[np.floating]:
-        """Return the vector of a text's first tokens.
+        """Return the vector of a text's first tokens."""
+        vector: NDArray[np.floating] = self.encode_layers(text, style, tokens)[0]
+        return vector
+
+    def encode_layers(
+        self, text: str, style: Style | None = None, tokens: int = MAX_TOKENS
+    ) -> NDArray[np.floating]:
+        """Return that vector as a row. A converted encoder adds a row for an inner layer.
 
         There are no batches, since in int8 the texts of a batch affect each other.
         """
@@ -100,11 +110,12 @@ class Encoder:
         # A tokenizer that adds no marks of its own may find nothing in a text.
         *first, end = self._tokenizer.encode(prefix + text[:_MAX_CHARACTERS]).ids or [0]
         inputs = _inputs_for([*first[: tokens - 1], end])
-        output = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
+        given = {name: inputs[name] for name in self._inputs}
+        output, *inner = (each[0] for each in self._session.run(self._outputs, given))
         # A tuned encoder pools for each fact. A pretrained one gives a vector for each token.
         vectors = output if self.is_tuned else _pooled(np.atleast_2d(output), pooling)[None]
         unit: NDArray[np.floating] = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-        return unit.ravel()
+        return np.stack([unit.ravel(), *(states.mean(axis=0) for states in inner)])
 
 
 def _inputs_for(tokens: list[int]) -> dict[str, NDArray[np.int64]]:

@@ -10,6 +10,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
+from firstread.encoders.encoder import INNER_OUTPUT
 from firstread.errors import InputError
 
 Array = NDArray[Any]
@@ -54,6 +55,7 @@ _WORDS = "embeddings.word_embeddings.weight"
 _TYPES = "embeddings.token_type_embeddings.weight"
 _DISTANCES = "encoder.relative_attention_bias.weight"
 _ROWS_AT_ONCE = 10_000
+_INNER_DEPTH = 0.85
 # Seven-bit weights cannot overflow on processors without VNNI, so all give the same answers.
 _LARGEST_WEIGHT = 63
 
@@ -94,7 +96,7 @@ def _usual_name(name: str) -> str:
 
 
 class Graph:
-    """A graph from one text's token ids to a vector for each token."""
+    """A graph from one text's token ids to each token's vector, in the last and an inner layer."""
 
     def __init__(self, config: Mapping[str, Any], weights: Weights) -> None:
         if cause := why_unsupported(config):
@@ -109,21 +111,29 @@ class Graph:
         length = self._op("Squeeze", self._op("Shape", "input_ids", start=1))
         positions = self._op("Range", np.int64(0), length, np.int64(1))
         states, bias = self._embed(positions), self._distance_bias(positions)
+        layers = [states]
         for number in range(config.get("num_hidden_layers") or config["n_layers"]):
-            states = self._layer(names.layer.format(number), states, bias)
-        self._output = states
+            layers.append(self._layer(names.layer.format(number), layers[-1], bias))
+        self._output = layers[-1]
+        self._inner: str | None = layers[int((len(layers) - 1) * _INNER_DEPTH)]
         self._shape: list[int] | None = None
 
     def pool_by_attention(self, queries: Array) -> None:
         """Give one vector for each query, in place of one for each token."""
         scores = self._op("Transpose", self._op("MatMul", self._output, queries.T), perm=[0, 2, 1])
         self._output = self._op("MatMul", self._op("Softmax", scores), self._output)
-        self._shape = [1, *queries.shape]
+        self._shape, self._inner = [1, *queries.shape], None
 
     def model(self) -> onnx.ModelProto:
         ids = helper.make_tensor_value_info("input_ids", onnx.TensorProto.INT64, [1, "tokens"])
-        out = helper.make_tensor_value_info(self._output, onnx.TensorProto.FLOAT, self._shape)
-        graph = helper.make_graph(self._nodes, "encoder", [ids], [out], self._constants)
+        outputs = [helper.make_tensor_value_info(self._output, onnx.TensorProto.FLOAT, self._shape)]
+        nodes = list(self._nodes)
+        if self._inner:
+            nodes.append(helper.make_node("Identity", [self._inner], [INNER_OUTPUT]))
+            outputs.append(
+                helper.make_tensor_value_info(INNER_OUTPUT, onnx.TensorProto.FLOAT, None)
+            )
+        graph = helper.make_graph(nodes, "encoder", [ids], outputs, self._constants)
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=9)
 

@@ -25,7 +25,7 @@ _FILES = *_SETTINGS, WEIGHTS, _SHARDS, *_GRAPHS, *_EXTERNAL_DATA
 # Written last, so a folder that has it is complete.
 _DIGEST = "sha256"
 # Change it when `graph` builds other vectors.
-_FORMAT = 1
+_FORMAT = 2
 
 
 class Pretrained:

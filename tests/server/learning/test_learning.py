@@ -53,11 +53,11 @@ def test_with_too_few_it_waits(teach, learn, store):
     assert (learn().outcome, files(store)) == ("too_few", [])
 
 
-def test_a_worse_reader_is_not_used(teach, learn, write_in, store):
-    teach(30)
-    for word in range(30):
-        number = write_in(f"My plotter in the hall is broken, {'x' * word}y").ticket_id
-        correct(number, None, "ada", {"topic": "laptop"})
+def test_a_worse_reader_is_not_used(learn, write_in, store):
+    """It learns from the older, mistaken confirmations, and is tested on the newer."""
+    for word, topic in enumerate(["printer"] * 30 + ["laptop"] * 30):
+        number = write_in(f"My laptop is broken and will not turn on, {'x' * word}y").ticket_id
+        correct(number, None, "ada", {"topic": topic})
         confirm(number, None, "ada")
     attempt = learn()
     assert (attempt.outcome, files(store)) == ("rejected", [])

@@ -143,7 +143,7 @@ def watched_columns(spec: DeskSpec, model: Model) -> dict[str, tuple[int, float]
 def _answer(model: Model, encoder: Encoder, stage: Stage, text: str, lookup: Lookup) -> Answer:
     *others, source = stage.sources
     vectors = model.vectors[source]
-    scores = {source: vectors.score(encoder.encode(text, vectors.style, vectors.tokens))}
+    scores = {source: vectors.score(encoder.encode_layers(text, vectors.style, vectors.tokens))}
     if others:
         scores[Source.WORDS] = model.words.score(lookup)
     return Answer(stage, model.probabilities(stage, scores))

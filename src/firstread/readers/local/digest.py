@@ -6,13 +6,22 @@ Examples and tickets go through the same function, so a model reads what it has 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from firstread.readers.local.passages import sentences_of
-from firstread.readers.local.word_model import Features, WordModel, features_of_pieces
+from firstread.readers.local.word_model import (
+    Features,
+    Floats,
+    Indices,
+    WordModel,
+    features_of_pieces,
+)
 
 _MOST_WORDS = 500
 # The words of a digest are all but certain to be among these. Looking further is what costs.
 _MOST_CHARACTERS = 50_000
+# What a sentence must score below, in a text that is nearly all asides.
+_STRICTEST = -0.9
 
 
 class Digest(NamedTuple):
@@ -30,14 +39,17 @@ def digest_of(text: str, asides: WordModel | None) -> Digest:
         count = int(np.cumsum([*map(len, sentences)]).searchsorted(_MOST_CHARACTERS))
         sentences, rest = sentences[:count], sentences[count:]
     features, sentence_of = features_of_pieces(sentences)
-    is_kept = np.ones(len(sentences), bool)
+    lengths, is_kept = (
+        np.bincount(sentence_of, minlength=len(sentences)),
+        np.ones(len(sentences), bool),
+    )
     if asides and len(sentences) > 1:
         lookup = asides.lexicon.look_up(features)
-        is_useful = asides.score_pieces(lookup, sentence_of, len(sentences), 0) <= 0
+        is_useful = _are_useful(asides.score_pieces(lookup, sentence_of, len(lengths), 0), lengths)
         if is_useful[sentence_of].any():
             is_kept = is_useful
     if len(sentence_of) > _MOST_WORDS:
-        lengths = np.bincount(sentence_of, minlength=len(sentences)) * is_kept
+        lengths *= is_kept
         is_kept &= np.cumsum(lengths) - lengths < _MOST_WORDS
     if is_kept.all() and not rest:
         return Digest(text, features, [])
@@ -45,3 +57,11 @@ def digest_of(text: str, asides: WordModel | None) -> Digest:
     for sentence, kept in zip(sentences, is_kept.tolist(), strict=True):
         sides[kept].append(sentence)
     return Digest("\n".join(sides[True]), features.only(is_kept[sentence_of]), sides[False] + rest)
+
+
+def _are_useful(scores: Floats, lengths: Indices) -> NDArray[np.bool_]:
+    """The more asides a text has, the likelier it is that a doubtful sentence is one too."""
+    bar, words = 0.0, max(int(lengths.sum()), _MOST_WORDS)
+    while (lower := _STRICTEST * lengths[scores > bar].sum() / words) < bar:
+        bar = lower
+    return scores <= max(bar, min(scores.min(), 0))

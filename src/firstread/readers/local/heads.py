@@ -1,7 +1,8 @@
 """A model's outputs: a head for each fact, and their scores from an encoder's vector."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from firstread.reading import Value
 
 # The name of the head that says whether a text is on topic. No fact can have an empty name.
 ON_TOPIC = ""
-_KERNEL_SHARPNESS = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,27 +61,49 @@ class Heads:
 
 @dataclass(frozen=True)
 class VectorModel:
-    """Scores an encoder's vector: directly or, with anchors, by its similarity to each."""
+    """Scores an encoder's output: directly or, with anchors, by its similarity to each."""
 
     weights: Floats
     bias: Floats
     anchors: Floats | None = None
+    direct: Floats | None = None
+    """Beside anchors, the weights of the output itself."""
+    inner: Floats | None = None
+    """The examples' mean and spread in the encoder's inner layer, if the model reads that too."""
     style: Style = Style()  # noqa: RUF009
     tokens: int = MAX_TOKENS
     """With `style`, how the examples were encoded, and so how a ticket must be."""
     stamp: str = ""
     """Of the encoder."""
 
-    def score(self, vector: Floats) -> Floats:
+    def score(self, layers: Floats) -> Floats:
+        """Return the scores of one text."""
         # einsum stays on its own thread, where BLAS would compete with the encoder for cores.
-        if self.anchors is not None:
-            vector = rbf_kernel(np.einsum("ad,d->a", self.anchors, vector))
-        scores: Floats = np.einsum("cd,d->c", self.weights, vector) + self.bias
-        return scores
+        return self._score(layers, partial(np.einsum, "d,cd->c"))
+
+    def score_many(self, layers: Floats) -> Floats:
+        return self._score(layers, np.inner)
+
+    def _score(self, layers: Floats, dot: Callable[[Floats, Floats], Floats]) -> Floats:
+        vectors = joined(layers, self.inner)
+        if self.anchors is None:
+            return dot(vectors, self.weights) + self.bias
+        scores = dot(rbf_kernel(dot(vectors, self.anchors), self.inner), self.weights) + self.bias
+        return scores if self.direct is None else scores + dot(vectors, self.direct)
 
 
-def rbf_kernel(cosines: Floats) -> Floats:
+def joined(layers: Floats, inner: Floats | None) -> Floats:
+    """Return one vector from an encoder's layers, for one text or for each of many."""
+    if inner is None:
+        return layers[..., 0, :]
+    usual = (layers[..., 1, :] - inner[0]) / inner[1]
+    usual /= np.linalg.norm(usual, axis=-1, keepdims=True) + 1e-6
+    return np.concatenate([layers[..., 0, :], usual], axis=-1) * np.float32(0.5**0.5)
+
+
+def rbf_kernel(cosines: Floats, inner: Floats | None) -> Floats:
     """Return the Gaussian kernel of unit vectors from their cosines, computed in place."""
     cosines -= 1
-    cosines *= _KERNEL_SHARPNESS
+    # Once it is centred, the inner layer spreads texts twice as widely as the last one does.
+    cosines *= 2 if inner is None else 1
     return np.exp(cosines, out=cosines)

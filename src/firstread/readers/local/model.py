@@ -40,7 +40,7 @@ class Stage(enum.IntEnum):
 
 # The start of the names of each encoder's arrays.
 _PREFIXES = {Source.ENCODER: "vector_", Source.MULTILINGUAL: "multilingual_"}
-_VECTOR_ARRAYS = "weights", "bias", "anchors"
+_VECTOR_ARRAYS = "weights", "bias", "anchors", "direct", "inner"
 
 
 @dataclass(frozen=True)
@@ -114,6 +114,8 @@ class Model:
                     file[prefix + "weights"],
                     file[prefix + "bias"],
                     file.get(prefix + "anchors"),
+                    file.get(prefix + "direct"),
+                    file.get(prefix + "inner"),
                     Style(*about.get(prefix + "style", ())),
                     **about.get(prefix + "encoder", {}),
                 )

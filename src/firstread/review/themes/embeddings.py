@@ -36,7 +36,7 @@ class TopicSpace:
 
     def embed(self, texts: Sequence[str]) -> Floats:
         starts = (text[:MOST_CHARACTERS] for text in texts)
-        return self._project(np.stack(list(workers().map(self._vectors.encode, starts))))
+        return self._project(np.stack(list(workers().map(self._vectors.encode, starts)))[:, 0])
 
     def similarity_to_examples(self, vectors: Floats) -> Floats:
         """Return each vector's mean cosine with its nearest examples."""
@@ -80,4 +80,4 @@ def topic_space_of(desk: DeskFolder, examples: Sequence[Example]) -> TopicSpace 
     if not own:
         return None
     themes = [format_value(training[row].labels[spec.main_fact]) for row in own]
-    return TopicSpace(vectors, vectors.of([each.text for each in training])[own], themes)
+    return TopicSpace(vectors, vectors.of([each.text for each in training])[own, 0], themes)

@@ -1,8 +1,10 @@
 """Fitting a model: cross-validation, calibration, and the choices that they settle."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,9 +24,11 @@ from firstread.readers.local.training.examples import (
 )
 from firstread.readers.local.training.learners import WEIGHTINGS, Mask, VectorLearner, WordLearner
 from firstread.readers.local.training.vectors import Vectors
-from firstread.readers.local.training.words import WordTable
 from firstread.readers.local.word_model import Floats, WordModel
 from firstread.util.progress import Progress
+
+T = TypeVar("T")
+Scorer = Callable[[Mask], Floats]
 
 _ENOUGH_TO_CALIBRATE = 1_500
 _LARGEST_FOLD = 0.22
@@ -61,15 +65,18 @@ def fit_model(
     needed = folds[: 1 + sum(size < _ENOUGH_TO_CALIBRATE for size in sizes)]
     folds = folds if thorough else needed
 
-    progress.start("Training", len(needed) * (len(WEIGHTINGS) - 1) + len(folds) + 1)
-    word_model, word_scores = _fit_words(
-        WordLearner(spec, heads, examples, asides), heads, examples, needed, folds, progress
-    )
-    progress.start("Validating", len(encoders) * len(folds))
-    scores = {Source.WORDS: word_scores} | {
-        source: _scores(learner.score_held_out, folds, heads, progress)
-        for source, learner in encoders.items()
-    }
+    search = _Search(heads, examples, needed, folds, progress)
+    progress.start("Training", len(needed) * (len(WEIGHTINGS) - 1) + len(folds))
+    word_model, word_scores = _fit_words(WordLearner(spec, heads, examples, asides), search)
+    progress.start("Validating")
+    scores, vector_models = {Source.WORDS: word_scores}, {}
+    for source, learner in encoders.items():
+        # Languages line up only in an encoder's last layer.
+        may_use_inner = source is Source.ENCODER and not spec.reader.languages
+        options = (False, True) if may_use_inner and learner.has_inner_layer else (False,)
+        designs = {each: partial(learner.score_held_out, each) for each in options}
+        with_inner, scores[source] = search.best(source, designs, {Source.WORDS: word_scores})
+        vector_models[source] = learner.fit(with_inner)
     validation = Validation(heads, _held(examples, folds), scores)
     basis = validation.only(np.arange(len(word_scores)) < len(_held(examples, needed)))
 
@@ -83,7 +90,7 @@ def fit_model(
     model = Model(
         heads,
         word_model,
-        {source: learner.fit() for source, learner in encoders.items()},
+        vector_models,
         scales,
         tuple(off_topic),
         languages,
@@ -112,35 +119,44 @@ def _held(examples: Sequence[TrainingExample], folds: Sequence[Mask]) -> list[Tr
     return [examples[row] for fold in folds for row in np.flatnonzero(fold).tolist()]
 
 
-def _scores(
-    score: Callable[[Mask], Floats], folds: Sequence[Mask], heads: Heads, progress: Progress
-) -> Floats:
-    found: list[Floats] = [np.empty((0, heads.width), np.float32)]
-    for fold in folds:
-        found.append(score(fold))
-        progress.advance()
-    return np.concatenate(found)
+@dataclass(frozen=True)
+class _Search:
+    """Chooses between designs on the `needed` folds, which are the first of `folds`."""
+
+    heads: Heads
+    examples: Sequence[TrainingExample]
+    needed: Sequence[Mask]
+    folds: Sequence[Mask]
+    progress: Progress
+
+    def best(
+        self, source: Source, designs: Mapping[T, Scorer], beside: Mapping[Source, Floats]
+    ) -> tuple[T, Floats]:
+        """Return the design that adds most to the scores `beside` it, and its held-out scores."""
+        held = _held(self.examples, self.needed)
+        others = {key: each[: len(held)] for key, each in beside.items()}
+        found = {design: self._scores(score, self.needed) for design, score in designs.items()}
+
+        def merit(design: T) -> float:
+            return Validation(self.heads, held, {**others, source: found[design]}).log_likelihood()
+
+        best = max(designs, key=merit) if len(designs) > 1 else next(iter(designs))
+        rest = self._scores(designs[best], self.folds[len(self.needed) :])
+        return best, np.concatenate([found[best], rest])
+
+    def _scores(self, score: Scorer, folds: Sequence[Mask]) -> Floats:
+        found: list[Floats] = [np.empty((0, self.heads.width), np.float32)]
+        for fold in folds:
+            found.append(score(fold))
+            self.progress.advance()
+        return np.concatenate(found)
 
 
-def _fit_words(
-    learner: WordLearner,
-    heads: Heads,
-    examples: Sequence[TrainingExample],
-    needed: Sequence[Mask],
-    folds: Sequence[Mask],
-    progress: Progress,
-) -> tuple[WordModel, Floats]:
-    """Return the model whose weighting does best on the `needed` folds, and its scores on all."""
-
-    def tried() -> Iterator[tuple[float, WordTable, Floats]]:
-        for table in map(learner.table, WEIGHTINGS):
-            scores = _scores(partial(learner.score_held_out, table), needed, heads, progress)
-            held = Validation(heads, _held(examples, needed), {Source.WORDS: scores})
-            yield held.log_likelihood(), table, scores
-
-    _, table, scores = max(tried(), key=lambda each: each[0])
-    more = _scores(partial(learner.score_held_out, table), folds[len(needed) :], heads, progress)
-    return learner.fit(table), np.concatenate([scores, more])
+def _fit_words(learner: WordLearner, search: _Search) -> tuple[WordModel, Floats]:
+    tables = {weighting: learner.table(weighting) for weighting in WEIGHTINGS}
+    designs = {key: partial(learner.score_held_out, table) for key, table in tables.items()}
+    weighting, scores = search.best(Source.WORDS, designs, {})
+    return learner.fit(tables[weighting]), scores
 
 
 def _off_topic_threshold(spec: DeskSpec, validation: Validation, scales: Floats) -> float:

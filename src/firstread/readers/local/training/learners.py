@@ -5,7 +5,6 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from firstread.desk.schema import DeskSpec
-from firstread.readers.local.heads import Heads, VectorModel, rbf_kernel
+from firstread.readers.local.heads import Heads, VectorModel, joined, rbf_kernel
 from firstread.readers.local.training.asides import Asides
 from firstread.readers.local.training.augmentation import Augmenter
 from firstread.readers.local.training.examples import UNLABELLED, TrainingExample, targets_of
@@ -31,6 +30,7 @@ _SHARE_WITH_ASIDES = 0.25
 _SIZE_POWER = 0.2
 
 _RIDGE = 0.1
+_DISCRIMINANT_WEIGHT, _SHRINKAGE = 0.5, 3
 _LOGISTIC_C = 3.0
 # The share of a vector's variance that a fact explains, if it was tuned for that fact.
 _TUNED_FOR = 0.4
@@ -88,10 +88,8 @@ class VectorLearner:
     def __init__(
         self, spec: DeskSpec, heads: Heads, examples: Sequence[TrainingExample], vectors: Vectors
     ) -> None:
-        self._heads, self._vectors = heads, vectors
-        linear = partial(_fit_linear, pools=vectors.encoder.pools)
-        kernel = partial(_fit_kernel, boosts=boosts_of(spec, heads, examples))
-        self._fit = linear if vectors.encoder.is_tuned else kernel
+        self._heads, self._vectors, self._main = heads, vectors, heads[spec.main_fact]
+        self._boosts = boosts_of(spec, heads, examples)
         tuned_on = vectors.encoder.tuned_on
         seen = [row for row, example in enumerate(examples) if example.key in tuned_on]
         unseen = sorted(set(range(len(examples))) - set(seen))
@@ -102,22 +100,39 @@ class VectorLearner:
         self.can_validate[np.intersect1d(self._rows, unseen).astype(int)] = True
         used = [examples[row] for row in self._rows]
         self._targets = targets_of(heads, used)
-        self._matrix = vectors.of([example.text for example in used])
+        self._layers = vectors.of([example.text for example in used])
 
-    def fit(self) -> VectorModel:
-        model, made_by = self._fit(self._heads, self._matrix, self._targets), self._vectors
+    @property
+    def has_inner_layer(self) -> bool:
+        return bool(self._layers.shape[1] > 1)
+
+    def fit(self, with_inner: bool) -> VectorModel:
+        model, made_by = self._fit_to(self._layers, self._targets, with_inner), self._vectors
         return replace(
             model, style=made_by.encoder.style, tokens=made_by.tokens, stamp=made_by.stamp
         )
 
-    def score_held_out(self, held: Mask) -> Floats:
+    def score_held_out(self, with_inner: bool, held: Mask) -> Floats:
         """Return the scores of the `held` examples, from a fit to the others, or else NaN."""
         scores = np.full((int(held.sum()), self._heads.width), np.nan, np.float32)
-        matrix, out = self._matrix, (held & self.can_validate)[self._rows]
+        layers, out = self._layers, (held & self.can_validate)[self._rows]
         if out.any():
-            model = self._fit(self._heads, matrix[~out], self._targets[~out])
-            scores[self.can_validate[held]] = _score_many(model, matrix[out])
+            model = self._fit_to(layers[~out], self._targets[~out], with_inner)
+            scores[self.can_validate[held]] = model.score_many(layers[out])
         return scores
+
+    def _fit_to(self, layers: Floats, targets: NDArray[np.int64], with_inner: bool) -> VectorModel:
+        if self._vectors.encoder.is_tuned:
+            return _fit_linear(self._heads, layers[:, 0], targets, self._vectors.encoder.pools)
+        inner = None
+        if with_inner:
+            inner = np.stack([layers[:, 1].mean(axis=0), layers[:, 1].std(axis=0) + 1e-6])
+        vectors, wanted = joined(layers, inner), _one_hot(self._heads, targets)
+        weights = _fit_kernel(vectors, inner, wanted * self._boosts)
+        direct = np.zeros((self._heads.width, vectors.shape[1]), np.float32)
+        direct[self._main.columns] = _fit_discriminant(vectors, wanted[:, self._main.columns])
+        bias = -direct @ vectors.mean(axis=0)
+        return VectorModel(weights, bias, np.ascontiguousarray(vectors), direct, inner)
 
 
 def _sample(examples: Sequence[TrainingExample], rows: list[int], size: int) -> list[int]:
@@ -132,20 +147,41 @@ def _sample(examples: Sequence[TrainingExample], rows: list[int], size: int) -> 
     return taken
 
 
-def _fit_kernel(
-    heads: Heads, vectors: Floats, targets: NDArray[np.int64], boosts: Floats
-) -> VectorModel:
-    """Fit kernel ridge regression, as a pretrained encoder does not separate themes linearly."""
-    wanted = np.zeros((len(vectors), heads.width), np.float32)
+def _one_hot(heads: Heads, targets: NDArray[np.int64]) -> Floats:
+    wanted = np.zeros((len(targets), heads.width), np.float32)
     for head, indices in zip(heads, targets.T, strict=True):
         rows = np.flatnonzero(indices != UNLABELLED)
         wanted[rows, head.columns.start + indices[rows]] = 1
-    kernel = rbf_kernel(vectors @ vectors.T)
-    kernel.flat[:: len(kernel) + 1] += _RIDGE
-    # It is symmetric, and LAPACK works in place only on column order.
-    factor = cho_factor(kernel.T, overwrite_a=True, check_finite=False)
-    weights = cho_solve(factor, wanted * boosts, check_finite=False)
-    return VectorModel(np.ascontiguousarray(weights.T), np.zeros(heads.width, np.float32), vectors)
+    return wanted
+
+
+def _fit_kernel(vectors: Floats, inner: Floats | None, wanted: Floats) -> Floats:
+    """Fit kernel ridge regression, as a pretrained encoder does not separate themes linearly."""
+    kernel = rbf_kernel(vectors @ vectors.T, inner)
+    return np.ascontiguousarray(_solve(kernel, _RIDGE, wanted).T)
+
+
+def _fit_discriminant(vectors: Floats, wanted: Floats) -> Floats:
+    """Fit a shrunk linear discriminant. Unlike the kernel, it ranks the distant themes too."""
+    is_labelled = wanted.any(axis=1)
+    centred, wanted = vectors[is_labelled] - vectors.mean(axis=0), wanted[is_labelled]
+    means = wanted.T @ centred / np.maximum(wanted.sum(axis=0), 1)[:, None]
+    within = centred - wanted @ means
+    scatter = within.T @ within
+    weights = _solve(scatter, _SHRINKAGE * scatter.diagonal().mean() + 1e-6, means.T).T
+    weights /= np.sqrt((weights * means).sum(axis=1, keepdims=True) + 1e-12)
+    usual_score = (centred @ weights.T * wanted).sum() / max(len(wanted), 1)
+    scaled: Floats = weights * _DISCRIMINANT_WEIGHT / (usual_score + 1e-12)
+    return scaled
+
+
+def _solve(symmetric: Floats, ridge: float, wanted: Floats) -> Floats:
+    """Solve a regularised system, overwriting its matrix."""
+    symmetric.flat[:: len(symmetric) + 1] += ridge
+    # LAPACK works in place only on column order.
+    factor = cho_factor(symmetric.T, overwrite_a=True, check_finite=False)
+    solution: Floats = cho_solve(factor, wanted, check_finite=False)
+    return solution
 
 
 def _fit_linear(
@@ -180,9 +216,3 @@ def _pool_for(vectors: Floats, indices: NDArray[np.int64], pools: int) -> slice:
     explained = between.reshape(pools, -1).sum(axis=1) / spread.reshape(pools, -1).sum(axis=1)
     size, best = vectors.shape[1] // pools, int(explained.argmax())
     return slice(best * size, (best + 1) * size) if explained[best] > _TUNED_FOR else slice(None)
-
-
-def _score_many(model: VectorModel, vectors: Floats) -> Floats:
-    inputs = vectors if model.anchors is None else rbf_kernel(vectors @ model.anchors.T)
-    scores: Floats = inputs @ model.weights.T + model.bias
-    return scores

@@ -101,7 +101,7 @@ class ReaderTrainer:
         from firstread.readers.local.training.vectors import Vectors
 
         encoder, tokens = self._open(files), self._desk.spec.reader.tokens
-        own = self._cache.path(kind, files.stamp, tokens, encoder.style)
+        own = self._cache.path(kind, files.stamp, tokens, encoder.style, "layers")
         path = folder / own.name if folder else own
         if own.exists() and not path.exists():
             with superseding(path) as out:

@@ -28,7 +28,7 @@ class Vectors:
     progress: Progress
 
     def of(self, texts: Sequence[str]) -> Floats:
-        """Return a row for each text. What is encoded is kept, even if this is interrupted."""
+        """Return the layers of each text. What is encoded is kept, even if this is interrupted."""
         keys = [key_of(text) for text in texts]
         by_key, cached = dict(zip(keys, texts, strict=True)), self._load()
         # Only the current examples are kept, so that a deleted example leaves nothing behind.
@@ -49,7 +49,7 @@ class Vectors:
         return np.stack([known[key] for key in keys])
 
     def encode(self, text: str) -> Floats:
-        return self.encoder.encode(text, tokens=self.tokens)
+        return self.encoder.encode_layers(text, tokens=self.tokens)
 
     def _encode_all(self, texts: Sequence[str]) -> Iterator[Floats]:
         """Few texts are queued at once, since live tickets wait in the same queue."""
