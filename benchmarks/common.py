@@ -21,8 +21,8 @@ def fresh_home() -> Iterator[Path]:
         yield Path(scratch)
 
 
-def eval_rows(desk: str) -> list[dict[str, Any]]:
-    with (DATA / desk / "eval.jsonl").open(encoding="utf-8") as lines:
+def eval_rows(desk: str, file: str = "eval") -> list[dict[str, Any]]:
+    with (DATA / desk / f"{file}.jsonl").open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 

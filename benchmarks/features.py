@@ -51,7 +51,11 @@ def training(n: int, folder: Path) -> Cost:
     examples = read_examples(load_desk().folder)
     rows = ({"text": e.text, "label": e.facts["issue_category"]} for e in examples)
     chosen = list(rows)[:: len(examples) // n][:n]
-    start_desk(folder / "desk", examples=save(chosen, folder / "past.csv"))
+    return train_on(chosen, folder)
+
+
+def train_on(rows: Iterable[Row], folder: Path) -> Cost:
+    start_desk(folder / "desk", examples=save(rows, folder / "past.csv"))
     return run_firstread("train", "--desk", folder / "desk")
 
 
@@ -94,6 +98,7 @@ FEATURES: dict[str, tuple[int, Feature]] = {
     "matching, by devices": (20_000, beside("--customers", make.devices, make.strangers)),
     "history, by rows": (100_000, beside("--history", make.history, make.tickets)),
     "train, by examples": (300, training),
+    "train, in 200 themes": (2_000, lambda n, folder: train_on(make.themed(n, 200), folder)),
     "eval": (FEW, scoring),
     "replay": (5_000, on_a_ledger("replay")),
     "review": (5_000, on_a_ledger("review", "--month", MONTH, "--dry-run")),

@@ -101,6 +101,16 @@ def with_cards(count: int) -> Iterator[Row]:
         yield row | {"body": f"{row['body']} Card {_TEST_CARD}, CVV {100 + n % 900}."}
 
 
+def themed(count: int, themes: int) -> Iterator[Row]:
+    """Short examples, each of which names the branch that is its theme."""
+    rng, rows = random.Random(0), eval_rows("payments")
+    for n in range(count):
+        words = rng.choice(rows)["body"].split()
+        start = rng.randrange(max(len(words) - 12, 1))
+        text = f"Branch {n % themes}, order {n}: {' '.join(words[start : start + 12])}"
+        yield {"text": text, "label": f"branch {n % themes}"}
+
+
 def devices(count: int) -> Iterator[Row]:
     for n in range(count):
         yield {

@@ -8,7 +8,8 @@ from typing import NamedTuple
 _MEASURE = """
 import resource, subprocess, sys, time
 began = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+# Status 1 means that a row was unusable.
+assert subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode in (0, 1)
 print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
 """
 
@@ -21,7 +22,7 @@ class Cost(NamedTuple):
 def run_python(*arguments: object) -> Cost:
     command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
+    if done.returncode or "Traceback" in done.stderr:
         sys.exit(done.stderr)
     return Cost(*map(float, done.stdout.split()))
 

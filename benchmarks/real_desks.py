@@ -41,6 +41,8 @@ class Scores(NamedTuple):
     accuracy: float
     macro_f1: float
     routed_rightly: float
+    small_routed_rightly: float
+    """Of the rows outside the largest theme."""
     refused: float
     calibration_error: float
     baseline_accuracy: float
@@ -108,11 +110,13 @@ def score(train: Path, rows: Sequence[dict[str, str]], desk: Path) -> Scores:
     queues = [routing.get("queue") or REFUSAL for _, routing in inside]
     confidences = [routing.get("confidence") or 0 for _, routing in inside]
     plain = baseline(read_rows(train), [row["text"] for row, _ in inside])
+    largest = statistics.mode(wanted)
     stopped = sum((routing.get("queue") or REFUSAL) == REFUSAL for routing in outside)
     return Scores(
         accuracy_score(wanted, read),
         macro_f1(wanted, read),
         accuracy_score(wanted, queues),
+        accuracy_score(wanted, queues, sample_weight=[label != largest for label in wanted]),
         queues.count(REFUSAL) / len(queues),
         calibration_error(zip(confidences, map(str.__eq__, wanted, read), strict=True)),
         accuracy_score(wanted, plain),
@@ -141,6 +145,7 @@ def cells(name: str, s: Scores, seconds: float) -> list[str]:
         f"{s.accuracy:.1%}, {s.macro_f1:.3f}",
         f"{s.baseline_accuracy:.1%}, {s.baseline_f1:.3f}",
         f"{s.routed_rightly:.1%}",
+        f"{s.small_routed_rightly:.1%}",
         f"{s.refused:.1%}",
         f"{s.stopped:.0%}".replace("nan%", ""),
         f"{s.calibration_error:.3f}",
@@ -158,7 +163,8 @@ def main(folder: Path, names: Sequence[str], tune: bool, scratch: Path) -> None:
         scores, seconds = zip(*(results[name] for name in ISSUES), strict=True)
         mean = Scores(*map(statistics.fmean, zip(*scores, strict=True)))
         results = {"issues, mean of three": (mean, statistics.fmean(seconds)), **results}
-    headings = "desk", "accuracy, macro F1", "TF-IDF", "routed rightly", "refused"
+    headings = "desk", "accuracy, macro F1", "TF-IDF", "routed rightly"
+    headings += "outside the largest theme", "refused"
     print_table(
         [*headings, "out of scope, stopped", "calibration error", "training"],
         [cells(name, *result) for name, result in results.items()],

@@ -297,9 +297,11 @@ dismissals: [
 
 reader:
   tuned: "8f35661178e0e54cb7d93b2f43a16f91444189c488be8c0b36fd8899fbdfd6a2"
+  tuned_multilingual: "b6a6959be757befe743f6332a6be0322ca6077738f18ee5ba748d26509f9e08d"
   sure_above: 0.9
   tune:
     shrink: {layers: 4, width: 768, epochs: 4}
+    multilingual: true
 
 # ---------------------------------------------------------------- where tickets can go
 
