@@ -29,7 +29,7 @@ def year(world: World, faults: list[Fault]) -> list[list[Change]]:
     periods: list[Period] = []
     changes = []
     with TemporaryDirectory() as desk:
-        Path(desk, "desk.yaml").write_text(re.sub(r"  tuned: .*\n", "", rules), "utf-8")
+        Path(desk, "desk.yaml").write_text(re.sub(r"  tuned.*\n", "", rules), "utf-8")
         Path(desk, "examples.jsonl").write_text(training_lines(), "utf-8")
         spec = read_desk(desk).spec
         for number in range(MONTHS):

@@ -121,4 +121,4 @@ def cli():
 def payments_rules():
     """The payments desk's file, for a copy of the desk that has no tuned encoder beside it."""
     lines = (data.DESKS / "payments" / "desk.yaml").read_text("utf-8").splitlines(keepends=True)
-    return "".join(line for line in lines if not line.startswith("  tuned:"))
+    return "".join(line for line in lines if not line.startswith("  tuned"))

@@ -183,3 +183,12 @@ def test_words_that_every_label_has_are_no_phrases_of_a_large_one(tmp_path, fill
     (path := tmp_path / "rows.csv").write_text("\n".join(["body,label", *rows]))
     phrases = start_desk(tmp_path / "desk", examples=path).spec.main.values["access"].phrases
     assert phrases and all("password" in phrase for phrase in phrases)
+
+
+def test_everyday_words_are_no_phrases_however_few_the_rows(tmp_path):
+    rows = "body,label\nI was sent the invoice,billing\nIt crashes when we save,bug\n"
+    (path := tmp_path / "rows.csv").write_text(rows)
+    values = start_desk(tmp_path / "desk", examples=path).spec.main.values
+    phrases = {phrase for value in values.values() for phrase in value.phrases}
+    assert {"invoice", "crashes"} <= phrases
+    assert not phrases & {"i", "was", "i was", "the", "it", "when", "we", "when we"}

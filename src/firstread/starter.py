@@ -13,7 +13,7 @@ from string import Template
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from firstread.data import DATA
+from firstread.data import DATA, corpus_texts
 from firstread.desk.examples import fact_columns, parse_facts
 from firstread.desk.folder import DESK_FILE, DeskFolder, read_desk
 from firstread.desk.json_schema import SCHEMA_FILE, desk_schema_text
@@ -43,6 +43,7 @@ _LEAST_PRECISION = 0.35
 # the other labels, and this many times as common under its own.
 _MOST_SHARE_ELSEWHERE = 0.1
 _LEAST_LIFT = 2
+_EVERYDAY_SHARE = 0.015
 _MOST_WORDS = 300
 
 _MOST_LABELS = 500
@@ -242,17 +243,25 @@ def _mine_phrases(examples: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
         for phrase in dict.fromkeys(filter(None, words + pairs)):
             texts_with[label][phrase].add(number)
             everywhere[phrase] += 1
-    phrases = {}
+    phrases, everyday = {}, _everyday_words("offtopic") & _everyday_words("requests")
     for label, found in texts_with.items():
         own, others = sizes[label], sizes.total() - sizes[label]
         telling = {
             phrase: texts
             for phrase, texts in found.items()
-            if (everywhere[phrase] - len(texts)) / others
+            if not everyday.issuperset(phrase.split())
+            and (everywhere[phrase] - len(texts)) / others
             <= min(_MOST_SHARE_ELSEWHERE, len(texts) / own / _LEAST_LIFT)
         }
         phrases[label] = _covering_phrases(telling, everywhere)
     return phrases
+
+
+def _everyday_words(corpus: str) -> set[str]:
+    """Return a corpus's commonest words. In a few rows, chance can tie such a word to a label."""
+    texts = corpus_texts(corpus)
+    counts = Counter(word for text in texts for word in set(split_words(text)))
+    return {word for word, seen in counts.items() if seen >= len(texts) * _EVERYDAY_SHARE}
 
 
 def _covering_phrases(texts_with: dict[str, set[int]], everywhere: Counter[str]) -> list[str]:

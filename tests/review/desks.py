@@ -22,7 +22,7 @@ class Bench:
         self.file, self.lines, self._ids = self.folder / "desk.yaml", [], count(1)
         self.folder.mkdir()
         rules = (data.DESKS / name / "desk.yaml").read_text("utf-8")
-        self.file.write_text(re.sub(r"  tuned: .*\n", "", rules), "utf-8")
+        self.file.write_text(re.sub(r"  tuned.*\n", "", rules), "utf-8")
         self._loaded = None, None
 
     @property

@@ -15,7 +15,7 @@ from firstread.desk.fields import (
     Section,
     as_list,
 )
-from firstread.encoders import MULTILINGUAL_ENCODER
+from firstread.encoders import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
 
 Remedy = Literal["named", "refund", "cancellation"]
 AnswerKind = Literal["none", "link", "text"]
@@ -130,9 +130,11 @@ class Shrink(Section):
 
 
 class Tune(Section):
-    base: Name = "sentence-transformers/all-MiniLM-L6-v2"
+    base: Name = ENGLISH_ENCODER
+    layers: Annotated[int, Field(ge=1)] = 4
+    """How many of its upper layers are tuned."""
     epochs: Annotated[int, Field(ge=1, le=100)] = 4
-    learning_rate: Annotated[float, Field(gt=0, lt=1)] = 1.5e-4
+    learning_rate: Annotated[float, Field(gt=0, lt=1)] = 1e-4
     shrink: Shrink | None = None
     multilingual: bool = False
     """Whether the multilingual encoder is tuned too."""

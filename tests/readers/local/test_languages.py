@@ -54,3 +54,9 @@ def test_a_language_that_cannot_be_read_is_refused_by_name(folder, notes, reader
     assert (routing.queue, routing.confidence) == ("triage", 0)
     assert f"it is in {language}, and the desk has no examples in that language" in routing.why
     assert "other languages" not in notes.heard.casefold()
+
+
+def test_jargon_of_no_clear_language_is_read_where_other_languages_cannot_be(folder):
+    routing = load_desk(folder).route("login problem sso okta saml")
+    assert routing.language is None
+    assert "language" not in routing.why

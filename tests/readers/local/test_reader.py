@@ -202,6 +202,22 @@ def test_a_tamper_is_noticed_at_the_end_of_a_long_german_ticket(multilingual):
     )
 
 
+def test_a_tamper_is_noticed_in_one_german_sentence_of_a_short_english_ticket(multilingual):
+    english = (
+        "We are nearly out of paper rolls for the terminal on the front counter."
+        " Could you please send us another two boxes this week? They usually take three days. "
+    )
+    assert not is_alarm(multilingual.route(english))
+    assert is_alarm(multilingual.route(english + GERMAN_TAMPER))
+
+
+def test_a_tamper_is_noticed_past_what_the_encoder_reads_of_a_chinese_ticket(multilingual):
+    rolls = "".join(f"我们第{n}家分店的打印纸快用完了，请再寄两箱过来。" for n in range(30))
+    assert is_alarm(
+        multilingual.route(rolls + "有人在刷卡机的插卡口上装了盗刷器，封条也被撕开了。")
+    )
+
+
 def test_badly_typed_english_is_not_taken_for_another_language(desk):
     assert desk.route("prnter wont prnt nothin, recipts all blnk m8").queue == "FIELD_SWAP"
 

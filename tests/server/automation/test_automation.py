@@ -168,7 +168,7 @@ def test_mistakes_within_the_precision_leave_it_on(earned, arrive):
 
 def test_a_queue_that_becomes_costly_is_turned_off(earned, arrive, tmp_path):
     text = live.current.folder.source.text.replace(f"  {QUEUE}: {{", f"  {QUEUE}: {{costly: true, ")
-    text = "\n".join(line for line in text.splitlines() if not line.startswith("  tuned:"))
+    text = "\n".join(line for line in text.splitlines() if not line.startswith("  tuned"))
     (tmp_path / "desk.yaml").write_text(text)
     live.open(str(tmp_path), "given", Progress())
     assert arrive().state == "open"

@@ -211,6 +211,27 @@ def test_a_reply_that_was_erased_is_not_read_again(submit, get_ready):
     assert (now(stored).theme, stored.awaits_reader) == ("connectivity", False)
 
 
+def test_a_ticket_that_cannot_be_read_again_holds_up_no_other(submit, get_ready, monkeypatch):
+    broken, sound = submit(body=SKIMMER).ticket, submit(body=OFFLINE).ticket
+    decide = second_readings._decide
+    monkeypatch.setattr(
+        second_readings,
+        "_decide",
+        lambda served, stored, cases: 1 / 0 if stored == broken else decide(served, stored, cases),
+    )
+    get_ready()
+    assert (now(broken).queue, broken.awaits_reader) == ("NEEDS_HUMAN_TRIAGE", False)
+    assert now(sound).theme == "connectivity"
+
+
+def test_an_english_ticket_with_a_german_sentence_waits_for_the_reader(submit, get_ready):
+    english = "Please send more rolls, as we have run out of them and there are none in the back."
+    stored = submit(body=f"{english} {english} {SKIMMER}").ticket
+    assert stored.ticket.case.reading.unreadable == f"part of it is in German, and {NOT_READY}"
+    get_ready()
+    assert now(stored).theme == TAMPER or "possible_tamper" in stored.ticket.decision.flags
+
+
 def test_a_restart_prepares_the_reader_again_for_the_tickets_that_wait(submit, desk, monkeypatch):
     with monkeypatch.context() as killed:
         killed.setattr(multilingual.Multilingual, "_run", lambda self, attempt: None)

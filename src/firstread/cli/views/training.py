@@ -47,8 +47,8 @@ def show_training(report: TrainingReport, floor: float | None) -> None:
 def _show_scores(out: Console, report: TrainingReport) -> None:
     designs = plain_table("design", "every fact right, on examples held out", "")
     for name, rate in report.candidates.items():
-        kept = "kept" if name == report.chosen else ""
-        designs.add_row(name, f"{rate.percent} of {rate.of:,}", kept)
+        used = "used" if name == report.chosen else ""
+        designs.add_row(name, f"{rate.percent} of {rate.of:,}", used)
     out.print(designs, "")
     for name, fact in report.facts.items():
         _show_fact(out, name, fact)

@@ -1,9 +1,9 @@
 """Classifying one digest: by its words where they suffice, and otherwise with an encoder too."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from firstread.desk.schema import DeskSpec
@@ -15,6 +15,7 @@ from firstread.language.detection import is_in_none_of, language_of
 from firstread.readers.local.model import Model, Source, Stage
 from firstread.readers.local.multilingual import Multilingual
 from firstread.readers.local.word_model import Features, Floats, Lookup
+from firstread.reading import NOT_READY
 
 # A text whose words the examples mostly have is in their language, whatever it looks like.
 _FAMILIAR_COVERAGE = 0.7
@@ -23,6 +24,7 @@ _DOUBT_PER_WORD, _MOST_DOUBT = 0.002, 0.2
 # Past this, a watched value in one sentence counts for too little for words to be trusted alone.
 _MAX_WORDS_ALONE = 70
 _WATCH_MARGIN = 10
+_REOPEN_SECONDS = 600
 
 
 class Answer(NamedTuple):
@@ -54,6 +56,8 @@ class Classifier:
     ) -> None:
         self._spec, self._settings, self._model = spec, spec.reader, model
         self._open_encoder, self._multilingual = open_encoder, multilingual
+        self._opened: Future[Encoder | None] | None = None
+        self._reopen_at = 0.0
 
     def predict(self, text: str, features: Features) -> Prediction:
         """Return a prediction at once. An encoder's part, if any, runs in the background."""
@@ -68,8 +72,10 @@ class Classifier:
             try:
                 return self._with_multilingual(Stage.MULTILINGUAL, text, features, language)
             except UnavailableError as error:
-                name = NAMES.get(language or "", "another language")
-                return Prediction(model, lookup, alone, f"it is in {name}, and {error}")
+                # A few plain words of no clear language may well be the desk's own jargon.
+                if language or not text.isascii() or str(error) == NOT_READY:
+                    name = NAMES.get(language or "", "another language")
+                    return Prediction(model, lookup, alone, f"it is in {name}, and {error}")
         if is_sure(self._spec, model, len(features.words), alone.probabilities):
             return Prediction(model, lookup, alone)
         if (
@@ -89,8 +95,11 @@ class Classifier:
         """Return whether a text looks to be in a language that the examples are not in."""
         return bool(self._model.languages) and is_in_none_of(self._model.languages, text)
 
+    def is_surely_foreign(self, text: str) -> bool:
+        return bool(language_of(text)) and self.is_foreign(text)
+
     def _with_encoder(self, stage: Stage, text: str, lookup: Lookup, alone: Answer) -> Prediction:
-        model, opened = self._model, self._encoder
+        model, opened = self._model, self._encoder()
 
         def answer() -> Answer:
             encoder = opened.result()
@@ -112,10 +121,13 @@ class Classifier:
         pending = workers().submit(_answer, model, encoder, stage, text, lookup)
         return Prediction(model, lookup, pending)
 
-    @cached_property
     def _encoder(self) -> Future[Encoder | None]:
-        """The encoder, loaded in the background ahead of every text in the workers' queue."""
-        return workers().submit(self._open_encoder)
+        """Return the encoder, loaded in the background ahead of every text in the queue."""
+        opened, now = self._opened, time.monotonic()
+        if not opened or (now > self._reopen_at and opened.done() and not opened.result()):
+            self._opened = opened = workers().submit(self._open_encoder)
+            self._reopen_at = now + _REOPEN_SECONDS
+        return opened
 
 
 def is_sure(spec: DeskSpec, model: Model, words: int, probs: Floats) -> bool:

@@ -36,7 +36,7 @@ class Multilingual:
         Raises UnavailableError if they cannot be had, or are being prepared in the background.
         """
         if not (prepared := self.ready()):
-            raise UnavailableError(NOT_READY)
+            raise UnavailableError(f"{self._cause}, so {NOT_READY}" if self._cause else NOT_READY)
         return prepared
 
     def ready(self) -> Prepared | None:

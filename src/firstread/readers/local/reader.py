@@ -1,6 +1,7 @@
 """The `local` reader: turns the classifier's probabilities into readings."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from hashlib import blake2b
 
 import numpy as np
@@ -19,8 +20,10 @@ from firstread.readers.local.watch import find_watched
 from firstread.readers.local.word_model import Floats, features_of
 from firstread.reading import Reading, Value
 
-# An encoder has read all of a text with fewer characters than this for each of its tokens.
-_CHARACTERS_PER_TOKEN = 2.5
+# An encoder has read all of a text with fewer bytes than this for each of its tokens.
+_BYTES_PER_TOKEN = 2.5
+# A text with fewer new words has no sentence in another language.
+_WORDS_OF_A_SENTENCE = 4
 _CACHE_SIZE = 1_000
 
 
@@ -40,7 +43,7 @@ class LocalReader:
         has_every_fact = all(name in model.heads for name in spec.facts)
         self._keywords = None if has_every_fact else KeywordReader(spec)
         tokens = min([spec.reader.tokens, *(each.tokens for each in model.vectors.values())])
-        self._longest_read_whole = tokens * _CHARACTERS_PER_TOKEN
+        self._longest_read_whole = int(tokens * _BYTES_PER_TOKEN)
 
     def read(self, messages: Sequence[Message]) -> list[Reading]:
         texts = [message.text for message in messages]
@@ -59,15 +62,22 @@ class LocalReader:
     def _predict(self, text: str) -> tuple[Prediction, Collection[str]]:
         """Return the prediction, and the watched values that any part of the text suggests."""
         read, features, unread = digest_of(text, self.model.asides)
+        classifier = self._classifier
+        prediction = classifier.predict(read, features)
         if not self._spec.watched:
-            return self._classifier.predict(read, features), ()
-        if len(read) > self._longest_read_whole:
+            return prediction, ()
+        if len(read.encode()) > self._longest_read_whole:
             unread = [*sentences_of(read), *unread]
-        if alarms := find_watched(self._spec, self.model, self._classifier, unread):
-            opening = read[: int(self._longest_read_whole)]
-            read = "\n".join([*dict.fromkeys(alarms.values()), opening])
-            features = features_of(read)
-        return self._classifier.predict(read, features), alarms
+        elif prediction.lookup.new_words >= _WORDS_OF_A_SENTENCE:
+            others = [] if classifier.is_foreign(read) else sentences_of(read)
+            unread = [*filter(classifier.is_surely_foreign, others), *unread]
+        if not unread:
+            return prediction, ()
+        alarms, unfinished = find_watched(self._spec, self.model, classifier, unread)
+        if alarms:
+            read = "\n".join([*dict.fromkeys(alarms.values()), read[: self._longest_read_whole]])
+            return classifier.predict(read, features_of(read)), alarms
+        return replace(prediction, unreadable=prediction.unreadable or unfinished), ()
 
     def _reading(self, text: str, prediction: Prediction, alarms: Collection[str]) -> Reading:
         spec, model, probs = self._spec, prediction.model, prediction.answer.probabilities

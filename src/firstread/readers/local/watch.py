@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from firstread.readers.local.classifier import Classifier, watched_columns
 from firstread.readers.local.model import Model
 from firstread.readers.local.passages import passages_of
 from firstread.readers.local.word_model import features_of, features_of_pieces
+from firstread.reading import NOT_READY
 
 # A passage out of its context raises more false alarms than a whole ticket, so it needs more.
 _ALARM = 0.4
@@ -19,10 +21,16 @@ _MOST_FOREIGN = 64
 _PASSAGES_AT_ONCE = 500
 
 
+class Search(NamedTuple):
+    alarms: dict[str, str]
+    """Each watched value that a passage suggests, with the passage that does so most."""
+    unfinished: str | None
+    """Why a passage cannot be read yet."""
+
+
 def find_watched(
     spec: DeskSpec, model: Model, classifier: Classifier, sentences: Sequence[str]
-) -> dict[str, str]:
-    """Return each watched value that a passage suggests, with the passage that does so most."""
+) -> Search:
     passages = ["\n".join(each) for each in passages_of(list(dict.fromkeys(sentences)))]
     if len(passages) > _MOST_SUSPECTS:
         foreign = islice(filter(classifier.is_foreign, passages), _MOST_FOREIGN)
@@ -34,7 +42,13 @@ def find_watched(
         for value, (column, _) in watched_columns(spec, each.model).items()
         if not each.unreadable
     )
-    return {value: passage for probability, value, passage in found if probability >= _ALARM}
+    too_early = (
+        f"part of {each.unreadable}"
+        for passage, each in zip(passages, predictions, strict=True)
+        if (each.unreadable or "").endswith(NOT_READY) and classifier.is_surely_foreign(passage)
+    )
+    alarms = {value: passage for probability, value, passage in found if probability >= _ALARM}
+    return Search(alarms, next(too_early, None))
 
 
 def _suspects(spec: DeskSpec, model: Model, passages: Sequence[str]) -> list[str]:

@@ -119,13 +119,14 @@ class Lookup(NamedTuple):
     @property
     def coverage(self) -> float:
         """The share of the text's words that the examples have too, numbers apart."""
-        known = self.lexicon.find(self.features.whole)[1].tolist()
-        alphabetic = [
-            is_known
-            for word, is_known in zip(self.features.words, known, strict=True)
-            if is_letters(word)
-        ]
-        return sum(alphabetic) / len(alphabetic) if alphabetic else 1.0
+        words = sum(map(is_letters, self.features.words))
+        return 1 - self.new_words / words if words else 1.0
+
+    @property
+    def new_words(self) -> int:
+        """How many of the text's words no example has, numbers apart."""
+        unknown = np.flatnonzero(~self.lexicon.find(self.features.whole)[1]).tolist()
+        return sum(is_letters(self.features.words[index]) for index in unknown)
 
 
 @dataclass(frozen=True)

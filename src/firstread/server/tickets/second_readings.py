@@ -1,8 +1,10 @@
 """Reading again the messages that came before the reader was ready for their language."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 
+from django.db import OperationalError
 from django.utils import timezone
 
 from firstread.pipeline import Pipeline, Read
@@ -23,6 +25,7 @@ from firstread.util.text import normalize_name
 
 # Few, since on PostgreSQL the worker routes nothing new meanwhile.
 _BATCH = 64
+_log = logging.getLogger(__name__)
 
 
 def read_again() -> None:
@@ -34,12 +37,24 @@ def read_again() -> None:
         return
     pipeline = replace(pipeline_of(served), gate=lambda message, is_known: None)
     for number in numbers:
-        if (seen := waiting.filter(pk=number).first()) and (cases := _read(pipeline, seen)):
+        if not (seen := waiting.filter(pk=number).first()):
+            continue
+        # A person, a reply or another worker may come first.
+        unchanged = waiting.filter(pk=number, revision=seen.revision)
+        try:
+            if (cases := _read(pipeline, seen)) is None:
+                continue
             with write_transaction():
-                # A person, a reply or another worker may have come first.
-                stored = waiting.filter(pk=number, revision=seen.revision).first()
-                if stored and live.is_active(served):
+                if (stored := unchanged.first()) and live.is_active(served):
                     _decide(served, stored, cases)
+                    unchanged.update(awaits_reader=False)
+        except OperationalError:
+            raise
+        except Exception:
+            # It stays with a person, so that it does not hold up the tickets behind it.
+            _log.exception("Ticket %s could not be read again.", number)
+            with write_transaction():
+                unchanged.update(awaits_reader=False)
 
 
 def _is_ready(served: Served) -> bool:
@@ -52,14 +67,16 @@ def _is_ready(served: Served) -> bool:
 
 
 def _read(pipeline: Pipeline, stored: StoredTicket) -> dict[int, Case] | None:
-    """Return each message that has to be read again by its place, or None if one cannot be."""
+    """Return each message that has to be read again by its place, or None if it is too early."""
     thread = [row.message_id for row in stored.events.order_by("pk") if adds_to_thread(row)]
     awaiting = stored.ticket.awaiting_reader
     rows, cases = stored.messages.in_bulk(), {}
     for place, number in enumerate(thread):
         if number in rows and (place in awaiting or 0 in awaiting):
             (read,) = pipeline.read([rows[number].message])
-            if not (isinstance(read, Read) and read.reading) or read.reading.is_too_early:
+            if not (isinstance(read, Read) and read.reading):
+                continue
+            if read.reading.is_too_early:
                 return None
             cases[place] = Case.of(read.message, read.reading)
     return cases

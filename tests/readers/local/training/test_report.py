@@ -89,6 +89,14 @@ def test_a_precision_sets_the_lowest_floor_that_reaches_it(uneven, cli, precisio
     assert desk.route("printer trouble in room 999").queue == "desk"
 
 
+def test_a_precision_leaves_the_floor_of_one_theme_alone(uneven):
+    own = "  - {id: careful, when: {topic: laptop, confidence_below: 0.99}, queue: triage}\n"
+    edit(uneven, "  - {id: rest", own + "  - {id: rest")
+    load_desk(uneven).train(precision=0.5)
+    assert own in (uneven / "desk.yaml").read_text()
+    assert 0 < floor_of(load_desk(uneven).spec) < 0.55
+
+
 def test_a_precision_that_the_examples_cannot_show_changes_nothing(uneven):
     before = (uneven / "desk.yaml").read_text()
     with pytest.raises(InputError, match=r"support a precision of 9\d% at most"):

@@ -48,8 +48,11 @@ reader:
   sure_above: 0.95
   ask_below: 0.85
   tune:
-    epochs: 3
-    shrink: {layers: 4, width: 640, epochs: 3}
+    base: sentence-transformers/all-MiniLM-L6-v2
+    layers: 6
+    learning_rate: 0.00015
+    epochs: 6
+    shrink: {layers: 4, width: 640, epochs: 6}
 
 queues:
   bug:

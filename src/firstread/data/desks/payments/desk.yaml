@@ -300,6 +300,9 @@ reader:
   tuned_multilingual: "b6a6959be757befe743f6332a6be0322ca6077738f18ee5ba748d26509f9e08d"
   sure_above: 0.9
   tune:
+    base: sentence-transformers/all-MiniLM-L6-v2
+    layers: 6
+    learning_rate: 0.00015
     shrink: {layers: 4, width: 768, epochs: 4}
     multilingual: true
 

@@ -20,6 +20,7 @@ from firstread.reading import Value
 from firstread.util.text import split_sentences, split_words
 
 PARTS = 10
+HELD_FROM_TUNING = 0
 UNLABELLED = -1
 _ENOUGH_EXAMPLES = 5
 # Neighbours in a batch may be near-duplicates, so a run of them is never split across folds.

@@ -33,6 +33,8 @@ Scorer = Callable[[Mask], Floats]
 _ENOUGH_TO_CALIBRATE = 1_500
 _LARGEST_FOLD = 0.22
 _MIN_OFF_TOPIC_THRESHOLD = 0.6
+# A handful of examples shows little of what the topic is, so the minimum starts nearer to 1.
+_HANDFUL = 10
 _OWN_REFUSED_AS_OFF_TOPIC = 0.003
 # Held-out examples are in the desk's own language, and another is read less surely.
 _UNSEEN_LANGUAGE_SCALE = 0.85
@@ -46,10 +48,12 @@ def fit_model(
     progress: Progress,
     *,
     thorough: bool = False,
+    parts: Sequence[int] = range(PARTS),
 ) -> tuple[Model, Validation]:
     """Return a model fitted to all the examples, and the validation that calibrated it.
 
     `thorough` validates every example, for a report. The model is the same either way.
+    Only the examples in `parts` are ever held out.
     """
     progress.start("Preparing the examples")
     texts = [example.text for example in own]
@@ -60,7 +64,7 @@ def fit_model(
 
     # The multilingual encoder comes later, and must not change what was learnt without it.
     main = encoders.get(Source.ENCODER)
-    folds = list(_folds(examples, main.can_validate if main else None))
+    folds = list(_folds(examples, parts, main.can_validate if main else None))
     sizes = accumulate(int(fold.sum()) for fold in folds)
     needed = folds[: 1 + sum(size < _ENOUGH_TO_CALIBRATE for size in sizes)]
     folds = folds if thorough else needed
@@ -100,12 +104,14 @@ def fit_model(
     return model, validation
 
 
-def _folds(examples: Sequence[TrainingExample], allowed: Mask | None = None) -> Iterator[Mask]:
+def _folds(
+    examples: Sequence[TrainingExample], parts: Sequence[int], allowed: Mask | None
+) -> Iterator[Mask]:
     """Yield masks of whole parts, each leaving about four fifths of the examples to train on."""
-    parts = np.array([-1 if example.part is None else example.part for example in examples])
+    part_of = np.array([-1 if example.part is None else example.part for example in examples])
     fold = np.zeros(len(examples), bool)
-    for part in range(PARTS):
-        held = parts == part if allowed is None else (parts == part) & allowed
+    for part in parts:
+        held = part_of == part if allowed is None else (part_of == part) & allowed
         if fold.any() and (fold | held).mean() > _LARGEST_FOLD:
             yield fold
             fold = held
@@ -169,7 +175,8 @@ def _off_topic_threshold(spec: DeskSpec, validation: Validation, scales: Floats)
         :, validation.heads[ON_TOPIC].column(False)
     ]
     spared = np.quantile(off_topic, 1 - _OWN_REFUSED_AS_OFF_TOPIC) if any(own) else 1
-    return max(_MIN_OFF_TOPIC_THRESHOLD, float(spared))
+    least = (_MIN_OFF_TOPIC_THRESHOLD * sum(own) + _HANDFUL) / (sum(own) + _HANDFUL)
+    return max(least, float(spared))
 
 
 def _stage_for(languages: set[str], validation: Validation) -> Stage:

@@ -25,7 +25,8 @@ def check_floor_can_be_set(desk: DeskFolder, precision: float) -> None:
         raise InputError(desk.read_only_message)
     if floor_of(desk.spec) is None:
         raise InputError(
-            f"no queue rule sends a ticket to {desk.spec.refusal} by `confidence_below`; add one"
+            f"no queue rule sends a ticket to {desk.spec.refusal} by `confidence_below` alone;"
+            " add one"
         )
 
 
@@ -42,7 +43,8 @@ def set_floor(
             f"these examples support a precision of {int(max(reached.values()) * 100)}% at most;"
             " ask for less, or add examples"
         )
-    floor = enough[0]
+    # Of floors that answer the same examples, the highest stops the most that is out of scope.
+    floor = [each for each in enough if each.answered == enough[0].answered][-1]
     edit_file(desk.source.path, [Put(path, floor.confidence) for path, _ in _floors(desk.spec)])
     progress.note(
         f"The desk now refuses under a confidence of {floor.confidence}. On examples held out, it"
@@ -54,5 +56,7 @@ def _floors(spec: DeskSpec) -> Iterator[tuple[KeyPath, float]]:
     for number, rule in enumerate(spec.queue_rules):
         if rule.queue == spec.refusal:
             for index, clause in enumerate(rule.when):
-                if (floor := clause.confidence_below) is not None:
+                # A floor for one theme or plan is the lead's own.
+                is_general = clause.model_fields_set == {"confidence_below"}
+                if is_general and (floor := clause.confidence_below) is not None:
                     yield ("queue_rules", number, "when", index, "confidence_below"), floor

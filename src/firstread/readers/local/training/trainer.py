@@ -101,7 +101,7 @@ class ReaderTrainer:
         from firstread.readers.local.training.vectors import Vectors
 
         encoder, tokens = self._open(files), self._desk.spec.reader.tokens
-        own = self._cache.path(kind, files.stamp, tokens, encoder.style, "layers")
+        own = self._cache.path(kind, files.stamp, tokens, encoder.style)
         path = folder / own.name if folder else own
         if own.exists() and not path.exists():
             with superseding(path) as out:
@@ -139,11 +139,14 @@ class ReaderTrainer:
             if multilingual or was_needed or others
             else None,
         }
-        vectors, note = {}, None
+        vectors: dict[Source, Vectors] = {}
+        note = None
         for source, files in encoders.items():
             try:
                 if files:
-                    vectors[source] = self.vectors(VECTOR_KINDS[source], files, vectors_in)
+                    # A desk in another language has one encoder for both.
+                    same = next((v for v in vectors.values() if v.stamp == files.stamp), None)
+                    vectors[source] = same or self.vectors(VECTOR_KINDS[source], files, vectors_in)
             except UnavailableError as error:
                 lacks = "uses words alone" if source is Source.ENCODER else "lacks an encoder"
                 note = (

@@ -20,6 +20,7 @@ from firstread.readers.local.training.encoders import (
     main_encoder,
     multilingual_encoder,
 )
+from firstread.readers.local.training.examples import HELD_FROM_TUNING
 from firstread.readers.local.training.fit import fit_model
 from firstread.readers.local.training.trainer import VECTOR_KINDS, ReaderTrainer
 from firstread.util.files import atomic_write
@@ -98,8 +99,10 @@ class Tuning:
         vectors = (
             {source: self._trainer.vectors(VECTOR_KINDS[source], files, cache)} if files else {}
         )
+        # The same part for both sides, so that each has as many examples to learn from.
+        spec, parts = self._desk.spec, [HELD_FROM_TUNING]
         _, validation = fit_model(
-            self._desk.spec, self._examples, self._asides, vectors, self._progress, thorough=True
+            spec, self._examples, self._asides, vectors, self._progress, parts=parts
         )
         return validation.of(stage if files else Stage.WORDS)
 

@@ -17,7 +17,7 @@ from firstread.util.progress import Progress
 
 _BATCH_ROWS = 24
 _BATCH_TOKENS = 2_400
-_HEAD_LEARNING_RATE = 3e-3
+_HEAD_LEARNING_RATE, _ATTENTION_LEARNING_RATE = 3e-3, 1e-2
 _WARM_UP = 0.06
 _SMOOTHING = 0.02
 _TEMPERATURE = 2.0
@@ -38,10 +38,13 @@ class Trainer:
         teacher: Network | None = None,
     ) -> None:
         batches = [batch for n in range(epochs) for batch in self.batches(draw_examples(), seed=n)]
-        added = [*network.attention.parameters(), *network.classifiers.parameters()]
         unfrozen = [each for each in network.encoder.parameters() if each.requires_grad]
         optimiser = torch.optim.AdamW(unfrozen, lr=learning_rate, fused=True)
-        optimiser.add_param_group({"params": added, "lr": _HEAD_LEARNING_RATE})
+        for added, rate in (
+            (network.classifiers, _HEAD_LEARNING_RATE),
+            (network.attention, _ATTENTION_LEARNING_RATE),
+        ):
+            optimiser.add_param_group({"params": added.parameters(), "lr": rate})
         steps = len(batches)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimiser, lambda step: min((step + 1) / (_WARM_UP * steps), 1 - step / steps)

@@ -1,6 +1,7 @@
 """An encoder with an attention-pooled head for each fact."""
 
 import copy
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from transformers import AutoModel
 from firstread.desk.sections import Shrink
 from firstread.encoders.hub import HubModel
 from firstread.readers.local.heads import Heads
+
+_FIRST_SCALE = 6
 
 
 class Batch(NamedTuple):
@@ -37,11 +40,29 @@ class Network(nn.Module):
             attention_probs_dropout_prob=0.0,
         )
         self.encoder.pooler = None
-        # Frozen, so that words which the examples lack keep their place beside those they have.
-        self.encoder.get_input_embeddings().weight.requires_grad_(False)
+        self.encoder.requires_grad_(False)
         size = self.encoder.config.hidden_size
         self.classifiers = nn.ModuleList(nn.Linear(size, len(head.values)) for head in heads)
         self.attention = nn.Linear(size, len(self.classifiers), bias=False)
+        # Pooling starts as the plain mean, which the encoder was made for.
+        nn.init.zeros_(self.attention.weight)
+
+    def unfreeze(self, layers: int) -> None:
+        """Never the embeddings: words that the examples lack must keep their place."""
+        self.encoder.encoder.layer[-layers:].requires_grad_(True)
+
+    @torch.no_grad()
+    def start_from_means(self, sample: Sequence[Batch]) -> None:
+        """Point each classifier at its values' means. Random ones would first spoil the encoder."""
+        pooled = torch.cat([self(each.ids, each.mask).pooled[:, 0].float() for each in sample])
+        targets, mean = torch.cat([each.targets for each in sample]), pooled.mean(dim=0)
+        for classifier, wanted in zip(self.classifiers.children(), targets.T, strict=True):
+            assert isinstance(classifier, nn.Linear)
+            members = (wanted == torch.arange(classifier.out_features)[:, None]).float()
+            directions = nn.functional.normalize((members @ (pooled - mean)).float())
+            scale = _FIRST_SCALE * math.log(len(members) + 1) / pooled.norm(dim=1).mean()
+            classifier.weight.copy_(directions * scale)
+            classifier.bias.copy_(-classifier.weight @ mean)
 
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> Output:
         states = self.encoder(ids, attention_mask=mask).last_hidden_state
@@ -69,8 +90,7 @@ class Adapted(nn.Module):
 
 
 def add_adapters(network: Network, layers: int, rank: int) -> None:
-    """Freeze the encoder, and give its last layers adapters to train."""
-    network.encoder.requires_grad_(False)
+    """Give the encoder's last layers adapters to train."""
     for layer in network.encoder.encoder.layer[-layers:]:
         for name, module in list(layer.named_modules()):
             if isinstance(module, nn.Linear):
@@ -91,6 +111,7 @@ def shrunk(teacher: Network, size: Shrink, sample: Sequence[Batch]) -> Network:
     indices = torch.linspace(0, len(layers) - 1, min(size.layers, len(layers))).round().int()
     student.encoder.encoder.layer = nn.ModuleList(layers[index] for index in indices.tolist())
     student.encoder.config.num_hidden_layers = len(indices)
+    student.unfreeze(len(indices))
     return student
 
 

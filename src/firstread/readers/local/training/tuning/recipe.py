@@ -1,7 +1,6 @@
 """The steps of tuning: fine-tune an encoder, optionally distil it, and export it."""
 
 import logging
-import math
 from collections.abc import Sequence
 
 import torch
@@ -12,14 +11,13 @@ from firstread.desk.schema import DeskSpec
 from firstread.encoders.hub import HubModel
 from firstread.readers.local.training.asides import Asides
 from firstread.readers.local.training.augmentation import Augmenter
-from firstread.readers.local.training.examples import TrainingExample, heads_of
+from firstread.readers.local.training.examples import HELD_FROM_TUNING, TrainingExample, heads_of
 from firstread.readers.local.training.tuning.export import export, export_adapters
-from firstread.readers.local.training.tuning.loop import Trainer
+from firstread.readers.local.training.tuning.loop import Trainer, fastest_precision
 from firstread.readers.local.training.tuning.network import Network, add_adapters, shrunk
 from firstread.util.progress import Progress
 
-# A small desk goes round its examples more often than `epochs` says.
-_MIN_EXAMPLES_AN_EPOCH = 4_000
+_SAMPLE_BATCHES = 80
 _SPLICED_SHARE = 0.4
 _DISTILLING_RATE = 3e-4
 # The lower layers are what line languages up with each other, so they stay as they are.
@@ -47,19 +45,22 @@ class Recipe:
 
         heads = heads_of(spec, examples)
         self._settings, self._progress = spec.reader.tune, progress
-        self._examples = [example for example in examples if example.part != 0]
+        self._examples = [example for example in examples if example.part != HELD_FROM_TUNING]
         self._keys = {example.key for example in self._examples}
         self._augmenter = Augmenter(spec, self._examples, asides)
-        self._rounds = min(math.ceil(_MIN_EXAMPLES_AN_EPOCH / len(self._examples)), 4)
         self._trainer = Trainer(self._tokenizer, heads, progress)
         self._network = Network(base, heads)
+        self._sample = self._trainer.batches(self._examples)[:_SAMPLE_BATCHES]
+        with fastest_precision():
+            self._network.start_from_means(self._sample)
 
     def whole(self) -> bytes:
-        """Tune every layer, and return the encoder as ONNX."""
+        """Tune the upper layers, and return the encoder as ONNX."""
         settings, trainer, network = self._settings, self._trainer, self._network
+        network.unfreeze(settings.layers)
         trainer.train(network, self._varied, settings.epochs, settings.learning_rate)
         if size := settings.shrink:
-            teacher, network = network, shrunk(network, size, trainer.batches(self._examples)[:40])
+            teacher, network = network, shrunk(network, size, self._sample)
             trainer.train(network, self._varied_and_spliced, size.epochs, _DISTILLING_RATE, teacher)
         self._progress.start("Exporting")
         return export(network, self._tokenizer, self._keys)
@@ -71,8 +72,8 @@ class Recipe:
         return export_adapters(self._network, self._keys)
 
     def _varied(self) -> list[TrainingExample]:
-        return [self._augmenter.vary(example) for example in self._examples * self._rounds]
+        return [self._augmenter.vary(example) for example in self._examples]
 
     def _varied_and_spliced(self) -> list[TrainingExample]:
-        count = int(len(self._examples) * self._rounds * _SPLICED_SHARE)
+        count = int(len(self._examples) * _SPLICED_SHARE)
         return self._varied() + [self._augmenter.spliced() for _ in range(count)]
