@@ -25,9 +25,9 @@ class Example:
     batch: str | None = None
 
 
-def read_examples(desk: DeskFolder) -> list[Example]:
-    """Return the masked own words in every `examples*` table. Raises DeskError for bad rows."""
-    found = [item for path in desk.tables("examples") for item in _read_file(desk.spec, path)]
+def read_examples(desk: DeskFolder, kind: str = "examples") -> list[Example]:
+    """Return the masked own words in every table of a kind. Raises DeskError for bad rows."""
+    found = [item for path in desk.tables(kind) for item in _read_file(desk.spec, path)]
     if problems := [item for item in found if isinstance(item, Problem)]:
         raise DeskError(problems)
     rows = [item for item in found if isinstance(item, tuple)]

@@ -100,11 +100,11 @@ def test_their_rows_go_from_the_desks_examples_and_no_other_byte(theirs, own_des
     (folder / "examples.jsonl").write_text(json.dumps(ours | {"text": WORDS}) + "\n" + line)
     (folder / "examples.json").write_text(json.dumps([ours | {"text": WORDS.upper()}, ours]))
     head, tail = 'text;issue_category\r\n"Two\nlines";integration\r\n', "Last;integration\r\n"
-    (folder / "examples.csv").write_bytes(f'{head}"Hi. {WORDS}";integration\r\n{tail}'.encode())
+    (folder / "translations.csv").write_bytes(f'{head}"Hi. {WORDS}";integration\r\n{tail}'.encode())
     assert "examples 3" in command("person", "erase", ADDRESS, "--yes").stdout
     assert (folder / "examples.jsonl").read_text() == line
     assert json.loads((folder / "examples.json").read_text()) == [ours]
-    assert (folder / "examples.csv").read_bytes() == (head + tail).encode()
+    assert (folder / "translations.csv").read_bytes() == (head + tail).encode()
 
 
 def test_an_export_has_all_of_theirs_and_nobody_elses(theirs, command):

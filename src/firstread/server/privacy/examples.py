@@ -46,7 +46,7 @@ def prune_examples(
     if desk.is_built_in:
         return pruned
     is_theirs = _recogniser(messages, mention)
-    for path in (*desk.tables("examples"), *desk.tables("junk")):
+    for path in (*desk.tables("examples"), *desk.tables("translations"), *desk.tables("junk")):
         try:
             rows = _rows(path)
         except InputError:

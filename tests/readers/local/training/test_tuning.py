@@ -1,8 +1,13 @@
 """`train --tune`."""
 
 import pytest
+from safetensors import safe_open
 
 from firstread import InputError, load_desk
+from firstread.desk.folder import read_desk
+from firstread.encoders.encoder import TUNED_ON_KEY
+from firstread.readers.local.training.examples import key_of
+from firstread.readers.local.training.tuning.candidates import Tuning
 from tests.encoders.tiny_models import write_bert, write_json
 from tests.readers.local.training.conftest import MINILM, add_examples, choose
 
@@ -55,3 +60,16 @@ def test_an_encoder_that_validates_no_better_leaves_the_desk_unchanged(varied, n
     assert load_desk(varied, progress=notes).train(tune=True).reader_version == version
     assert "no better, so the desk is unchanged" in notes.heard
     assert files() == before
+
+
+def test_translations_tune_the_multilingual_encoder_and_are_not_examples(varied, notes, tmp_path):
+    tiny = write_bert(varied / "tiny")
+    write_json(tiny / "tokenizer_config.json", {"tokenizer_class": "PreTrainedTokenizerFast"})
+    choose(varied, "{encoder: ./tiny, multilingual: ./tiny}")
+    version = load_desk(varied).train().reader_version
+    german = "Der Drucker hat keinen Toner mehr"
+    (varied / "translations.csv").write_text(f"text,label\n{german},printer\n")
+    assert load_desk(varied).train().reader_version == version
+    Tuning(read_desk(varied), tmp_path, notes).tune_multilingual()
+    with safe_open(tmp_path / "adapters.safetensors", "numpy") as adapters:
+        assert key_of(german) in adapters.metadata()[TUNED_ON_KEY].split()

@@ -54,7 +54,7 @@ class Validation:
         scales = np.zeros((len(Source), self.heads.width))
         scores = np.stack(list(self.scores.values()))
         # The opening of an example is harder to read than a real short ticket.
-        is_whole = np.array([bool(each.origin or not each.source) for each in self.examples], bool)
+        is_whole = np.array([not each.is_opening for each in self.examples], bool)
         for head, wanted in zip(self.heads, self.targets.T, strict=True):
             labelled = (wanted != UNLABELLED) & is_whole
             own = scores[:, labelled, head.columns].astype(np.float64)

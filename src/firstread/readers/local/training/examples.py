@@ -45,6 +45,11 @@ class TrainingExample:
     def key(self) -> str:
         return key_of(self.source or self.text)
 
+    @property
+    def is_opening(self) -> bool:
+        """Whether it is only the first sentence of one of the desk's examples."""
+        return bool(self.source) and not self.origin
+
 
 def key_of(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=6).hexdigest()

@@ -1,16 +1,18 @@
 """Tuning a desk's encoders, and keeping each only if it validates better than the one in use."""
 
 import hashlib
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from firstread.desk.editor import Put, edit_file
-from firstread.desk.examples import read_examples
+from firstread.desk.examples import read_examples, relabelled
 from firstread.desk.folder import DeskFolder
 from firstread.encoders.pretrained import Pretrained
 from firstread.errors import InputError
+from firstread.readers.local.heads import ON_TOPIC
 from firstread.readers.local.model import Stage
 from firstread.readers.local.training.asides import read_asides
 from firstread.readers.local.training.calibration import Validation
@@ -20,7 +22,7 @@ from firstread.readers.local.training.encoders import (
     main_encoder,
     multilingual_encoder,
 )
-from firstread.readers.local.training.examples import HELD_FROM_TUNING
+from firstread.readers.local.training.examples import HELD_FROM_TUNING, TrainingExample
 from firstread.readers.local.training.fit import fit_model
 from firstread.readers.local.training.trainer import VECTOR_KINDS, ReaderTrainer
 from firstread.util.files import atomic_write
@@ -28,6 +30,9 @@ from firstread.util.progress import Progress
 
 if TYPE_CHECKING:
     from firstread.readers.local.training.tuning.recipe import Recipe
+
+# They are few beside the examples, and are what the multilingual encoder is for.
+_TRANSLATION_COPIES = 2
 
 
 def tune_desk(desk: DeskFolder, progress: Progress) -> None:
@@ -61,18 +66,22 @@ class Tuning:
         if not (in_use := multilingual_encoder(self._desk)):
             raise InputError("`tune.multilingual` needs a `multilingual` encoder, and an `encoder`")
         path = self._scratch / "adapters.safetensors"
-        path.write_bytes(self._recipe(in_use.name).adapters())
+        translations = [
+            TrainingExample(each.text, {**each.facts, ON_TOPIC: True})
+            for each in relabelled(self._desk.spec, read_examples(self._desk, "translations"))
+        ]
+        path.write_bytes(self._recipe(in_use.name, translations * _TRANSLATION_COPIES).adapters())
         if self._is_better(Stage.MULTILINGUAL, multilingual_encoder(self._desk, path), in_use):
             self._keep("tuned_multilingual", path)
 
-    def _recipe(self, base: str) -> "Recipe":
+    def _recipe(self, base: str, more: Sequence[TrainingExample] = ()) -> "Recipe":
         from firstread.readers.local.training.tuning.recipe import Recipe
 
         if (self._desk.path / base).is_dir():
             base = str(self._desk.path / base)
         else:
             self._progress.note(f"Tuning {base}, which is downloaded if it is not here.")
-        examples = self._trainer.training_set(self._examples)
+        examples = [*self._trainer.training_set(self._examples), *more]
         return Recipe(self._desk.spec, base, examples, self._asides, self._progress)
 
     def _is_better(

@@ -15,7 +15,8 @@ from firstread.readers.local.training.examples import UNLABELLED, TrainingExampl
 from firstread.readers.local.training.tuning.network import Batch, Network, Output
 from firstread.util.progress import Progress
 
-_BATCH_ROWS = 24
+# A small desk gets small batches, or a pass over it would have too few steps to learn in.
+_STEPS_A_PASS, _FEWEST_ROWS, _MOST_ROWS = 100, 8, 24
 _BATCH_TOKENS = 2_400
 _HEAD_LEARNING_RATE, _ATTENTION_LEARNING_RATE = 3e-3, 1e-2
 _WARM_UP = 0.06
@@ -28,6 +29,11 @@ class Trainer:
     tokenizer: Tokenizer
     heads: Heads
     progress: Progress
+    examples: int
+
+    @property
+    def _batch_rows(self) -> int:
+        return min(max(self.examples // _STEPS_A_PASS, _FEWEST_ROWS), _MOST_ROWS)
 
     def train(
         self,
@@ -56,7 +62,7 @@ class Trainer:
                 output = network(batch.ids, batch.mask)
                 with torch.no_grad():
                     teacher_output = teacher(batch.ids, batch.mask) if teacher else None
-            loss = _label_loss(output, batch.targets)
+            loss = _label_loss(output, batch.targets) / self._batch_rows
             if teacher_output:
                 loss = loss / 2 + _distillation_loss(output, teacher_output, batch.mask)
             torch.autograd.backward(loss)
@@ -74,17 +80,17 @@ class Trainer:
         targets = torch.from_numpy(targets_of(self.heads, examples))
         order = sorted(range(len(ids)), key=lambda row: len(ids[row]) * rng.uniform(0.92, 1.08))
         batches = []
-        for rows in _chunks(order, ids):
+        for rows in _chunks(order, ids, self._batch_rows):
             padded = pad_sequence([torch.tensor(ids[row]) for row in rows], True, -1)
             batches.append(Batch(padded.clamp(min=0), (padded >= 0).long(), targets[rows]))
         rng.shuffle(batches)
         return batches
 
 
-def _chunks(order: list[int], ids: list[list[int]]) -> Iterator[list[int]]:
+def _chunks(order: list[int], ids: list[list[int]], rows: int) -> Iterator[list[int]]:
     start = 0
     while start < len(order):
-        size = max(1, min(_BATCH_ROWS, _BATCH_TOKENS // len(ids[order[start]])))
+        size = max(1, min(rows, _BATCH_TOKENS // len(ids[order[start]])))
         yield order[start : start + size]
         start += size
 
@@ -103,7 +109,7 @@ def _label_loss(output: Output, targets: Tensor) -> Tensor:
         )
         for scores, wanted in zip(output.scores, targets.T, strict=True)
     ]
-    return torch.stack(losses).sum() / _BATCH_ROWS
+    return torch.stack(losses).sum()
 
 
 def _distillation_loss(output: Output, teacher_output: Output, mask: Tensor) -> Tensor:

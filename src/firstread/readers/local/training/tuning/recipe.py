@@ -45,10 +45,12 @@ class Recipe:
 
         heads = heads_of(spec, examples)
         self._settings, self._progress = spec.reader.tune, progress
-        self._examples = [example for example in examples if example.part != HELD_FROM_TUNING]
+        # An opening seldom shows its theme, so an encoder could only learn it by heart.
+        self._examples = [e for e in examples if e.part != HELD_FROM_TUNING and not e.is_opening]
         self._keys = {example.key for example in self._examples}
+        own = sum(bool(example.origin) for example in self._examples)
         self._augmenter = Augmenter(spec, self._examples, asides)
-        self._trainer = Trainer(self._tokenizer, heads, progress)
+        self._trainer = Trainer(self._tokenizer, heads, progress, own)
         self._network = Network(base, heads)
         self._sample = self._trainer.batches(self._examples)[:_SAMPLE_BATCHES]
         with fastest_precision():
