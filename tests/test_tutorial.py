@@ -100,7 +100,7 @@ def test_the_tutorial_ends_with_mail_on_the_agents_board(tmp_path, from_hub):
         for kind, content in BLOCK.findall((ROOT / "docs/tutorial.md").read_text("utf-8")):
             getattr(follower, kind)(content)
             if kind == "sh" and "train" in content:
-                assert float(re.search(r"([\d.]+)% of 294 +kept", follower.said)[1]) > 80
+                assert float(re.search(r"([\d.]+)% of 294 +used", follower.said)[1]) > 80
 
         _, agents_link = follower.links
         kim = stack.enter_context(httpx.Client(follow_redirects=True, trust_env=False, timeout=60))

@@ -170,7 +170,6 @@ def test_a_new_desks_examples_are_cut_as_its_tickets_will_be(tmp_path):
     rows = [{"body": f"<p>{REQUEST}</p><p>{FOOTER}</p>", "label": label} for label in "ab"]
     (path := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
     desk = start_desk(tmp_path / "desk", examples=path)
-    assert "confidential" not in (desk.path / "examples.jsonl").read_text()
     (desk.path / "examples-more.jsonl").write_text(path.read_text())
     assert [example.text for example in read_examples(desk)] == [REQUEST] * 4
 

@@ -15,13 +15,13 @@ def encoded(folder, monkeypatch):
     """Gives the desk an encoder, and lists the texts that it is given."""
     write_onnx(folder / "tiny")
     choose(folder, "{encoder: ./tiny}")
-    texts, encode = [], Encoder.encode
+    texts, encode = [], Encoder.encode_layers
 
     def record(encoder, text, *more, **options):
         texts.append(text)
         return encode(encoder, text, *more, **options)
 
-    monkeypatch.setattr(Encoder, "encode", record)
+    monkeypatch.setattr(Encoder, "encode_layers", record)
     return texts
 
 
