@@ -19,6 +19,7 @@ from firstread.util.text import (
     [
         (" \n", []),
         ("It cost 9.99. Why?  Help!", ["It cost 9.99.", "Why?", "Help!"]),
+        ('It says "Error." (Twice!) Why?', ['It says "Error."', "(Twice!)", "Why?"]),
         ("壊れた。なぜ？", ["壊れた。", "なぜ？"]),
         ("Hello\r\n \r\nIt is dead", ["Hello", "It is dead"]),
     ],

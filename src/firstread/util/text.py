@@ -29,7 +29,7 @@ POINTS = (
 )
 _ACCENTS = re.compile(f"[\u0300-\u036f{POINTS}\u00ad\u200b-\u200d\u2060\ufeff\u2019\u2018\u02bc]")
 _SIGN = re.compile(f"[{SIGNS}]")
-_FULL_STOP = rf"(?<=[.!?])\s+|(?<=[。！？{_OTHER_STOPS}])"
+_FULL_STOP = rf"(?<=[.!?])\s+|(?<=[.!?][\])\"'”’»])\s+|(?<=[。！？{_OTHER_STOPS}])"
 _STOP_OR_LINE_BREAK = re.compile(rf"{_FULL_STOP}|\n")
 _STOP_OR_BLANK_LINE = re.compile(rf"{_FULL_STOP}|\n[ \t\r]*\n")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")

@@ -107,3 +107,10 @@ def test_a_trained_reader_reads_of_each_example_what_it_learnt_from_it(folder, m
     reader.read([Message("", "", datetime.now(UTC), body=each.text) for each in examples])
     assert read == [each.text for each in trainer.training_set(examples) if each.origin]
     assert len(read[-2]) < len(long) / 2
+
+
+def test_a_request_is_not_dropped_with_an_aside_that_runs_into_it(asides):
+    run_on = [f"{aside.rstrip('.!?')} {USEFUL[n % len(USEFUL)]}" for n, aside in enumerate(ASIDES)]
+    digests = [digest_of(f"It began today. {text}", asides) for text in run_on]
+    kept = [text.endswith(each.text[-15:]) for text, each in zip(run_on, digests, strict=True)]
+    assert sum(kept) >= 0.9 * len(kept)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import cycle
 
 import numpy as np
 
@@ -44,11 +45,11 @@ def read_asides(desk: DeskFolder) -> Asides:
 def fit_asides(texts: Iterable[str], asides: Asides) -> WordModel:
     """Fit a model that tells an aside from the sentences of the desk's examples, `texts`."""
     own = sorted({each for text in texts for each in sentences_of(text)}, key=key_of)
-    useful = [*map(distinct_features, own[:_MOST_SENTENCES]), *_requests()]
-    theirs = {each for kind in KINDS for text in asides[kind] for each in sentences_of(text)}
-    table = WordTable.of_features(
-        [*map(distinct_features, sorted(theirs)), *useful], 2, Weighting()
-    )
+    theirs = sorted({each for kind in KINDS for t in asides[kind] for each in sentences_of(t)})
+    # An aside with no full stop runs into the request, which must not be dropped with it.
+    run_on = [f"{aside.rstrip('.!?')} {request}" for aside, request in zip(theirs, cycle(own))]
+    useful = [*map(distinct_features, own[:_MOST_SENTENCES] + run_on), *_requests()]
+    table = WordTable.of_features([*map(distinct_features, theirs), *useful], 2, Weighting())
     targets = np.array([0] * len(theirs) + [1] * len(useful))
     model = table.fit(Heads({"aside": (True, False)}), targets[:, None])
     # A sentence of unknown words stays.
