@@ -110,7 +110,6 @@ def test_a_trained_reader_reads_of_each_example_what_it_learnt_from_it(folder, m
 
 
 def test_a_request_is_not_dropped_with_an_aside_that_runs_into_it(asides):
-    run_on = [f"{aside.rstrip('.!?')} {USEFUL[n % len(USEFUL)]}" for n, aside in enumerate(ASIDES)]
-    digests = [digest_of(f"It began today. {text}", asides) for text in run_on]
-    kept = [text.endswith(each.text[-15:]) for text, each in zip(run_on, digests, strict=True)]
-    assert sum(kept) >= 0.9 * len(kept)
+    request = USEFUL[0]
+    texts = [f"{USEFUL[1]} {aside.rstrip('.!?')} {request}" for aside in ASIDES]
+    assert sum(request in digest_of(text, asides).text for text in texts) >= 0.9 * len(texts)
