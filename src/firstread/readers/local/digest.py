@@ -6,7 +6,6 @@ Examples and tickets go through the same function, so a model reads what it has 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from firstread.readers.local.passages import sentences_of
 from firstread.readers.local.word_model import (
@@ -32,7 +31,7 @@ class Digest(NamedTuple):
 
 
 def digest_of(text: str, asides: WordModel | None) -> Digest:
-    """Return a text's digest. `asides` scores a sentence above zero if it says nothing of use."""
+    """Return a text's digest. `asides` is the model that `fit_asides` makes."""
     sentences = list(sentences_of(text))
     rest: list[str] = []
     if len(text) > _MOST_CHARACTERS:
@@ -45,7 +44,10 @@ def digest_of(text: str, asides: WordModel | None) -> Digest:
     )
     if asides and len(sentences) > 1:
         lookup = asides.lexicon.look_up(features)
-        is_useful = _are_useful(asides.score_pieces(lookup, sentence_of, len(lengths), 0), lengths)
+        mostly, wholly = (asides.score_pieces(lookup, sentence_of, len(lengths), c) for c in (0, 1))
+        bar = _bar_for(mostly, lengths)
+        # The second test spares a request that an aside runs into. It fades as the bar falls.
+        is_useful = (mostly <= bar) | (wholly <= 2 * bar)
         if is_useful[sentence_of].any():
             is_kept = is_useful
     if len(sentence_of) > _MOST_WORDS:
@@ -59,9 +61,9 @@ def digest_of(text: str, asides: WordModel | None) -> Digest:
     return Digest("\n".join(sides[True]), features.only(is_kept[sentence_of]), sides[False] + rest)
 
 
-def _are_useful(scores: Floats, lengths: Indices) -> NDArray[np.bool_]:
+def _bar_for(scores: Floats, lengths: Indices) -> float:
     """The more asides a text has, the likelier it is that a doubtful sentence is one too."""
     bar, words = 0.0, max(int(lengths.sum()), _MOST_WORDS)
     while (lower := _STRICTEST * lengths[scores > bar].sum() / words) < bar:
         bar = lower
-    return scores <= max(bar, min(scores.min(), 0))
+    return max(bar, min(float(scores.min()), 0))

@@ -12,7 +12,7 @@ from firstread.errors import DeskError, InputError, Problem
 from firstread.masking import mask
 from firstread.readers.local.heads import Heads
 from firstread.readers.local.passages import sentences_of
-from firstread.readers.local.training.examples import key_of
+from firstread.readers.local.training.examples import UNLABELLED, key_of
 from firstread.readers.local.training.words import Weighting, WordTable, distinct_features
 from firstread.readers.local.word_model import Features, WordModel
 from firstread.tables.columns import Columns, with_synonyms
@@ -43,17 +43,22 @@ def read_asides(desk: DeskFolder) -> Asides:
 
 
 def fit_asides(texts: Iterable[str], asides: Asides) -> WordModel:
-    """Fit a model that tells an aside from the sentences of the desk's examples, `texts`."""
+    """Fit a model that tells an aside from the sentences of the desk's examples, `texts`.
+
+    Its first column is above zero for a sentence that is mostly an aside, and its second for one
+    that is wholly an aside.
+    """
     own = sorted({each for text in texts for each in sentences_of(text)}, key=key_of)
     theirs = sorted({each for kind in KINDS for t in asides[kind] for each in sentences_of(t)})
-    # An aside with no full stop runs into the request, which must not be dropped with it.
+    useful = [*map(distinct_features, own[:_MOST_SENTENCES]), *_requests()]
+    table = WordTable.of_features([*map(distinct_features, theirs), *useful], 4, Weighting())
+    # An aside with no full stop runs into the request.
     run_on = [f"{aside.rstrip('.!?')} {request}" for aside, request in zip(theirs, cycle(own))]
-    useful = [*map(distinct_features, own[:_MOST_SENTENCES] + run_on), *_requests()]
-    table = WordTable.of_features([*map(distinct_features, theirs), *useful], 2, Weighting())
-    targets = np.array([0] * len(theirs) + [1] * len(useful))
-    model = table.fit(Heads({"aside": (True, False)}), targets[:, None])
+    table = table.extended(run_on)
+    targets = [(0, 0)] * len(theirs) + [(1, 1)] * len(useful) + [(UNLABELLED, 1)] * len(run_on)
+    model = table.fit(Heads({"mostly": (True, False), "wholly": (True, False)}), np.array(targets))
     # A sentence of unknown words stays.
-    return WordModel(table.lexicon, model.weights[:, :1].copy(), np.minimum(model.bias[:1], 0))
+    return WordModel(table.lexicon, model.weights[:, ::2].copy(), np.minimum(model.bias[::2], 0))
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
@@ -86,6 +86,11 @@ class WordTable:
         starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
         parts = np.concatenate(values), np.concatenate(rows), starts
         return cls(lexicon, csr_array(parts, shape=(len(rows), len(lexicon.hashes))))
+
+    def extended(self, texts: Sequence[str]) -> "WordTable":
+        """Return the table with more rows, which change nothing in its lexicon."""
+        more = self.in_lexicon(self.lexicon, texts).matrix
+        return WordTable(self.lexicon, vstack([self.matrix, more], format="csr"))
 
     def fit(self, heads: Heads, targets: NDArray[np.int64]) -> WordModel:
         weights = np.zeros((len(self.lexicon.hashes), heads.width), np.float32)
