@@ -297,7 +297,7 @@ dismissals: [
 
 reader:
   tuned: "8f35661178e0e54cb7d93b2f43a16f91444189c488be8c0b36fd8899fbdfd6a2"
-  tuned_multilingual: "83965ea347801f19454500fc42fb6039fb9ef23fcb91c7f6919d31b40a6e9350"
+  tuned_multilingual: "6e9b58bf15b8dbdf04d12c79143e6a32dc3a57da619faacd3ef521ffe6202c0c"
   sure_above: 0.9
   tune:
     base: sentence-transformers/all-MiniLM-L6-v2
