@@ -180,7 +180,9 @@ def test_off_topic_text_is_refused_with_that_reason(desk, text):
     assert "off-topic" in routing.why
 
 
-@pytest.mark.parametrize(("text", "theme"), FOREIGN.items(), ids=["fr", "de", "th", "ru", "ko", "el"])
+@pytest.mark.parametrize(
+    ("text", "theme"), FOREIGN.items(), ids=["fr", "de", "th", "ru", "ko", "el"]
+)
 def test_a_ticket_in_another_language_is_read_rightly_or_unsurely(multilingual, text, theme):
     routing = multilingual.route(text)
     assert routing.confidence > 0
