@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -58,12 +59,19 @@ def _start_postgresql() -> None:
     with connected():
         if query_column("SHOW server_encoding") != ["UTF8"]:
             raise FirstreadError("make the PostgreSQL database with ENCODING 'UTF8'")
-        # Another process's migration may take any time.
         query_column("SET lock_timeout = 0")
-        with advisory_lock("migrating"):
-            _migrate()
+        _migrate_in_turn()
         key, _ = Setting.objects.get_or_create(name=SECRET_KEY, defaults={"value": _new_key()})
     settings.SECRET_KEY = key.value
+
+
+def _migrate_in_turn() -> None:
+    """Poll for the lock. A query that waited for it would deadlock a concurrent index build."""
+    while True:
+        with advisory_lock("migrating", wait=False) as is_held:
+            if is_held:
+                return _migrate()
+        time.sleep(0.1)
 
 
 @contextmanager
