@@ -207,6 +207,12 @@ def test_a_tamper_is_noticed_at_the_end_of_a_long_german_ticket(multilingual):
     )
 
 
+def test_a_tamper_is_noticed_in_the_middle_of_a_long_german_log(multilingual):
+    lines = [f"Die Anfrage Nummer {n} wurde an das Gateway gesendet." for n in range(3_000)]
+    lines.insert(1_500, GERMAN_TAMPER)
+    assert is_alarm(multilingual.route("\n".join(lines)))
+
+
 def test_a_tamper_is_noticed_in_one_german_sentence_of_a_short_english_ticket(multilingual):
     english = (
         "We are nearly out of paper rolls for the terminal on the front counter."

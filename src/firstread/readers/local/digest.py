@@ -44,7 +44,7 @@ def digest_of(text: str, asides: WordModel | None) -> Digest:
     )
     if asides and len(sentences) > 1:
         lookup = asides.lexicon.look_up(features)
-        mostly, wholly = (asides.score_pieces(lookup, sentence_of, len(lengths), c) for c in (0, 1))
+        mostly, wholly = asides.score_pieces(lookup, sentence_of, len(lengths), (0, 1))
         bar = _bar_for(mostly, lengths)
         # The second test spares a request that an aside runs into. It fades as the bar falls.
         is_useful = (mostly <= bar) | (wholly <= 2 * bar)

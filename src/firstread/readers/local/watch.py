@@ -1,5 +1,6 @@
 """Searching the whole of a long text for watched values, at a bounded cost in encoder work."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -19,6 +20,7 @@ _MOST_SUSPECTS = 8
 # The word model cannot tell which of these are suspect, so more of them must be read.
 _MOST_FOREIGN = 64
 _PASSAGES_AT_ONCE = 500
+_NUMBER = re.compile(r"\d+")
 
 
 class Search(NamedTuple):
@@ -31,7 +33,9 @@ class Search(NamedTuple):
 def find_watched(
     spec: DeskSpec, model: Model, classifier: Classifier, sentences: Sequence[str]
 ) -> Search:
-    passages = ["\n".join(each) for each in passages_of(list(dict.fromkeys(sentences)))]
+    # A log says the same few things over and over, with other numbers.
+    distinct = {_NUMBER.sub("0", sentence): sentence for sentence in sentences}
+    passages = ["\n".join(each) for each in passages_of(list(distinct.values()))]
     if len(passages) > _MOST_SUSPECTS:
         foreign = islice(filter(classifier.is_foreign, passages), _MOST_FOREIGN)
         passages = list(dict.fromkeys([*_suspects(spec, model, passages), *foreign]))
@@ -59,6 +63,6 @@ def _suspects(spec: DeskSpec, model: Model, passages: Sequence[str]) -> list[str
         some = passages[start : start + _PASSAGES_AT_ONCE]
         features, passage_of = features_of_pieces(some)
         lookup = model.words.lexicon.look_up(features)
-        each = [model.words.score_pieces(lookup, passage_of, len(some), c) for c in columns]
+        each = model.words.score_pieces(lookup, passage_of, len(some), columns)
         scores += np.max(each, axis=0).tolist()
     return [passages[index] for index in np.argsort(scores, kind="stable")[-_MOST_SUSPECTS:]]

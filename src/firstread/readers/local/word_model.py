@@ -178,16 +178,21 @@ class WordModel:
         scores: Floats = values @ self.weights.take(rows, axis=0) + self.bias
         return scores
 
-    def score_pieces(self, lookup: Lookup, piece_of: Indices, count: int, column: int) -> Floats:
-        """Return one column's score for each of `count` pieces of a text, in one pass."""
+    def score_pieces(
+        self, lookup: Lookup, piece_of: Indices, count: int, columns: Sequence[int]
+    ) -> list[Floats]:
+        """Return, by column, the score of each of `count` pieces of a text, in one pass."""
         pieces = piece_of[lookup.features.owners]
         first = firsts(lookup.features.hashes) | firsts(pieces)
         rows, known, pieces = lookup.rows[first], lookup.known[first], pieces[first]
         values = np.where(known, self.lexicon.idf[rows], self.lexicon.unseen)
-        sums = np.bincount(pieces, self.weights[rows, column] * values * known, count)
-        lengths = np.sqrt(np.bincount(pieces, values * values, count))
-        scores: Floats = sums / np.maximum(lengths, 1) + self.bias[column]
-        return scores
+        lengths = np.maximum(np.sqrt(np.bincount(pieces, values * values, count)), 1)
+        values *= known
+        return [
+            np.bincount(pieces, self.weights[rows, column] * values, count) / lengths
+            + self.bias[column]
+            for column in columns
+        ]
 
     def support(self, lookup: Lookup, column: int) -> Floats:
         """Return how much each of the text's words adds to one column's score."""
