@@ -12,6 +12,8 @@ _FEATURES = (
     "sync",
     "judge",
     "review",
+    "editor",
+    "setup",
 )
 
 for _feature in _FEATURES:

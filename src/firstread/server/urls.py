@@ -10,6 +10,8 @@ urlpatterns = [
     path("", include("firstread.server.learning.urls")),
     path("", include("firstread.server.automation.urls")),
     path("", include("firstread.server.review.urls")),
+    path("", include("firstread.server.editor.urls")),
+    path("", include("firstread.server.setup.urls")),
     path("", include("firstread.server.judge.urls")),
     path("", include("firstread.server.sync.urls")),
     path("", include("firstread.server.api.urls")),

@@ -6,7 +6,7 @@ import pytest
 from firstread import load_desk
 from firstread.api import check_desk
 from firstread.desk.folder import read_desk
-from firstread.review.themes.quotes import SafeText
+from firstread.topics.quotes import SafeText
 from tests.review.themes.tickets import USUAL, VAGUE, VOUCHERS, add, changes, reasons, usual_month
 
 

@@ -10,8 +10,6 @@ from firstread.desk.schema import DeskSpec
 from firstread.review.periods import Month
 from firstread.review.themes import edits
 from firstread.review.themes.edits import NewTheme
-from firstread.review.themes.quotes import SafeText
-from firstread.review.themes.signals import sample_of
 from firstread.review.themes.topics import Group, TopicFinder, vocabulary_of
 from firstread.review.tickets import PastTicket
 from firstread.review.verdicts import (
@@ -22,6 +20,8 @@ from firstread.review.verdicts import (
     VerdictKind,
     below_minimum,
 )
+from firstread.topics.quotes import SafeText
+from firstread.topics.terms import sample_of
 
 _ROUTED_SAMPLE = 2_000
 # The reader takes many tickets of a new topic for an old one, and they have its phrases too.

@@ -13,10 +13,10 @@ from firstread.desk.schema import DeskSpec, PriorityRule
 from firstread.message import Record
 from firstread.reading import Reading, Value
 from firstread.review.periods import Month
-from firstread.review.themes.quotes import SafeText
 from firstread.review.tickets import PastTicket
 from firstread.rules.conditions import situation_of
 from firstread.rules.rulebook import QueueChoice, Rulebook, UncoveredError
+from firstread.topics.quotes import SafeText
 from firstread.util.text import normalize_name
 
 MOST_EXAMPLES = 500

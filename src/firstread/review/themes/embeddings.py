@@ -12,8 +12,8 @@ from firstread.errors import format_value
 from firstread.readers.local.training.trainer import ReaderTrainer
 from firstread.readers.local.training.vectors import Vectors
 from firstread.readers.local.word_model import Floats
-from firstread.review.themes.clusters import normalize
-from firstread.review.themes.signals import MOST_CHARACTERS
+from firstread.topics.clusters import normalize
+from firstread.topics.terms import MOST_CHARACTERS
 from firstread.util.progress import QUIET
 
 _SHRINKAGE = 2.0

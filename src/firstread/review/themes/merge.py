@@ -14,9 +14,10 @@ from firstread.desk.schema import DeskSpec
 from firstread.readers.local.word_model import Floats
 from firstread.review.periods import Month
 from firstread.review.themes import edits, signals
-from firstread.review.themes.signals import Extractor, Signal, Terms, sample_of
+from firstread.review.themes.signals import Extractor, Signal
 from firstread.review.tickets import PastTicket
 from firstread.review.verdicts import Assessment, Measure, Proposal, Verdict, VerdictKind
+from firstread.topics.terms import Terms, sample_of
 from firstread.util.phrases import parse_phrase
 from firstread.util.statistics import Rate
 

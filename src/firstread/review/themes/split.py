@@ -12,12 +12,13 @@ from firstread.desk.schema import DeskSpec
 from firstread.readers.local.word_model import Floats
 from firstread.review.periods import Month
 from firstread.review.themes import edits, signals
-from firstread.review.themes.clusters import Mask, bisect, is_well_separated, mean_within, separates
 from firstread.review.themes.edits import NewTheme
-from firstread.review.themes.quotes import SafeText, matches, occurrences
-from firstread.review.themes.signals import Extractor, Signal, Terms, sample_of
+from firstread.review.themes.signals import Extractor, Signal
 from firstread.review.tickets import PastTicket
 from firstread.review.verdicts import Assessment, Measure, Proposal, Verdict, VerdictKind
+from firstread.topics.clusters import Mask, bisect, is_well_separated, mean_within, separates
+from firstread.topics.quotes import SafeText, matches, occurrences
+from firstread.topics.terms import Terms, sample_of
 from firstread.util.statistics import Rate
 
 _CONTRAST_OF_WORDS = 4

@@ -14,10 +14,11 @@ from firstread.desk.examples import read_examples, relabelled
 from firstread.desk.folder import DeskFolder
 from firstread.language.detection import languages_of
 from firstread.reading import Value
-from firstread.review.themes import clusters, signals
+from firstread.review.themes import signals
 from firstread.review.themes.embeddings import TopicSpace, top_mean, topic_space_of
-from firstread.review.themes.signals import Terms, count_terms, sample_of, terms_of
 from firstread.review.tickets import PastTicket
+from firstread.topics import clusters
+from firstread.topics.terms import Terms, count_terms, sample_of, terms_of
 from firstread.util.files import digest_files
 
 _SHARE_OF_A_THEME = 0.03

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from firstread.readers.local.word_model import Floats
-from firstread.review.themes.signals import Terms, cosine_matrix, count_terms, idf
+from firstread.topics.terms import Terms, cosine_matrix, count_terms, idf
 
 _ALIKE_IN_WORDS = 0.22
 _ALIKE_IN_EMBEDDING = 0.47

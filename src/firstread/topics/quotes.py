@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from firstread.review.themes.signals import MOST_CHARACTERS, STOP_WORDS, term_of
+from firstread.topics.terms import MOST_CHARACTERS, STOP_WORDS, term_of
 from firstread.util.phrases import PhraseSet, words_with_stops
 from firstread.util.text import POINTS, SIGNS, split_words
 

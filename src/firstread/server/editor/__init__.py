@@ -1,0 +1,1 @@
+"""Editing the desk and its examples in the browser."""
