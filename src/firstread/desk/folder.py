@@ -1,7 +1,7 @@
 """Loading a desk from its folder."""
 
 from dataclasses import dataclass
-from os import PathLike
+from os import PathLike, fsdecode
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -15,6 +15,8 @@ from firstread.errors import DeskError, Problem
 from firstread.tables.table import TABLE_SUFFIXES
 
 DESK_FILE = "desk.yaml"
+# In a draft or a stored version, it names the folder that this is a copy of.
+HOME_FILE = ".copy-of"
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,12 @@ class DeskFolder:
     @property
     def path(self) -> Path:
         return self.source.path.parent
+
+    @property
+    def home(self) -> Path:
+        """The desk's lasting folder. Its drafts and versions share that one's model cache."""
+        note = self.path / HOME_FILE
+        return Path(fsdecode(note.read_bytes())) if note.is_file() else self.path
 
     def tables(self, kind: str) -> list[Path]:
         """Return the tables in the folder whose names start with `kind`, such as "examples"."""
