@@ -1,7 +1,7 @@
 """Recording training attempts, adopting their models, and forgetting those of erased tickets."""
 
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from firstread.errors import FirstreadError
@@ -150,21 +150,30 @@ def forget(ticket_numbers: Iterable[int], message_numbers: Iterable[int]) -> int
     tickets, messages = set(ticket_numbers), set(message_numbers)
     if not tickets and not messages:
         return 0
-    with write_transaction():
-        outcomes = Outcome.TRAINING, Outcome.ADOPTED
-        tainted = [
-            row
-            for row in LearnedReader.objects.filter(outcome__in=outcomes, retired="")
-            if tickets.intersection(row.ticket_numbers)
-            or messages.intersection(row.message_numbers)
-        ]
-        for row in tainted:
-            row.retired = Retired.FORGOTTEN
-            row.ticket_numbers, row.message_numbers = [], []
-            row.save(update_fields=["retired", "ticket_numbers", "message_numbers"])
-            WANTED.set(row.kind, True)
-            AuditEntry.add("firstread", "model forgotten", kind=row.kind, attempt=row.pk)
-        ERASED.set(LearnedReader.Kind.READER, True)
-        # Before the commit: a crash may cost a model, but never leaves one behind.
-        delete_unused_files(vectors=True)
+    return _forget(
+        lambda row: (
+            not tickets.isdisjoint(row.ticket_numbers)
+            or not messages.isdisjoint(row.message_numbers)
+        )
+    )
+
+
+def forget_all() -> int:
+    """Remove every model, as `forget` does, because a row was erased from the desk's own tables."""
+    return _forget(lambda row: True)
+
+
+@write_transaction()
+def _forget(is_tainted: Callable[[LearnedReader], bool]) -> int:
+    outcomes = Outcome.TRAINING, Outcome.ADOPTED
+    tainted = [*filter(is_tainted, LearnedReader.objects.filter(outcome__in=outcomes, retired=""))]
+    for row in tainted:
+        # Its tickets' numbers stay, so that its replacement learns from those that are left.
+        row.retired, row.message_numbers = Retired.FORGOTTEN, []
+        row.save(update_fields=["retired", "message_numbers"])
+        WANTED.set(row.kind, True)
+        AuditEntry.add("firstread", "model forgotten", kind=row.kind, attempt=row.pk)
+    ERASED.set(LearnedReader.Kind.READER, True)
+    # Before the commit: a crash may cost a model, but never leaves one behind.
+    delete_unused_files(vectors=True)
     return len(tainted)
