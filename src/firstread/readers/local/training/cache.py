@@ -1,8 +1,7 @@
 """The cache of a desk's trained models and vectors, under FIRSTREAD_HOME.
 
-A model's fit names the desk's examples and facts, and stays the same through an upgrade, so a model
-that a store has learned stays in service. The name of a desk's own model adds the code and corpus
-that made it, so an upgrade trains that one again.
+A model's fit names the desk's examples and facts, and stays the same through an upgrade. The name
+of a desk's own model adds the code and corpus that made it, so an upgrade trains that one again.
 """
 
 import hashlib
@@ -18,8 +17,7 @@ from firstread.desk.folder import DeskFolder
 from firstread.settings import home
 from firstread.util.files import atomic_write, digest_files
 
-# Part of every model's fit. Change it only when models trained before can no longer be used:
-# each served desk then loses its learned reader until it has been trained again.
+# Part of every model's fit. Change it only when a desk's own model from before must not be used.
 _MODEL_FORMAT = "dda8cb485ca81a8339e843719f0b20385c0aa58e0071f19df6e74138c1a9f093"
 # The package's files that each kind of model is made by.
 _SHARED = (
@@ -35,7 +33,7 @@ _PACKAGE = data.DATA.parent
 class DeskCache:
     def __init__(self, desk: DeskFolder) -> None:
         self._desk = desk
-        self.folder = home() / "trained" / _short_hash(str(desk.path.resolve()))
+        self.folder = home() / "trained" / _short_hash(str(desk.home.resolve()))
 
     def path(self, kind: str, *inputs: object) -> Path:
         """Return the path of a file whose name changes with `inputs`."""
