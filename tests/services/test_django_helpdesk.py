@@ -139,7 +139,7 @@ def test_a_ticket_is_routed_confirmed_and_updated_there_with_one_note(service, f
 
     service.edit(id, status="closed")
     until(lambda: ours()["state"] == "resolved")
-    assert ours()["outcome"]["exchanges"] == 2
+    assert ours()["outcome"]["exchanges"] == 0
     assert (theirs(), service.notes(id)) == (("Terminal", QUEUES["Billing"], 1), [note])
     assert ours()["queue"] == "FRAUD_RISK"
 

@@ -50,6 +50,8 @@ class Comment:
     is_customers: bool
     is_private: bool
     attachments: tuple[str, ...] = ()
+    is_automatic: bool = False
+    """Whether the helpdesk says that nobody wrote it, as with an out-of-office reply."""
 
 
 @dataclass(frozen=True, slots=True)

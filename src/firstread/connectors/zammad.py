@@ -81,6 +81,7 @@ class Article(BaseModel):
     internal: bool
     created_at: Time
     attachments: list[Attachment] = []
+    preferences: dict[str, object] | None = None
 
 
 class Named(BaseModel):
@@ -266,4 +267,5 @@ def _comment(article: Article) -> Comment:
         is_customers=article.sender == "Customer",
         is_private=article.internal,
         attachments=tuple(file.filename for file in article.attachments),
+        is_automatic=(article.preferences or {}).get("is-auto-response") is True,
     )

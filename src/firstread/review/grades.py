@@ -11,10 +11,12 @@ from firstread.tickets.ticket import Outcome
 _LINK = re.compile(r"(?:https?://|www\.)\S+", re.IGNORECASE)
 # "Please see the guide at ..." is still only a link.
 _WORDS_AROUND_A_LINK = 6
+ANSWER_NOT_KEPT = "Answered in the helpdesk"
 # What people put in an answer field in place of an answer.
 _PLACEHOLDERS: dict[str, AnswerKind] = {
     **dict.fromkeys(("", "-", "n/a", "none", "none needed", "no answer needed"), "none"),
     **dict.fromkeys(("link", "a link", "link only", "only a link"), "link"),
+    ANSWER_NOT_KEPT.casefold(): "text",
 }
 
 

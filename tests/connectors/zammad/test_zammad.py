@@ -120,3 +120,8 @@ def test_a_token_that_is_refused_everything_does_not_look_like_a_deletion(servic
     service.fail("GET", "", 403, times=2)
     with pytest.raises(CallError, match="bad key"):
         helpdesk.fetch("1")
+
+
+def test_a_mail_that_zammad_knows_for_an_auto_response_is_marked(service, helpdesk, ticket):
+    service.reply(ticket.id, "Back on Monday.", preferences={"is-auto-response": True})
+    assert [each.is_automatic for each in helpdesk.fetch(ticket.id).comments] == [False, True]

@@ -176,3 +176,10 @@ def test_a_note_that_lands_after_it_was_looked_for_is_not_doubled(service, helpd
 def test_plain_http_is_refused_in_the_settings(service):
     with pytest.raises(ValueError, match="allow_plain_http"):
         connected(service.settings(url="http://desk.invalid"))
+
+
+@pytest.mark.parametrize("via", [{"channel": "rule"}, {"source": {"rel": "merge"}}])
+def test_what_zendesk_writes_by_itself_is_marked(service, helpdesk, ticket, via):
+    service.reply(ticket.id, "Request 2 was merged into this one.", by_agent=True)
+    service.comments[int(ticket.id)][-1]["via"] = via
+    assert [each.is_automatic for each in helpdesk.fetch(ticket.id).comments] == [False, True]

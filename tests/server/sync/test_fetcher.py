@@ -85,7 +85,7 @@ def test_a_close_is_an_outcome_and_a_reply_reopens_the_same_ticket(helpdesk):
     helpdesk.edit(id, closed_at=timezone.now())
     sync_once()
     ticket = StoredTicket.objects.get()
-    assert (ticket.state, ticket.outcome["exchanges"]) == ("resolved", 2)
+    assert (ticket.state, ticket.outcome["exchanges"]) == ("resolved", 1)
     helpdesk.say(id, "It is down again.", customer=True)
     helpdesk.edit(id, closed_at=None)
     sync_once()

@@ -178,6 +178,7 @@ class Zendesk:
                     is_customers=author in end_users or (author == requester and comment.public),
                     is_private=not comment.public,
                     attachments=tuple(file.file_name for file in comment.attachments),
+                    is_automatic=comment.is_automatic,
                 )
 
     def _pages(self, path: str, shape: type[_Listing], **params: str) -> Iterator[_Listing]:

@@ -4,6 +4,8 @@ from pydantic import BaseModel
 
 from firstread.connectors.helpdesk import Time
 
+_SYSTEM_USER = -1
+
 
 class User(BaseModel):
     id: int
@@ -48,6 +50,15 @@ class Attachment(BaseModel):
     file_name: str
 
 
+class _Source(BaseModel):
+    rel: str | None = None
+
+
+class Via(BaseModel):
+    channel: str | int | None = None
+    source: _Source = _Source()
+
+
 class Comment(BaseModel):
     id: int
     author_id: int | None = None
@@ -56,6 +67,13 @@ class Comment(BaseModel):
     public: bool
     created_at: Time
     attachments: list[Attachment] = []
+    via: Via | None = None
+
+    @property
+    def is_automatic(self) -> bool:
+        """Whether Zendesk itself wrote it, for a trigger, an automation or a merge."""
+        via = self.via or Via()
+        return self.author_id == _SYSTEM_USER or via.channel == "rule" or via.source.rel == "merge"
 
 
 class _Meta(BaseModel):

@@ -187,6 +187,15 @@ def has_robot_headers(parsed: ParsedMail) -> bool:
     )
 
 
+def reads_as_automatic(text: str) -> bool:
+    """Return whether a text with no headers, such as a helpdesk's comment, says a robot sent it."""
+    return bool(_AUTO_REPLY_SUBJECT.match(text) or _SAYS_IT_IS_AUTOMATIC.search(text[:_EVIDENCE]))
+
+
+def announces_absence(text: str) -> bool:
+    return bool(_ABSENCE.search(text[:_FIRST_LINES]))
+
+
 def is_daemon(address: str | None) -> bool:
     return bool(_DAEMON.match((address or "").strip('<" ')))
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from firstread.connectors.base import Comment, RemoteTicket
+from firstread.server.sync.exchanges import is_robots
 
 MARKER_START = "firstread-ref-"
 
@@ -17,15 +18,10 @@ def customers_comments(remote: RemoteTicket) -> list[Comment]:
 
 
 def answers(remote: RemoteTicket) -> list[Comment]:
-    """Return the agents' public comments that follow the customer's first."""
+    """Return the agents' public comments that follow the customer's first, less any robot's."""
     asked = next((n for n, each in enumerate(remote.comments) if each.is_customers), 0)
     later = remote.comments[asked + 1 :]
-    return [each for each in later if not each.is_customers and not each.is_private]
-
-
-def exchanges(remote: RemoteTicket) -> int:
-    """Return how many public comments there are."""
-    return sum(not comment.is_private for comment in remote.comments)
+    return [each for each in later if not (each.is_customers or each.is_private or is_robots(each))]
 
 
 def ref_of(connector: str, remote_id: str) -> str:

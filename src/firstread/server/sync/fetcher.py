@@ -13,11 +13,13 @@ from firstread.connectors.base import Helpdesk, RemoteTicket
 from firstread.connectors.config import Configured
 from firstread.connectors.settings import HelpdeskSettings
 from firstread.intake.inputs import Intake, Item
+from firstread.review.grades import ANSWER_NOT_KEPT
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.config import retention_period
 from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
-from firstread.server.sync.comments import answers, customers_comments, exchanges, row_of
+from firstread.server.sync.comments import answers, customers_comments, row_of
+from firstread.server.sync.exchanges import exchanges
 from firstread.server.sync.links import attach, detect_edits, ticket_of
 from firstread.server.sync.mapping import agrees
 from firstread.server.sync.models import Disagreement, Link, LinkedMessage, Source
@@ -86,6 +88,8 @@ def _fetch(configured: Configured, link: Link) -> bool:
 def _store(link: Link, remote: RemoteTicket) -> None:
     now = timezone.now()
     new = _new_messages(link, remote)
+    responded_at = next((each.at for each in answers(remote)), None)
+    exchanged = len(exchanges(remote)) if remote.closed_at else 0
     with write_transaction():
         changed = detect_edits(link, remote)
         if link.closed_at and (new or not remote.closed_at):
@@ -97,11 +101,11 @@ def _store(link: Link, remote: RemoteTicket) -> None:
         link.comment_ids = sorted(
             {*link.comment_ids, *(each.id for each in customers_comments(remote))}
         )
-        link.responded_at = next((each.at for each in answers(remote)), None)
+        link.responded_at = responded_at
         # Some helpdesks give the time of the last change as that of the close.
         link.has_new_close |= bool(remote.closed_at and not link.closed_at)
         link.closed_at = remote.closed_at and (link.closed_at or remote.closed_at)
-        link.exchanges, link.has_news = exchanges(remote), True
+        link.exchanges, link.has_news = exchanged, True
         own = "comment_ids", "responded_at", "closed_at", "has_new_close", "exchanges"
         link.save(update_fields=[*changed, *own])
 
@@ -154,12 +158,19 @@ def _apply(settings: HelpdeskSettings, link: Link) -> None:
         if link.responded_at and link.responded_at >= stored.received.replace(microsecond=0):
             record_response(stored.pk, None, link.connector, link.responded_at)
         if link.has_new_close and link.closed_at:
-            outcome = OutcomeUpdate(resolved=True, exchanges=min(link.exchanges, 100_000))
-            record_outcome(stored.pk, None, link.connector, outcome, link.closed_at)
+            record_outcome(stored.pk, None, link.connector, _outcome(link, stored), link.closed_at)
         if link.has_new_group:
             _record_disagreement(settings, link, stored)
     link.has_news = link.has_new_group = link.has_new_close = False
     link.save(update_fields=["first_queue", "has_news", "has_new_group", "has_new_close"])
+
+
+def _outcome(link: Link, stored: StoredTicket) -> OutcomeUpdate:
+    outcome = OutcomeUpdate(resolved=True, exchanges=min(link.exchanges, 100_000))
+    # Agents' words are not kept, and a blank would tell the review that no answer was needed.
+    if link.responded_at and not (stored.ticket.outcome and stored.ticket.outcome.answer):
+        outcome.answer = ANSWER_NOT_KEPT
+    return outcome
 
 
 def _record_disagreement(settings: HelpdeskSettings, link: Link, stored: StoredTicket) -> None:

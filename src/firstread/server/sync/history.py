@@ -14,7 +14,9 @@ from firstread.connectors.settings import HelpdeskSettings
 from firstread.errors import InputError
 from firstread.failures.budget import Policy
 from firstread.failures.errors import CallError, NotCalledError, Tier
+from firstread.review.grades import ANSWER_NOT_KEPT
 from firstread.server.sync import comments
+from firstread.server.sync.exchanges import exchanges
 from firstread.util.progress import Progress
 
 _BEGINNING = datetime(2000, 1, 1, tzinfo=UTC)
@@ -62,15 +64,16 @@ class HelpdeskHistory:
 
     def row_of(self, remote: RemoteTicket, now: datetime) -> dict[str, object]:
         """Return a ticket's outcome and opening comment, which is all that routing would see."""
-        first, answers = comments.customers_comments(remote)[0], comments.answers(remote)
+        first = comments.customers_comments(remote)[0]
         row = comments.row_of(self.configured.name, remote, first, now, opens=True)
-        row["outcome_exchanges"] = comments.exchanges(remote)
         if remote.closed_at:
+            counted = exchanges(remote)
             hours = max(0, (remote.closed_at - first.at).total_seconds() / 3600)
-            row["outcome_hours_to_resolve"] = round(hours, 2)
-            # Left out and not cut short, since a cut could hide a card number from masking.
-            if answers and len(answers[-1].text) <= _ANSWER_CHARACTERS // 2:
-                row["outcome_answer"] = answers[-1].text
+            row |= {"outcome_exchanges": len(counted), "outcome_hours_to_resolve": round(hours, 2)}
+            if answers := [each.text for each in counted if not each.is_customers]:
+                # Left out and not cut short, since a cut could hide a card number from masking.
+                fits = len(answers[-1]) <= _ANSWER_CHARACTERS // 2
+                row["outcome_answer"] = answers[-1] if fits else ANSWER_NOT_KEPT
         return row
 
     def _within_rate_limit(self, call: Callable[[], _Result]) -> _Result:
