@@ -59,3 +59,15 @@ def test_the_judge_imports_no_model():
     heavy = "{'sklearn', 'numpy', 'django', 'firstread.llm'}"
     code = f"import sys, firstread.judge.judge; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("numerator", "threshold", "said"),
+    [
+        (10, 0.1956521739130435, "10 of 46 is 0.217, which is at least 0.196."),
+        (9, 0.1957, "9 of 46 is 0.19565, which is below 0.1957."),
+    ],
+)
+def test_figures_are_rounded_as_far_as_keeps_them_apart(numerator, threshold, said):
+    claim = CLAIM | {"threshold": threshold}
+    assert judged(finding(counts(numerator, 46), claim=claim)).detail == said

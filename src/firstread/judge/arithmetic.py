@@ -17,6 +17,15 @@ _OPERATORS = {
     "==": operator.eq,
     "!=": operator.ne,
 }
+# What to say when each comparison holds, and when it does not.
+_IN_WORDS = {
+    ">": ("above", "not above"),
+    ">=": ("at least", "below"),
+    "<": ("below", "not below"),
+    "<=": ("at most", "above"),
+    "==": ("equal to", "not"),
+    "!=": ("not", "equal to"),
+}
 # A value that passed through a 32-bit float has many digits, of which about seven are right.
 _FLOAT_ERROR = Fraction(1, 10**6)
 
@@ -35,11 +44,21 @@ def check_claim(claim: Claim, evidence: Sequence[Evidence]) -> Opinion:
     denominator = sum((Fraction(item.denominator or 0) for item in counted), Fraction())
     pooled = numerator / denominator
     holds = bool(_OPERATORS[claim.op](pooled, Fraction(claim.threshold)))
-    counts = (
-        f"{format_number(numerator)} of {format_number(denominator)} is {format_number(pooled)}"
-    )
-    detail = f"{counts}, so {claim} {'holds' if holds else 'does not hold'}."
-    return Opinion(holds, "arithmetic", detail)
+    return Opinion(holds, "arithmetic", _sentence(claim, numerator, denominator, holds))
+
+
+def _sentence(claim: Claim, numerator: Fraction, denominator: Fraction, holds: bool) -> str:
+    """Say it with as few digits as still tell the share from the threshold."""
+    exact = numerator / denominator, Fraction(claim.threshold or 0)
+    digits = next((n for n in range(3, 17) if len({_rounded(x, n) for x in exact}) == 2), 3)
+    share, threshold = (_rounded(each, digits) for each in exact)
+    comparison = f"{_IN_WORDS[str(claim.op)][not holds]} {threshold}"
+    counts = f"{format_number(numerator)} of {format_number(denominator)}"
+    return f"{counts} is {share}, which is {comparison}."
+
+
+def _rounded(number: Fraction, digits: int) -> str:
+    return str(number) if number.denominator == 1 else f"{float(number):.{digits}g}"
 
 
 def is_on_metric(item: Evidence, claim: Claim) -> bool:
@@ -57,4 +76,4 @@ def rounds_to(exact: Fraction, stated: Decimal) -> bool:
 
 
 def format_number(number: Fraction) -> str:
-    return str(number) if number.denominator == 1 else f"{float(number):.6g}"
+    return _rounded(number, 6)
