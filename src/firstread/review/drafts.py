@@ -1,7 +1,7 @@
-"""Draft desks: a desk file with edits applied in memory."""
+"""Draft desks: a desk with edits applied, and the checks that every new version must pass."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from firstread.desk.editor import (
@@ -17,11 +17,13 @@ from firstread.desk.editor import (
     step_to,
     value_at,
 )
+from firstread.desk.examples import read_examples, read_junk
+from firstread.desk.files import is_table
 from firstread.desk.folder import DeskFolder, parse_desk
 from firstread.desk.layout import inline
 from firstread.desk.schema import DeskSpec
-from firstread.desk.source import Source
-from firstread.errors import DeskError, InputError
+from firstread.desk.source import Mistake, Source
+from firstread.errors import DeskError, InputError, Problem
 from firstread.review.changes import Touched, rules_edited
 from firstread.rules.checks import decide_case, find_dead_rules, find_failing_cases, find_gaps
 from firstread.rules.rulebook import Rulebook, UncoveredError
@@ -65,6 +67,54 @@ class Draft:
         if self.mistakes:
             raise InputError(f"the desk would fail its check: {self.mistakes[0]}")
         return self
+
+
+@dataclass(frozen=True)
+class Faults:
+    """What stands in the way of publishing a draft."""
+
+    fatal: list[Problem] = field(default_factory=list)
+    """With one of these, the desk cannot be served."""
+    dead_rules: list[Mistake] = field(default_factory=list)
+    failing_cases: list[Mistake] = field(default_factory=list)
+
+
+def find_faults(old: Draft | None, new: Draft, changed: Collection[str]) -> Faults:
+    """Check a draft, and run its cases. `changed` names the files that are not as in `old`.
+
+    A dead rule or a failing case that `old` had too is left out.
+    """
+    if gaps := find_gaps(new.rulebook):
+        return Faults(new.folder.source.locate(gaps))
+
+    def fresh(find: Callable[[Rulebook], Iterable[Mistake]]) -> list[Mistake]:
+        found = list(find(new.rulebook))
+        known = {mistake.cause for mistake in find(old.rulebook)} if old and found else ()
+        return [mistake for mistake in found if mistake.cause not in known]
+
+    return Faults(_bad_rows(old, new, changed), fresh(find_dead_rules), fresh(find_failing_cases))
+
+
+def _bad_rows(old: Draft | None, new: Draft, changed: Collection[str]) -> list[Problem]:
+    """Return the faults in the tables. That takes seconds, so only those at risk are read."""
+
+    def is_changed(kind: str) -> bool:
+        return not old or any(is_table(name, (kind,)) for name in changed)
+
+    try:
+        if not old or is_changed("examples") or not _takes_every_label(new.spec, old.spec):
+            read_examples(new.folder)
+        if is_changed("junk"):
+            list(read_junk(new.folder))
+    except DeskError as error:
+        return list(error.problems)
+    return []
+
+
+def _takes_every_label(new: DeskSpec, old: DeskSpec) -> bool:
+    if (new.main_fact, new.facts.keys()) != (old.main_fact, old.facts.keys()):
+        return False
+    return all(new.facts[name].values.keys() >= old.facts[name].values.keys() for name in old.facts)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,7 @@
 """The files that reviews keep in a desk's folder, and crash-safe writes to the desk file."""
 
 import hashlib
-import io
 import json
-import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
@@ -12,15 +10,17 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from firstread.desk.folder import DeskFolder, parse_desk
+from firstread.desk.files import REVIEWS, Files, encoded_like, scratch_copy, write_files
+from firstread.desk.folder import DESK_FILE, DeskFolder, parse_desk, read_desk
 from firstread.desk.source import Source
 from firstread.errors import InputError
 from firstread.review.changes import Change, differing, fingerprints
+from firstread.review.drafts import Draft, find_faults
 from firstread.review.ledger import LedgerProblems
-from firstread.util.encoding import open_text
 from firstread.util.files import atomic_write
 
-FOLDER = "reviews"
+FOLDER = REVIEWS
+LOG = f"{FOLDER}/changes.jsonl"
 
 _LOCK_TIMEOUT_SECONDS = 120
 
@@ -29,7 +29,7 @@ class ChangeLog:
     """The append-only log of changes. It has a line for each status that a change reaches."""
 
     def __init__(self, desk: Path) -> None:
-        self.path = desk / FOLDER / "changes.jsonl"
+        self.path = desk / LOG
 
     def entries(self) -> list[Change]:
         entries = []
@@ -138,26 +138,59 @@ def locked(folder: DeskFolder) -> Iterator[DeskFolder]:
         yield folder if source == folder.source else parse_desk(source)
 
 
+@contextmanager
+def at_rest(desk_file: Path) -> Iterator[bool]:
+    """Yield whether no review is changing the desk, and if so keep any from starting."""
+    if not (desk_file.parent / FOLDER).is_dir():
+        yield True
+        return
+    try:
+        lock = FileLock(desk_file.parent / FOLDER / ".lock").acquire(blocking=False)
+    except OSError as error:
+        # No review can change a folder that is read-only.
+        yield not isinstance(error, Timeout)
+        return
+    with lock:
+        _complete_pending(desk_file)
+        yield True
+
+
 def commit(old: Source, text: str, change: Change) -> Change:
-    """Back up and replace the desk file, and return the change as it was logged.
+    """Check the new desk, back up and replace its file, and return the change as it was logged.
 
     Replacing the file is the commit point. After a crash, the journal lets the next run finish.
     """
     path = old.path
     before = path.read_bytes()
+    after = encoded_like(before, text)
+    _require_sound(parse_desk(old), {DESK_FILE: after, **moved_examples(path.parent, change)})
     if Source.read(path) != old:
         raise InputError(f"{path} was edited during the review; run it again")
-    after = _encoded_like(before, text)
     backup = _back_up(path, before, change).relative_to(path.parent).as_posix()
     change = change.model_copy(update={"backup": backup, "digest": digest(text)})
     with atomic_write(_journal(path)) as out:
         out.write(change.model_dump_json().encode())
-    # A link is followed, so that a desk file which is kept elsewhere stays one file.
-    with atomic_write(path.resolve()) as out:
-        shutil.copymode(path, out.name)
-        out.write(after)
+    write_files(path, {DESK_FILE: after})
     _complete_pending(path)
     return change
+
+
+def moved_examples(desk: Path, change: Change) -> Files:
+    """Return the changes that put a change's examples where its status wants them."""
+    places = inactive_examples_path(desk, change.id), active_examples_path(desk, change.id)
+    source, target = places if change.status == "applied" else reversed(places)
+    if not source.exists():
+        return {}
+    # The copy comes first, so that a crash cannot lose them.
+    moved = {target: source.read_bytes(), source: None}
+    return {path.relative_to(desk).as_posix(): content for path, content in moved.items()}
+
+
+def _require_sound(desk: DeskFolder, files: Files) -> None:
+    with scratch_copy(desk, files) as copy:
+        faults = find_faults(Draft(desk), Draft(read_desk(copy)), files)
+    for fault in (*faults.fatal, *faults.dead_rules, *faults.failing_cases):
+        raise InputError(f"the desk would fail its check: {fault.cause}")
 
 
 def digest(text: str) -> str:
@@ -175,11 +208,7 @@ def _complete_pending(desk_file: Path) -> None:
     desk, change = desk_file.parent, Change.model_validate_json(journal.read_bytes())
     old, new = Source.read(desk / str(change.backup)).text, Source.read(desk_file).text
     if new != old:
-        places = inactive_examples_path(desk, change.id), active_examples_path(desk, change.id)
-        source, target = places if change.status == "applied" else reversed(places)
-        if source.exists():
-            target.parent.mkdir(exist_ok=True)
-            source.replace(target)
+        write_files(desk_file, moved_examples(desk, change))
         # A revert is a person's edit, so the next review leaves those blocks alone.
         if change.status == "applied" and digest(new) == change.digest:
             Baseline.read(desk).after(old, new).write(desk)
@@ -196,15 +225,3 @@ def _back_up(path: Path, content: bytes, change: Change) -> Path:
     with atomic_write(backup) as out:
         out.write(content)
     return backup
-
-
-def _encoded_like(original: bytes, text: str) -> bytes:
-    """Encode `text` with the original's line ends and, if it fits, the original's encoding."""
-    encoding = open_text(io.BytesIO(original)).encoding
-    written = original.decode(encoding, "replace")
-    if 2 * written.count("\r\n") > written.count("\n"):
-        text = text.replace("\n", "\r\n")
-    try:
-        return text.encode(encoding)
-    except UnicodeEncodeError:
-        return text.encode()

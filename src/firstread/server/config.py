@@ -13,6 +13,9 @@ from firstread.settings import Settings, home
 # In the data folder, and in a backup.
 DATABASE = "firstread.sqlite3"
 LEARNED = "learned"
+# In the data folder, and made again from the database: the folder of a desk that has no other, and
+# the copies of its versions.
+KEPT_DESK, DESK_VERSIONS = "desk", "desk-versions"
 
 _USUAL_PORTS = {"http": 80, "https": 443}
 _LONGEST_RETENTION_DAYS = 100 * 365

@@ -43,7 +43,7 @@ JOBS = [
     Job("expiry", 600, delete_expired_sign_ins),
     Job("incidents", 30, propose_incidents),
     Job("judge", 60, judge_when_due),
-    Job("review", 60, review_when_due),
+    Job("review", 5, review_when_due),
     Job("polling", 1, poll_due),
     Job("syncing", 1, fetch_due),
     Job("delivering", 1, deliver_due),

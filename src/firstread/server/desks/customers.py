@@ -92,7 +92,7 @@ class _DirectoryCache:
             if key != self._key:
                 self._stored = _from_store(served.spec)
                 self._records, self._key = Records(served.folder, LoggedProgress()), key
-            return self._stored or self._from_folder(served.folder.path)
+            return self._stored or self._from_folder(served.folder.home)
 
     def _from_folder(self, folder: Path) -> Directory:
         try:

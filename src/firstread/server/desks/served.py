@@ -1,15 +1,14 @@
-"""Keeping a desk in service. An edit to its folder takes effect by itself, unless it is broken."""
+"""Keeping a desk in service, and the second half of publishing: training and activating."""
 
 import json
 import logging
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 
-from django.conf import settings
-from django.utils.module_loading import import_string
+from django.db import DatabaseError
+from django.db.models import F
 
-from firstread.api import load_desk
-from firstread.desk.examples import read_examples, read_junk
 from firstread.desk.folder import DeskFolder
 from firstread.desk.schema import DeskSpec
 from firstread.errors import FirstreadError
@@ -17,15 +16,20 @@ from firstread.intake.gate import Gate
 from firstread.readers.base import Reader
 from firstread.readers.registry import Readers
 from firstread.rules.rulebook import Rulebook
-from firstread.server.accounts.models import AuditEntry
 from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
-from firstread.server.desks.activation import Activation
-from firstread.server.desks.models import DeskVersion
-from firstread.server.desks.readers import Fits, ServedGate, ServedReaders, usable_numbers
-from firstread.server.desks.versions import desk_file, full_name, stored_desk
+from firstread.server.desks.activation import FITS, NUMBER, Activation, activate, fail
+from firstread.server.desks.drafts import desk_lock
+from firstread.server.desks.files import REVISION, desk_of, update_copies
+from firstread.server.desks.folder import folder_stamp, name_desk, sync_folder
+from firstread.server.desks.models import Publication
+from firstread.server.desks.readers import Fits, Kind, ServedGate, ServedReaders, usable_numbers
+from firstread.server.desks.versions import active, in_use
 from firstread.util.progress import Progress
 
+State = Publication.State
+
+_MOST_TRIES = 3
 _log = logging.getLogger(__name__)
 
 
@@ -49,6 +53,8 @@ class Served:
     gate: Gate
     reader_name: str | None
     fits: Fits
+    number: int
+    """That of its publication."""
     activation: Activation | None = None
     """On PostgreSQL, the activation that this was built from."""
 
@@ -62,7 +68,7 @@ class Served:
 
 
 class LiveDesk:
-    """The desk that one process serves, with `problem` set while its folder is broken."""
+    """The desk that one process serves, with `problem` set while an edit to its folder fails."""
 
     current: Served
     may_wait = True
@@ -71,30 +77,31 @@ class LiveDesk:
     def __init__(self) -> None:
         self.problem: str | None = None
         self._lock = threading.Lock()
-        self._name, self._stamp = "", ""
+        self._reader: str | None = None
+        self._stamp = ""
         self._learned: list[int] = []
         self._progress: Progress = LoggedProgress()
 
     def open(self, desk: str | None, reader: str | None, progress: Progress | None = None) -> None:
-        """Start serving a desk, by default the one that the store last used.
+        """Start serving a desk, by default the store's. One that is new to it is published.
 
-        If that one is broken now, its last good version is served.
+        So is an edit to the folder. Any other version that waits is left to `refresh`.
         """
-        remembered = Setting.get("desk")
-        self._name = full_name(desk) if desk else remembered or "payments"
-        self._progress, self.problem = progress or LoggedProgress(), None
-        self._stamp, self._learned = self._files_stamp(), usable_numbers()
-        try:
-            served = self._from_folder(reader)
-        except (FirstreadError, OSError) as error:
-            version = Setting.get("desk_version")
-            if self._name != remembered or not version:
+        self._reader, self._progress = reader, progress or LoggedProgress()
+        self._stamp, self._learned, self.problem = "", usable_numbers(), None
+        with desk_lock():
+            named = name_desk(desk)
+        self._watch_folder()
+        waiting = self._waiting()
+        if waiting and (named or waiting.is_from_folder or not Setting.get(NUMBER)):
+            try:
+                self._start(waiting)
+            except (FirstreadError, OSError) as error:
+                if named:
+                    fail(waiting, str(error))
                 raise
-            self._report_broken(error)
-            fits = Setting.get("desk_fits") or "{}"
-            self._fall_back_to(self._from_store(self._name, version, fits, reader))
-        else:
-            self._activate(served)
+        self._serve_active()
+        self._watch_folder()
 
     def join(
         self, desk: str | None, reader: str | None, progress: Progress | None, *, may_switch: bool
@@ -114,78 +121,125 @@ class LiveDesk:
         return True
 
     def refresh(self) -> None:
-        """Take up new learned models and edits. The old desk serves while the new one trains."""
+        """Take up learned models, edits and new versions. The old desk serves while one trains."""
         with self._lock:
-            old = self.current
-            if (learned := usable_numbers()) != self._learned:
-                # Not tried first: a model that was erased or rolled back must go, come what may.
-                self.current = self._assemble(old.folder, old.fits, old.reader_name)
-                self._learned = learned
-            if (stamp := self._files_stamp()) == self._stamp:
-                return
-            self._stamp = stamp
-            try:
-                served = self._from_folder(old.reader_name)
-                served.reader.read([])
-            except (FirstreadError, OSError) as error:
-                self._report_broken(error)
-            else:
-                self.problem = None
-                self._activate(served)
+            self._catch_up()
+            self._watch_folder()
+            while waiting := self._waiting():
+                self._finish(waiting)
+                self._watch_folder()
 
-    def _from_folder(self, reader: str | None) -> Served:
-        """Load the desk from its files. Raise if any is broken, even one not needed until later."""
-        folder = load_desk(self._name).folder
-        for check in settings.DESK_CHECKS:
-            import_string(check)(folder.spec)
-        fits = Fits(folder)
-        if not folder.is_built_in and fits.of_every_kind() != Setting.get("desk_fits"):
-            read_examples(folder)
-            list(read_junk(folder))
-        return self._assemble(folder, fits, reader)
+    def finish_if_trained(self, publication: Publication) -> None:
+        """Activate a new version now, if the models in service are its models too."""
+        if not self._lock.acquire(timeout=1):
+            return
+        try:
+            if publication == self._waiting() and self._has_same_models(publication):
+                self._finish(publication)
+            self._watch_folder()
+        finally:
+            self._lock.release()
 
-    def _from_store(self, name: str, version: str, fits: str, reader: str | None) -> Served:
-        """Load a version that was served before, whatever is now in the desk's folder."""
-        folder = stored_desk(name, version)
-        return self._assemble(folder, Fits(folder, json.loads(fits)), reader)
+    def finish_for_command(self) -> None:
+        """Activate what a command has published, since no server may be running to do it."""
+        if waiting := self._waiting():
+            self._start(waiting)
+        self._watch_folder()
 
-    def _assemble(self, folder: DeskFolder, fits: Fits, reader: str | None) -> Served:
-        readers = ServedReaders(folder, fits, self._progress, may_wait=self.may_wait)
-        gate = ServedGate(folder, fits, self._progress)
-        return Served(folder, Rulebook(folder.spec), readers, gate, reader, fits)
+    def _waiting(self) -> Publication | None:
+        """Return the newest version that waits. It has the changes of all the others."""
+        return in_use().filter(state=State.TRAINING).first()
 
-    def _activate(self, served: Served) -> None:
-        fits = "{}" if served.folder.is_built_in else served.fits.of_every_kind()
-        self._record(served, desk_fits=fits)
+    def _has_same_models(self, publication: Publication) -> bool:
+        old, new = self.follow().fits, Fits(desk_of(publication))
+        with suppress(FirstreadError, OSError):
+            return all(old.own_path(kind).name == new.own_path(kind).name for kind in Kind.values)
+        return False
+
+    def _finish(self, publication: Publication) -> None:
+        """Train a version and make it active, or else record why not."""
+        if publication.tries >= _MOST_TRIES:
+            fail(publication, f"Its training was cut off {_MOST_TRIES} times")
+            return
+        with write_transaction():
+            in_use().filter(pk=publication.pk).update(tries=F("tries") + 1)
+        try:
+            self._train(served := self._load(publication))
+            if activate(publication, served.spec, served.fits):
+                self._take(served)
+        except DatabaseError:
+            raise
+        except (FirstreadError, OSError) as error:
+            _log.error("Version %d of the desk failed.\n%s", publication.number, error)
+            fail(publication, str(error))
+        except Exception as error:
+            # Only the type: an error's own words may quote an example.
+            fail(publication, f"Its training stopped with {type(error).__name__}; see the log")
+            raise
+
+    def _start(self, publication: Publication) -> None:
+        """Activate a version as this process starts. Its models are trained when first needed."""
+        served = self._load(publication)
+        activate(publication, served.spec, served.fits)
+
+    def _train(self, served: Served) -> None:
+        served.reader.read([])
+        if not self.may_wait:
+            self._train_spam_filter(served)
+
+    def _train_spam_filter(self, served: Served) -> None:
+        is_used = served.spec.hold_spam and served.reader_name != "given"
+        if is_used and isinstance(served.gate, ServedGate):
+            served.gate.spam_model()
+
+    def _take(self, served: Served) -> None:
         self.current = served
 
-    def _fall_back_to(self, last_good: Served) -> None:
-        self.current = last_good
+    def _serve_active(self) -> None:
+        self.current = self._load(active())
 
-    def _record(self, served: Served, **more: str) -> None:
-        """Store the version and its settings, if they are new."""
-        version = served.spec.version
-        good = {"desk": self._name, "desk_version": version, **more}
-        # The version ignores the judge section, so its stored text may have an older one.
-        good["desk_judge"] = served.spec.judge.model_dump_json(exclude_defaults=True)
-        if any(Setting.get(name) != value for name, value in good.items()):
-            with write_transaction():
-                DeskVersion.objects.get_or_create(
-                    pk=version, defaults={"text": served.folder.source.text}
-                )
-                for name, value in good.items():
-                    Setting.put(name, value)
-                AuditEntry.add("firstread", "desk served", version=version)
+    def _catch_up(self) -> None:
+        """Take up a learned model, or a version that a command activated."""
+        old = self.current
+        if (learned := usable_numbers()) != self._learned:
+            # Not tried first: a model that was erased or rolled back must go, come what may.
+            self.current = self._assemble(old.number, old.folder, old.fits)
+            self._learned = learned
+        if Setting.get(NUMBER) != str(old.number):
+            self._train(served := self._load(active()))
+            self.current = served
 
-    def _report_broken(self, error: Exception) -> None:
-        self.problem = str(error)
-        _log.error("The desk is broken, so its last good version is still used.\n%s", error)
+    def _load(self, publication: Publication, fits: str | None = None) -> Served:
+        folder = desk_of(publication)
+        if not fits and publication.source == Publication.Source.UPGRADE and publication.files:
+            # It has no tables, so its models can only be found by name.
+            fits = Setting.get(FITS)
+        return self._assemble(publication.number, folder, Fits(folder, json.loads(fits or "{}")))
 
-    def _files_stamp(self) -> str:
-        """Return a value that changes whenever a file in the desk's folder does."""
-        try:
-            folder = desk_file(self._name).parent
-            found = [(path.name, path.stat()) for path in sorted(folder.iterdir())]
-        except OSError as error:
-            return str(error)
-        return repr([(name, status.st_size, status.st_mtime_ns) for name, status in found])
+    def _assemble(self, number: int, folder: DeskFolder, fits: Fits) -> Served:
+        readers = ServedReaders(folder, fits, self._progress, may_wait=self.may_wait)
+        gate = ServedGate(folder, fits, self._progress)
+        return Served(folder, Rulebook(folder.spec), readers, gate, self._reader, fits, number)
+
+    def _watch_folder(self) -> None:
+        """Sync the desk's folder and this machine's copies, if the folder or the store changed."""
+        origin = in_use().values_list("origin", flat=True).first() or ""
+        if (stamp := f"{Setting.get(REVISION)} {folder_stamp(origin)}") == self._stamp:
+            return
+        with desk_lock():
+            try:
+                is_done = sync_folder()
+            except (FirstreadError, OSError) as error:
+                self._report(error)
+                is_done = True
+            else:
+                if is_done:
+                    self._report(None)
+            update_copies()
+        # Only now, so that an edit which met an outage of the database is tried again.
+        self._stamp = stamp if is_done else ""
+
+    def _report(self, error: Exception | None) -> None:
+        if error and str(error) != self.problem:
+            _log.error("The desk's folder is not used, so its last good version is.\n%s", error)
+        self.problem = str(error) if error else None

@@ -1,16 +1,20 @@
 """The desk of a store on PostgreSQL. Any process may activate one, and all the others follow."""
 
 import threading
+from contextlib import suppress
 from dataclasses import replace
 
 from firstread.errors import FirstreadError, InputError
 from firstread.llm.config import is_configured
 from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
-from firstread.server.desks.activation import PROBLEM, READER, Activation, read_activation
-from firstread.server.desks.readers import OWN_PREFIX, Kind, ServedGate, keep_model_files
+from firstread.server.desks.activation import FITS, NUMBER, PROBLEM, READER, activate, read_status
+from firstread.server.desks.drafts import desk_lock
+from firstread.server.desks.files import update_copies
+from firstread.server.desks.folder import NoFolderError, origin_of, sync_folder
+from firstread.server.desks.models import Publication
 from firstread.server.desks.served import LiveDesk, LoggedProgress, Served
-from firstread.server.desks.versions import full_name
+from firstread.server.desks.versions import active, in_use
 from firstread.settings import Settings
 from firstread.util.progress import Progress
 
@@ -22,6 +26,7 @@ class SharedDesk(LiveDesk):
         super().__init__()
         # Not the lock of `refresh`, which is held while a reader is trained.
         self._following = threading.Lock()
+        self._revision: str | None = None
 
     def open(self, desk: str | None, reader: str | None, progress: Progress | None = None) -> None:
         """Activate a desk and a reader for every process. Each defaults to the active one."""
@@ -33,77 +38,75 @@ class SharedDesk(LiveDesk):
     def join(
         self, desk: str | None, reader: str | None, progress: Progress | None, *, may_switch: bool
     ) -> None:
-        active, _ = read_activation()
-        if active and not (desk or reader):
+        if read_status().activation and not (desk or reader):
             self._progress = progress or LoggedProgress()
             self.follow(afresh=True)
             return
-        if active and not may_switch:
-            wanted = full_name(desk) if desk else active.desk, reader or active.reader
-            if wanted != (active.desk, active.reader):
+        if (used := Setting.get(READER)) and not may_switch:
+            known = in_use().first()
+            origin = known.origin if known else Setting.get("desk")
+            if (origin_of(desk) if desk else origin, reader or used) != (origin, used):
                 raise InputError(
-                    f"every process on this database uses the desk {active.desk} and the"
-                    f" {active.reader} reader; to change them, start `firstread worker` or"
+                    f"every process on this database uses the desk {Setting.get('desk')} and the"
+                    f" {used} reader; to change them, start `firstread worker` or"
                     " `firstread serve` with --desk and --reader"
                 )
         self.open(desk, reader, progress)
 
-    def refresh(self) -> None:
-        with self._lock:
-            before = self.follow().activation
-            assert before
-            if self._name != before.desk:
-                self._name, self._stamp = before.desk, ""
-            if (stamp := self._files_stamp()) == self._stamp:
-                return
-            try:
-                if not self._publish(self._from_folder(before.reader), before):
-                    return
-            except (FirstreadError, OSError) as error:
-                self._report_broken(error)
-            # Only now, so that an edit which met an outage of the database is tried again.
-            self._stamp = stamp
-            self.follow()
-
     def follow(self, *, afresh: bool = False) -> Served:
         with self._following:
-            active, self.problem = read_activation()
-            if active and (afresh or self.current.activation != active):
-                served = self._from_store(active.desk, active.version, active.fits, active.reader)
-                self.current = replace(served, activation=active)
+            status = read_status()
+            self.problem, wanted = status.problem, status.activation
+            if afresh or status.revision != self._revision:
+                self._follow_files(status.revision)
+            if wanted and (afresh or self.current.activation != wanted):
+                self._reader = wanted.reader
+                served = self._load(Publication.objects.get(pk=wanted.number), wanted.fits)
+                self.current = replace(served, activation=wanted)
             return self.current
 
     def is_active(self, served: Served) -> bool:
-        return served.activation == read_activation()[0]
+        return served.activation == read_status().activation
 
-    def _activate(self, served: Served) -> None:
-        self._publish(served)
+    def _follow_files(self, revision: str | None) -> None:
+        """Update this machine's files, since it may have no worker to do so."""
+        update_copies()
+        with desk_lock(wait=False) as is_held:
+            if is_held:
+                with suppress(FirstreadError, OSError):
+                    sync_folder(takes_edits=False)
+                self._revision = revision
 
-    def _fall_back_to(self, last_good: Served) -> None:
-        last_good.reader.read([])
-        Setting.put(READER, last_good.reader_name or "")
+    def _catch_up(self) -> None:
+        self.follow()
 
-    def _publish(self, served: Served, instead_of: Activation | None = None) -> bool:
-        """Train what the desk needs, and make it the active one.
+    def _start(self, publication: Publication) -> None:
+        self._train(served := self._load(publication))
+        activate(publication, served.spec, served.fits)
 
-        Return False, and change nothing, if `instead_of` was replaced in the meantime.
-        """
-        fits = served.fits.of_every_kind()
-        chosen = {"desk_fits": fits, READER: served.reader_name or ""}
-        # Train first: other processes may not have the desk's files, unless it is built in.
+    def _train(self, served: Served) -> None:
+        """Store its models for all the other processes. Each has a built-in desk's own."""
         if not (served.folder.is_built_in and served.reader_name == "local"):
             served.reader.read([])
-        has_own_filter = served.spec.hold_spam and not served.folder.is_built_in
-        if has_own_filter and served.reader_name != "given" and isinstance(served.gate, ServedGate):
-            served.gate.spam_model()
-        with write_transaction():
-            if instead_of and read_activation()[0] != instead_of:
-                return False
-            self._record(served, **chosen)
-            Setting.put(PROBLEM, "")
-            keep_model_files(OWN_PREFIX, [served.fits.own_path(k).name for k in Kind.values])
-        return True
+        if not served.folder.is_built_in:
+            self._train_spam_filter(served)
 
-    def _report_broken(self, error: Exception) -> None:
-        super()._report_broken(error)
-        Setting.put(PROBLEM, str(error))
+    def _take(self, served: Served) -> None:
+        self.follow()
+
+    def _serve_active(self) -> None:
+        """Activate this process's reader, and the names that this firstread gives the models."""
+        self._train(served := self._load(active()))
+        fits = "{}" if served.folder.is_built_in else served.fits.of_every_kind()
+        with write_transaction():
+            Setting.put(READER, served.reader_name or "")
+            if Setting.get(NUMBER) == str(served.number):
+                Setting.put(FITS, fits)
+
+    def _report(self, error: Exception | None) -> None:
+        # Only one machine need have the folder.
+        if isinstance(error, NoFolderError):
+            return
+        super()._report(error)
+        if (Setting.get(PROBLEM) or None) != self.problem:
+            Setting.put(PROBLEM, self.problem or "")

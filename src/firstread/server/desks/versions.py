@@ -1,32 +1,37 @@
-"""Desks as the store remembers them: by a name, and the text of each version that was served."""
+"""The desk's published versions, and the rules that tickets were decided under."""
 
 from functools import lru_cache
 from pathlib import Path
 
-from firstread import data
-from firstread.desk.folder import DeskFolder, find_desk, parse_desk
+from django.db.models import QuerySet
+
+from firstread.desk.folder import parse_desk
 from firstread.desk.source import Source
 from firstread.rules.rulebook import Rulebook
-from firstread.server.desks.models import DeskVersion
+from firstread.server.desks.models import DeskVersion, Publication
+
+State = Publication.State
+IN_USE = (State.ACTIVE, State.TRAINING)
 
 
-def full_name(desk: str) -> str:
-    """Return a built-in desk's name as it is, and any other desk's file as an absolute path."""
-    return desk if desk in data.DESK_NAMES else str(find_desk(desk).resolve())
+def history() -> QuerySet[Publication]:
+    """Return every version, newest first."""
+    return Publication.objects.order_by("-number")
 
 
-def stored_desk(name: str, version: str) -> DeskFolder:
-    """Return a desk as it was in a version that has been served."""
-    return _parsed(desk_file(name), DeskVersion.objects.get(pk=version).text)
+def in_use() -> QuerySet[Publication]:
+    """Return the versions that are being trained, newest first, and then the active one."""
+    return history().filter(state__in=IN_USE)
 
 
-@lru_cache(maxsize=2)
-def _parsed(path: Path, text: str) -> DeskFolder:
-    return parse_desk(Source(path, text))
+def latest() -> Publication:
+    """Return the newest version that has not failed. A draft starts from it."""
+    return in_use()[:1].get()
 
 
-def desk_file(name: str) -> Path:
-    return find_desk(name) if name in data.DESK_NAMES else Path(name)
+def active() -> Publication:
+    """Return the version that decides tickets."""
+    return Publication.objects.get(state=State.ACTIVE)
 
 
 @lru_cache(maxsize=32)
