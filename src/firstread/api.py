@@ -182,6 +182,12 @@ class Desk:
             self._reload()
         return report
 
+    def suggest(self, count: int = 50) -> list[dict[str, str]]:
+        """Return the unlabelled tickets most worth labelling, as `id`, `text` and `label`."""
+        from firstread.labelling.suggestions import suggestions_for
+
+        return suggestions_for(self.folder, count, self._progress)
+
     def reader(self, name: str | Reader | None = None) -> Reader:
         """Return a reader by name. The default is `local`, or `cascade` once an LLM is set up."""
         return self._readers.get(name) if name is None or isinstance(name, str) else name

@@ -40,6 +40,7 @@ app = typer.Typer(
 )
 app.command()(route.route)
 app.command()(desk.init)
+app.command()(desk.suggest)
 app.command()(desk.check)
 app.command()(doctor.doctor)
 app.command()(desk.schema)

@@ -1,5 +1,7 @@
-"""The `init`, `check` and `schema` commands, for writing a desk."""
+"""The `init`, `suggest`, `check` and `schema` commands, for writing a desk."""
 
+import enum
+import sys
 import textwrap
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +9,12 @@ from typing import Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.terminal import TerminalProgress, print_stderr, sanitize
+from firstread.cli.terminal import TerminalProgress, closed_pipe_guard, print_stderr, sanitize
+
+
+class Format(enum.StrEnum):
+    csv = "csv"
+    jsonl = "jsonl"
 
 
 def init(
@@ -26,16 +33,40 @@ def init(
             help="Your labelled tickets. Alone, they make a desk with a queue for each label.",
         ),
     ] = None,
+    themes: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True,
+            dir_okay=False,
+            help="Your themes or teams: a name on each line, or a table with name and description.",
+        ),
+    ] = None,
+    tickets: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="INPUT",
+            help="Unlabelled tickets, as `route` takes them. Alone, they suggest the themes."
+            " Repeatable.",
+        ),
+    ] = None,
     renames: options.Renames = None,
+    date_order: options.DateOrder = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Start a desk, from a built-in one or from your own labelled tickets."""
-    from firstread.starter import start_desk
+    """Start a desk: from your themes, your tickets, labelled or not, or a built-in desk."""
+    from firstread.starter import start_desk, take_in
 
-    tables = options.table_options(renames, None, encoding)
+    tables = options.table_options(renames, date_order, encoding)
+    inputs = [options.parse_input(argument) for argument in tickets or ()]
     with TerminalProgress() as progress:
         spec = start_desk(
-            folder, like=like, examples=examples, options=tables, progress=progress
+            folder,
+            like=like,
+            examples=examples,
+            themes=themes,
+            tickets=take_in(inputs, tables, progress) if inputs else None,
+            options=tables,
+            progress=progress,
         ).spec
     desk = options.desk_argument(folder)
     # Named, so that a label taken from the wrong column shows at once.
@@ -47,7 +78,37 @@ def init(
         f"  firstread train --desk {desk}\n"
         f"  firstread route --desk {desk} --text 'a ticket'"
     )
+    if inputs:
+        print(f"  firstread suggest --desk {desk} --format csv > to-label.csv")
     raise typer.Exit(1 if progress.skipped_rows else 0)
+
+
+def suggest(
+    folder: options.DeskArgument = None,
+    desk: options.DeskName = "payments",
+    count: Annotated[int, typer.Option(min=1, help="How many tickets.")] = 50,
+    format: Format = Format.jsonl,
+) -> None:
+    """Print the unlabelled tickets most worth labelling, each with its likeliest theme.
+
+    Correct the labels, and save the file in the desk's folder under a name that starts with
+    "examples".
+    """
+    from defusedcsv import csv
+
+    from firstread.api import load_desk
+    from firstread.labelling.suggestions import COLUMNS
+    from firstread.tickets.output import write_lines
+
+    with TerminalProgress() as progress:
+        rows = load_desk(folder or desk, progress=progress).suggest(count)
+    with closed_pipe_guard():
+        if format is Format.csv:
+            csv.writer(sys.stdout).writerows([COLUMNS, *(list(row.values()) for row in rows)])
+        else:
+            write_lines(map(dict, rows), sys.stdout)
+    if not rows:
+        print_stderr("Every ticket is labelled.")
 
 
 def check(

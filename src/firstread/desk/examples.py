@@ -15,6 +15,9 @@ from firstread.tables.rows import Row, is_blank
 from firstread.tables.table import Table, TableOptions
 from firstread.util.phrases import PhraseSet, words_with_stops
 
+# A column, and what it says of a row that no person labelled.
+LABELLED_BY, MODEL = "labelled_by", "model"
+
 
 @dataclass(frozen=True, slots=True)
 class Example:
@@ -23,6 +26,10 @@ class Example:
     """Only the facts that the row is labelled with."""
     origin: str
     batch: str | None = None
+    id: str | None = None
+    is_model_labelled: bool = False
+    is_current: bool = False
+    """Labelled under today's themes, so that no split or merge applies to it."""
 
 
 def read_examples(desk: DeskFolder, kind: str = "examples") -> list[Example]:
@@ -77,7 +84,7 @@ def relabelled(spec: DeskSpec, examples: Sequence[Example]) -> list[Example]:
             return example
         return replace(example, facts={**example.facts, spec.main_fact: theme})
 
-    return [relabel(example) for example in examples]
+    return [example if example.is_current else relabel(example) for example in examples]
 
 
 def fact_columns(spec: DeskSpec) -> dict[str, Sequence[str]]:
@@ -101,7 +108,7 @@ def parse_facts(spec: DeskSpec, cells: Mapping[str, object], prefix: str = "") -
 
 def _read_file(spec: DeskSpec, path: Path) -> Iterator[tuple[Message, Example] | Problem]:
     columns = Columns(
-        with_synonyms("subject", "body", "batch") | fact_columns(spec),
+        with_synonyms("subject", "body", "batch", LABELLED_BY) | {"id": ()} | fact_columns(spec),
         required=("body", spec.main_fact),
     )
     try:
@@ -122,4 +129,7 @@ def _example(spec: DeskSpec, row: Row, origin: str) -> tuple[Message, Example]:
     facts = parse_facts(spec, row.cells)
     if spec.main_fact not in facts:
         raise InputError(f"the example has no {spec.main_fact}")
-    return message, Example(text, facts, origin, row.name("batch"))
+    by_model = row.text(LABELLED_BY) == MODEL
+    return message, Example(
+        text, facts, origin, row.name("batch"), row.text("id") or None, by_model
+    )

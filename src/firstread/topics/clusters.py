@@ -59,6 +59,19 @@ def by_embedding(vectors: Floats) -> list[list[int]]:
     return _average_linkage(smoothed @ smoothed.T, _ALIKE_IN_EMBEDDING)
 
 
+def partition(vectors: Floats) -> list[list[int]]:
+    """Return a few groups that hold every row, the largest first and each its most typical first."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    cut = fcluster(
+        linkage(vectors, "ward"), int(np.clip((len(vectors) / 5) ** 0.5, 2, 30)), "maxclust"
+    )
+    groups = sorted((np.flatnonzero(cut == each) for each in np.unique(cut)), key=len, reverse=True)
+    return [
+        rows[np.argsort(-vectors[rows] @ vectors[rows].mean(axis=0))].tolist() for rows in groups
+    ]
+
+
 def normalize(vectors: Floats) -> Floats:
     scaled: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
     return scaled

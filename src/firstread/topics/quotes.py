@@ -19,6 +19,7 @@ _NAME = r"[^\W\d]{1,30}"
 _PERSONAL = re.compile(
     rf"""(?ix)
       (?<!\S) \S*? (?: @ | \d | :// | www\. | \w\.(?:com|org|net|co|io)\b ) \S*
+    | \b x{{2,}} \b
     | \[ [^\]\n]{{0,40}} \]
     | \b {_NAME}\ (?:street|st|road|rd|lane|avenue|ave|crescent|terrace|ltd)\b (?:,\ {_NAME})?
     | \b (?:name\ is|mrs?|ms|dr|regards|sincerely)\b [.,]? \s* {_NAME} (?:\ {_NAME})?

@@ -38,7 +38,7 @@ def spam_fit(desk: DeskFolder) -> str:
 
 
 def open_spam_model(desk: DeskFolder, progress: Progress) -> Model | None:
-    """Load the cached model, or train and cache one. Return None if the desk has no examples."""
+    """Load the cached model, or train and cache one. None if the desk is read by keywords."""
     path = DeskCache(desk).model_path(spam_fit(desk))
     try:
         return Model.load(path)

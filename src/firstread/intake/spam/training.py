@@ -17,6 +17,7 @@ from sklearn.svm import LinearSVC
 from firstread import data
 from firstread.desk.examples import read_examples, read_junk
 from firstread.desk.folder import DeskFolder
+from firstread.desk.unlabelled import read_unlabelled
 from firstread.intake.spam.layout import layout_of, without_addresses
 from firstread.intake.spam.model import PERSON, REPORT, edges_of
 from firstread.language.detection import languages_of
@@ -61,15 +62,17 @@ _NO_FOLD = -1
 def fit_spam_model(
     desk: DeskFolder, progress: Progress, restored: Sequence[str] = (), marked: Sequence[str] = ()
 ) -> Model | None:
-    """Train a spam model, or return None if the desk has no examples.
+    """Train a spam model, or return None if the desk is read by keywords alone.
 
     People said that the `restored` messages were not spam, and that the `marked` ones were.
     """
     spec = desk.spec
-    if not (examples := read_examples(desk)):
+    examples = read_examples(desk)
+    own = [each.text for each in (*examples, *read_unlabelled(desk, examples))]
+    if not (own or spec.reader.encoder):
         return None
     progress.start("Training the spam filter")
-    own, own_junk = [each.text for each in examples], [*read_junk(desk), *marked]
+    own_junk = [*read_junk(desk), *marked]
     reports = data.corpus_texts("requests", "scam_report")
     requests = [text for text in data.corpus_texts("requests") if text not in reports]
     # A report is mostly the scam. The reporter's words are its short first or last paragraph.
@@ -136,14 +139,14 @@ def _fit_spam(matrix: csr_array, rows: Sequence[Row], own: int) -> tuple[Weights
     held = folds != _NO_FOLD
     layouts = np.array([layout_of(row.text) for row in rows])
     is_own = np.arange(len(rows)) < own
-    shares = np.where(is_own, min(1, _MOST_OWN / own), 1)
+    shares = np.where(is_own, min(1, _MOST_OWN / max(own, 1)), 1)
     evidence = np.column_stack([_held_out_scores(matrix, is_junk, folds, shares), layouts])
     both = LogisticRegression(class_weight="balanced").fit(evidence[held], is_junk[held]).coef_[0]
     both /= both[0]
     # Taken apart, or a desk's many familiar examples would hide how strangers' words score.
     scores = evidence @ both
     groups = scores[is_own], scores[~is_own & held & ~is_junk]
-    threshold = max(float(np.quantile(group, 1 - _PEOPLE_HELD)) for group in groups)
+    threshold = max(float(np.quantile(group, 1 - _PEOPLE_HELD)) for group in groups if len(group))
     weights, bias = _fit(matrix, is_junk, shares)
     return (weights, bias - threshold), both[1:]
 

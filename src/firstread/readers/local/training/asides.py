@@ -26,11 +26,11 @@ _MOST_SENTENCES = 12_000
 Asides = Mapping[str, Sequence[str]]
 
 
-def read_asides(desk: DeskFolder) -> Asides:
+def read_asides(desk: DeskFolder | None) -> Asides:
     """Return the corpus's asides, which name no trade, and those of the desk's own tables."""
     asides = {kind: list(data.corpus_texts("asides", kind)) for kind in KINDS}
     columns = Columns(with_synonyms("body") | {"kind": ()}, required=("body", "kind"))
-    for path in desk.tables("asides"):
+    for path in desk.tables("asides") if desk else ():
         try:
             for row in Table(path, columns, TableOptions()):
                 row.check()
@@ -53,7 +53,8 @@ def fit_asides(texts: Iterable[str], asides: Asides) -> WordModel:
     useful = [*map(distinct_features, own[:_MOST_SENTENCES]), *_requests()]
     table = WordTable.of_features([*map(distinct_features, theirs), *useful], 4, Weighting())
     # An aside with no full stop runs into the request.
-    run_on = [f"{aside.rstrip('.!?')} {request}" for aside, request in zip(theirs, cycle(own))]
+    requests = cycle(own or data.corpus_texts("requests", "request"))
+    run_on = [f"{aside.rstrip('.!?')} {next(requests)}" for aside in theirs]
     table = table.extended(run_on)
     targets = [(0, 0)] * len(theirs) + [(1, 1)] * len(useful) + [(UNLABELLED, 1)] * len(run_on)
     model = table.fit(Heads({"mostly": (True, False), "wholly": (True, False)}), np.array(targets))

@@ -1,14 +1,18 @@
 """A desk's encoders, as its `reader` settings name them."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from firstread.desk.folder import DeskFolder
 from firstread.desk.source import Mistake
+from firstread.encoders import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
 from firstread.encoders.encoder import Encoder
 from firstread.encoders.pretrained import Pretrained
 from firstread.errors import DeskError, InputError
+from firstread.language.codes import ENGLISH
+from firstread.language.detection import is_in_none_of
 from firstread.util.progress import Progress
 
 # By the setting that pins each.
@@ -33,6 +37,12 @@ class Tuned:
         """A string that changes when the model's file does, made without reading it."""
         status = self.path.stat()
         return f"{self.path.resolve()} {status.st_size} {status.st_mtime_ns}"
+
+
+def encoder_for(texts: Sequence[str]) -> str:
+    """Return the English encoder, which is the better one, unless most texts are not English."""
+    others = sum(is_in_none_of([ENGLISH], text) for text in texts)
+    return MULTILINGUAL_ENCODER if 2 * others > len(texts) else ENGLISH_ENCODER
 
 
 def main_encoder(desk: DeskFolder) -> Tuned | Pretrained | None:

@@ -40,6 +40,8 @@ class TrainingExample:
     """The file and row, if it is one of the desk's own examples."""
     source: str | None = None
     """The example's whole text, if `text` is only a part of it."""
+    is_guess: bool = False
+    """Whether its theme, if it has one yet, is a model's and not a person's."""
 
     @property
     def key(self) -> str:
@@ -48,7 +50,7 @@ class TrainingExample:
     @property
     def is_opening(self) -> bool:
         """Whether it is only the first sentence of one of the desk's examples."""
-        return bool(self.source) and not self.origin
+        return bool(self.source) and not (self.origin or self.is_guess)
 
 
 def key_of(text: str) -> str:
@@ -56,13 +58,24 @@ def key_of(text: str) -> str:
 
 
 def training_examples(
-    spec: DeskSpec, examples: Sequence[Example], asides: WordModel | None = None
+    spec: DeskSpec,
+    examples: Sequence[Example],
+    asides: WordModel | None = None,
+    unlabelled: Sequence[str] = (),
 ) -> list[TrainingExample]:
     """Return the training set. A fact with no labelled example is left to its match phrases."""
-    labelled_facts = [name for name in spec.facts if any(name in each.facts for each in examples)]
+    labelled_facts = [
+        name
+        for name in spec.facts
+        if name == spec.main_fact or any(name in each.facts for each in examples)
+    ]
     own = list(_own(spec, relabelled(spec, examples)))
-    background = list(_background(spec, labelled_facts, len(own)))
-    read = [replace(each, text=digest_of(each.text, asides).text, source=each.text) for each in own]
+    tickets = own + [
+        TrainingExample(text, {ON_TOPIC: True}, number % PARTS, is_guess=True)
+        for number, text in enumerate(unlabelled)
+    ]
+    background = list(_background(spec, labelled_facts, len(tickets)))
+    read = [replace(t, text=digest_of(t.text, asides).text, source=t.text) for t in tickets]
     return [
         *read,
         *_openings(spec, read, len(background)),
@@ -105,7 +118,8 @@ def _own(spec: DeskSpec, examples: Sequence[Example]) -> Iterator[TrainingExampl
             turn = assigned[theme] + offsets[theme]
             assigned[theme] += 1
         part = parts.setdefault(example.text.casefold(), turn % PARTS)
-        yield TrainingExample(example.text, {**example.facts, ON_TOPIC: True}, part, example.origin)
+        labels, is_guess = {**example.facts, ON_TOPIC: True}, example.is_model_labelled
+        yield TrainingExample(example.text, labels, part, example.origin, is_guess=is_guess)
 
 
 def _openings(spec: DeskSpec, own: list[TrainingExample], wanted: int) -> Iterator[TrainingExample]:
@@ -116,10 +130,9 @@ def _openings(spec: DeskSpec, own: list[TrainingExample], wanted: int) -> Iterat
     long = [each for each in own if len(each.text) > _SHORT_CHARACTERS]
     lacking = max(wanted - (len(own) - len(long)), 0)
     for each in sorted(long, key=lambda each: each.key)[:lacking]:
-        theme = each.labels[spec.main_fact]
-        if theme not in spec.watched:
+        if each.labels.get(spec.main_fact) not in spec.watched:
             opening = split_sentences(each.text)[0][:_SHORT_CHARACTERS]
-            labels = {spec.main_fact: theme, ON_TOPIC: True}
+            labels = {k: v for k, v in each.labels.items() if k in (spec.main_fact, ON_TOPIC)}
             yield TrainingExample(opening, labels, each.part, source=each.source)
 
 
@@ -134,7 +147,7 @@ def _synthetic(
             scarce = counts[name, value] < _ENOUGH_EXAMPLES or described.added
             if value not in spec.offered(name):
                 continue
-            texts = [_name_in_words(value)] if scarce or name == spec.main_fact else []
+            texts = [name_in_words(value)] if scarce or name == spec.main_fact else []
             if scarce:
                 # A phrase from an example would give that example away when it is held out.
                 seen = "".join(
@@ -146,7 +159,7 @@ def _synthetic(
                 yield TrainingExample(text, {name: value, ON_TOPIC: True})
 
 
-def _name_in_words(value: Value) -> str:
+def name_in_words(value: Value) -> str:
     """Return "play music" for PlayMusic or PLAY_MUSIC."""
     if not isinstance(value, str):
         return ""

@@ -22,13 +22,20 @@ from firstread.readers.local.training.examples import (
     heads_of,
     training_examples,
 )
-from firstread.readers.local.training.learners import WEIGHTINGS, Mask, VectorLearner, WordLearner
+from firstread.readers.local.training.guesses import Guesser
+from firstread.readers.local.training.learners import (
+    WEIGHTINGS,
+    Fold,
+    Mask,
+    VectorLearner,
+    WordLearner,
+)
 from firstread.readers.local.training.vectors import Vectors
 from firstread.readers.local.word_model import Floats, WordModel
 from firstread.util.progress import Progress
 
 T = TypeVar("T")
-Scorer = Callable[[Mask], Floats]
+Scorer = Callable[[Fold], Floats]
 
 _ENOUGH_TO_CALIBRATE = 1_500
 _LARGEST_FOLD = 0.22
@@ -46,6 +53,7 @@ def fit_model(
     asides: Asides,
     vectors: Mapping[Source, Vectors],
     progress: Progress,
+    unlabelled: Sequence[str] = (),
     *,
     thorough: bool = False,
     parts: Sequence[int] = range(PARTS),
@@ -56,18 +64,23 @@ def fit_model(
     Only the examples in `parts` are ever held out.
     """
     progress.start("Preparing the examples")
-    texts = [example.text for example in own]
+    texts = [*(example.text for example in own), *unlabelled]
     aside_model = fit_asides(texts, asides)
-    examples = training_examples(spec, own, aside_model)
+    examples = training_examples(spec, own, aside_model, unlabelled)
     heads = heads_of(spec, examples)
+    guesser = Guesser(heads, spec.main_fact, examples, vectors.get(Source.ENCODER))
+    examples = guesser.labelled()
     encoders = {key: VectorLearner(spec, heads, examples, each) for key, each in vectors.items()}
 
     # The multilingual encoder comes later, and must not change what was learnt without it.
     main = encoders.get(Source.ENCODER)
-    folds = list(_folds(examples, parts, main.can_validate if main else None))
-    sizes = accumulate(int(fold.sum()) for fold in folds)
-    needed = folds[: 1 + sum(size < _ENOUGH_TO_CALIBRATE for size in sizes)]
-    folds = folds if thorough else needed
+    masks = list(_folds(examples, parts, main.can_validate if main else None))
+    sizes = accumulate(int(mask.sum()) for mask in masks)
+    count = 1 + sum(size < _ENOUGH_TO_CALIBRATE for size in sizes)
+    folds = [
+        Fold(mask, guesser.targets_without(mask)) for mask in masks[: None if thorough else count]
+    ]
+    needed = folds[:count]
 
     search = _Search(heads, examples, needed, folds, progress)
     progress.start("Training", len(needed) * (len(WEIGHTINGS) - 1) + len(folds))
@@ -90,7 +103,9 @@ def fit_model(
         if Source.WORDS not in stage.sources:
             scales[stage] *= _UNSEEN_LANGUAGE_SCALE
         off_topic[stage] = _off_topic_threshold(spec, basis.of(stage), scales[stage])
-    languages = languages_of(texts)
+    languages = languages_of(
+        texts or [". ".join(each.text for each in examples if each.part is None)]
+    )
     model = Model(
         heads,
         word_model,
@@ -121,8 +136,8 @@ def _folds(
         yield fold
 
 
-def _held(examples: Sequence[TrainingExample], folds: Sequence[Mask]) -> list[TrainingExample]:
-    return [examples[row] for fold in folds for row in np.flatnonzero(fold).tolist()]
+def _held(examples: Sequence[TrainingExample], folds: Sequence[Fold]) -> list[TrainingExample]:
+    return [examples[row] for fold in folds for row in np.flatnonzero(fold.held).tolist()]
 
 
 @dataclass(frozen=True)
@@ -131,8 +146,8 @@ class _Search:
 
     heads: Heads
     examples: Sequence[TrainingExample]
-    needed: Sequence[Mask]
-    folds: Sequence[Mask]
+    needed: Sequence[Fold]
+    folds: Sequence[Fold]
     progress: Progress
 
     def best(
@@ -150,7 +165,7 @@ class _Search:
         rest = self._scores(designs[best], self.folds[len(self.needed) :])
         return best, np.concatenate([found[best], rest])
 
-    def _scores(self, score: Scorer, folds: Sequence[Mask]) -> Floats:
+    def _scores(self, score: Scorer, folds: Sequence[Fold]) -> Floats:
         found: list[Floats] = [np.empty((0, self.heads.width), np.float32)]
         for fold in folds:
             found.append(score(fold))
@@ -168,7 +183,7 @@ def _fit_words(learner: WordLearner, search: _Search) -> tuple[WordModel, Floats
 def _off_topic_threshold(spec: DeskSpec, validation: Validation, scales: Floats) -> float:
     """Return a threshold high enough to spare nearly all of the desk's own texts."""
     own = [
-        bool(example.source) and example.labels[spec.main_fact] != spec.main.unknown
+        bool(example.source) and example.labels.get(spec.main_fact, ...) != spec.main.unknown
         for example in validation.examples
     ]
     off_topic = validation.only(own).probabilities(scales)[

@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,13 @@ from firstread.readers.local.training.words import Weighting, WordTable, distinc
 from firstread.readers.local.word_model import Floats, WordModel
 
 Mask = NDArray[np.bool_]
+
+
+class Fold(NamedTuple):
+    held: Mask
+    targets: NDArray[np.int64]
+    """Of every example, with nothing learnt from those that are held out."""
+
 
 # On some desks a ticket's opening says most, and on others any rare word may decide.
 WEIGHTINGS = Weighting(), Weighting(rarity=0.5, opening=2)
@@ -64,7 +72,7 @@ class WordLearner:
         rows = [*examples, *(augmenter.with_asides(examples[row], 1) for row in copied)]
         self._example_of_row = np.array([*range(len(examples)), *copied])
         self._features = [distinct_features(row.text) for row in rows]
-        self._targets = targets_of(heads, rows)
+        self._targets = targets_of(heads, examples)
 
     def table(self, weighting: Weighting) -> WordTable:
         return WordTable.of_features(self._features, self._heads.width, weighting)
@@ -72,13 +80,13 @@ class WordLearner:
     def fit(self, table: WordTable) -> WordModel:
         return self._fit(table, self._targets)
 
-    def score_held_out(self, table: WordTable, held: Mask) -> Floats:
-        """Return the scores of the `held` examples, from a fit to the others."""
-        targets = np.where(held[self._example_of_row, None], UNLABELLED, self._targets)
-        return table.score(self._fit(table, targets), np.flatnonzero(held))
+    def score_held_out(self, table: WordTable, fold: Fold) -> Floats:
+        """Return the scores of the held examples, from a fit to the others."""
+        targets = np.where(fold.held[:, None], UNLABELLED, fold.targets)
+        return table.score(self._fit(table, targets), np.flatnonzero(fold.held))
 
     def _fit(self, table: WordTable, targets: NDArray[np.int64]) -> WordModel:
-        model = table.fit(self._heads, targets)
+        model = table.fit(self._heads, targets[self._example_of_row])
         # The SVM says no with -1, which must be 0 for a boost to leave it alone.
         np.multiply(model.weights, self._boosts, out=model.weights)
         return replace(model, bias=(model.bias + 1) * self._boosts - 1)
@@ -112,12 +120,13 @@ class VectorLearner:
             model, style=made_by.encoder.style, tokens=made_by.tokens, stamp=made_by.stamp
         )
 
-    def score_held_out(self, with_inner: bool, held: Mask) -> Floats:
-        """Return the scores of the `held` examples, from a fit to the others, or else NaN."""
+    def score_held_out(self, with_inner: bool, fold: Fold) -> Floats:
+        """Return the scores of the held examples, from a fit to the others, or else NaN."""
+        held = fold.held
         scores = np.full((int(held.sum()), self._heads.width), np.nan, np.float32)
         layers, out = self._layers, (held & self.can_validate)[self._rows]
         if out.any():
-            model = self._fit_to(layers[~out], self._targets[~out], with_inner)
+            model = self._fit_to(layers[~out], fold.targets[self._rows][~out], with_inner)
             scores[self.can_validate[held]] = model.score_many(layers[out])
         return scores
 

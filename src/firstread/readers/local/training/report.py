@@ -127,7 +127,11 @@ def _measurable(
     """Return the rows whose theme had another example to be learnt from."""
     main = spec.main_fact
     sizes = Counter(theme for theme, _ in {(e.facts[main], e.text.casefold()) for e in own})
-    return [row for row, each in enumerate(held) if each.origin and sizes[each.labels[main]] != 1]
+    return [
+        row
+        for row, each in enumerate(held)
+        if each.origin and not each.is_guess and sizes[each.labels[main]] != 1
+    ]
 
 
 def _conflicts(spec: DeskSpec, own: Sequence[Example]) -> list[Conflict]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from firstread.desk.examples import Example, read_examples
 from firstread.desk.folder import DeskFolder
+from firstread.desk.unlabelled import MOST_UNLABELLED, UNLABELLED, read_unlabelled
 from firstread.encoders.encoder import Encoder
 from firstread.encoders.hub import UnavailableError
 from firstread.encoders.pretrained import Pretrained
@@ -23,7 +24,7 @@ from firstread.readers.local.training.encoders import (
     multilingual_encoder,
     pretrained_encoder,
 )
-from firstread.util.files import ARRAY_FILE_ERRORS
+from firstread.util.files import ARRAY_FILE_ERRORS, digest_files
 from firstread.util.progress import Progress
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class ReaderTrainer:
         self._opened: dict[str, Encoder] = {}
 
     def open(self) -> LocalReader | None:
-        """Return the cached reader, or train one. None if the desk has no examples."""
+        """Return the cached reader, or train one. None if there is nothing to train on."""
         if not (model := self.cached_model()):
             trained = self.train()
             return trained and trained[0]
@@ -55,23 +56,34 @@ class ReaderTrainer:
     def train(
         self, *, thorough: bool = False, multilingual: bool = False
     ) -> "tuple[LocalReader, Validation] | None":
-        """Train and cache the desk's reader. None if the desk has no examples."""
-        if not (examples := read_examples(self._desk)):
+        """Train and cache the desk's reader. None if there is nothing to train on.
+
+        An encoder needs no examples, since it can read by the themes' names.
+        """
+        examples = read_examples(self._desk)
+        if not (examples or self._desk.tables(UNLABELLED) or self._desk.spec.reader.encoder):
             return None
         purpose = " for other languages" * multilingual
-        self._progress.note(
-            f"Training the reader{purpose} on {len(examples):,} examples. The result is kept."
-        )
+        material = f"{len(examples):,} examples" if examples else "the themes' names"
+        self._progress.note(f"Training the reader{purpose} on {material}. The result is kept.")
         model, validation = self._fit(examples, self._cache.folder, thorough, multilingual)
         with superseding(self.model_path) as out:
             model.save(out)
         return self.reader_of(model), validation
 
     def train_on(
-        self, examples: Sequence[Example], vectors_in: Path, *, multilingual: bool = False
+        self,
+        examples: Sequence[Example],
+        vectors_in: Path,
+        *,
+        multilingual: bool = False,
+        unlabelled: Sequence[str] = (),
     ) -> LocalReader:
-        """Train on any examples, writing only to `vectors_in` and not to the desk's cache."""
-        return self.reader_of(self._fit(examples, vectors_in, multilingual=multilingual)[0])
+        """Train on any examples, writing only to `vectors_in` and not to the desk's cache.
+
+        The `unlabelled` texts, oldest first, are used beside the desk's own.
+        """
+        return self.reader_of(self._fit(examples, vectors_in, False, multilingual, unlabelled)[0])
 
     def reader_of(self, model: Model) -> LocalReader:
         multilingual = None
@@ -85,14 +97,24 @@ class ReaderTrainer:
         from firstread.readers.local.training.asides import fit_asides, read_asides
         from firstread.readers.local.training.examples import training_examples
 
-        asides = fit_asides([each.text for each in examples], read_asides(self._desk))
-        return training_examples(self._desk.spec, examples, asides)
+        unlabelled = self._unlabelled(examples)
+        texts = [*(each.text for each in examples), *unlabelled]
+        asides = fit_asides(texts, read_asides(self._desk))
+        return training_examples(self._desk.spec, examples, asides, unlabelled)
 
-    def pretrained_vectors(self) -> "Vectors | None":
+    def _unlabelled(self, examples: Sequence[Example], more: Sequence[str] = ()) -> list[str]:
+        from firstread.readers.local.training.self_training import wants_unlabelled
+
+        if not wants_unlabelled(self._desk.spec, examples):
+            return []
+        own = (each.text for each in read_unlabelled(self._desk, examples))
+        return list(dict.fromkeys([*own, *more]))[-MOST_UNLABELLED:]
+
+    def pretrained_vectors(self, folder: Path | None = None) -> "Vectors | None":
         """Return the desk's encoder as it is untuned. Raises UnavailableError."""
         kind = "untuned" if self._desk.spec.reader.tuned else VECTOR_KINDS[Source.ENCODER]
         files = pretrained_encoder(self._desk)
-        return self.vectors(kind, files) if files else None
+        return self.vectors(kind, files, folder) if files else None
 
     def vectors(
         self, kind: str, files: Tuned | Pretrained, folder: Path | None = None
@@ -118,7 +140,10 @@ class ReaderTrainer:
         """What a learned reader must have been trained from to serve this desk."""
         settings = self._desk.spec.reader.model_dump(include={"tuned", "encoder", "languages"})
         main = self._main
-        return self._cache.fit("reader", settings, main.stamp if main and main.is_local else None)
+        stamp = main.stamp if main and main.is_local else None
+        # Only if there are any, so that other desks keep the name that they have always had.
+        unlabelled = [digest_files([path]) for path in self._desk.tables(UNLABELLED)]
+        return self._cache.fit("reader", settings, stamp, *unlabelled)
 
     def _fit(
         self,
@@ -126,13 +151,16 @@ class ReaderTrainer:
         vectors_in: Path,
         thorough: bool = False,
         multilingual: bool = False,
+        more: Sequence[str] = (),
     ) -> "tuple[Model, Validation]":
         from firstread.readers.local.training.asides import read_asides
         from firstread.readers.local.training.fit import fit_model
 
         # Once it has been needed, it is trained with the rest.
         was_needed = any(self._cache.folder.glob(VECTOR_KINDS[Source.MULTILINGUAL] + "-*"))
-        others = set(languages_of([each.text for each in examples])) - {ENGLISH}
+        if unlabelled := self._unlabelled(examples, more):
+            self._progress.note(f"It teaches itself from {len(unlabelled):,} unlabelled tickets.")
+        others = set(languages_of([*(each.text for each in examples), *unlabelled])) - {ENGLISH}
         encoders = {
             Source.ENCODER: self._main,
             Source.MULTILINGUAL: self._multilingual
@@ -156,7 +184,7 @@ class ReaderTrainer:
             self._progress.note(note)
         spec, asides = self._desk.spec, read_asides(self._desk)
         model, validation = fit_model(
-            spec, examples, asides, vectors, self._progress, thorough=thorough
+            spec, examples, asides, vectors, self._progress, unlabelled, thorough=thorough
         )
         return replace(model, note=note), validation
 

@@ -27,12 +27,14 @@ class Vectors:
     cache: Path
     progress: Progress
 
-    def of(self, texts: Sequence[str]) -> Floats:
-        """Return the layers of each text. What is encoded is kept, even if this is interrupted."""
+    def of(self, texts: Sequence[str], *, keep_others: bool = False) -> Floats:
+        """Return the layers of each text. What is encoded is kept, even if this is interrupted.
+
+        Other texts' vectors are dropped, so that a deleted example leaves nothing behind.
+        """
         keys = [key_of(text) for text in texts]
         by_key, cached = dict(zip(keys, texts, strict=True)), self._load()
-        # Only the current examples are kept, so that a deleted example leaves nothing behind.
-        known = {key: cached[key] for key in by_key if key in cached}
+        known = {key: each for key, each in cached.items() if keep_others or key in by_key}
         missing = {key: text for key, text in by_key.items() if key not in known}
         self.progress.start("Encoding the examples", len(missing))
         saved_at = time.monotonic()

@@ -1,0 +1,1 @@
+"""Unlabelled tickets: which to keep, what themes they have, and which to label next."""

@@ -1,0 +1,167 @@
+"""A pool of tickets to label: the themes in it, which ticket to label next, and how it is going."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from firstread.desk.folder import DeskFolder
+from firstread.desk.template import blank_desk
+from firstread.encoders.hub import UnavailableError
+from firstread.errors import InputError
+from firstread.labelling.coverage import by_coverage
+from firstread.readers.local.digest import digest_of
+from firstread.readers.local.training.asides import fit_asides, read_asides
+from firstread.readers.local.training.encoders import encoder_for
+from firstread.readers.local.training.examples import UNLABELLED, name_in_words
+from firstread.readers.local.training.self_training import SelfTrainer, topic_vectors
+from firstread.readers.local.training.trainer import ReaderTrainer
+from firstread.readers.local.training.vectors import Vectors
+from firstread.readers.local.word_model import Floats
+from firstread.topics.clusters import partition
+from firstread.topics.names import names_of
+from firstread.util.progress import QUIET, Progress
+from firstread.util.statistics import Rate
+
+# Each theme's description by its name, and the tickets that a model took for each theme's.
+Themes = Mapping[str, str]
+Seeds = Mapping[str, Collection[int]]
+
+FEWEST_TO_PROPOSE = 10
+_TYPICAL = 15
+_LIKELIEST = 9
+_FOLDS = 3
+
+
+class ProposedTheme(NamedTuple):
+    name: str
+    rows: list[int]
+    """The most typical first."""
+
+    @property
+    def typical(self) -> list[int]:
+        return self.rows[: min(_TYPICAL, (len(self.rows) + 1) // 2)]
+
+
+class Suggestion(NamedTuple):
+    row: int
+    likeliest: list[str]
+    is_random: bool
+
+
+class Pool:
+    """Encodes the texts at once, which is slow unless they are in the folder `cache`.
+
+    By default the encoder is the one that a new desk of these texts gets. None uses words alone.
+    """
+
+    def __init__(
+        self,
+        texts: Sequence[str],
+        cache: Path | None,
+        progress: Progress = QUIET,
+        *,
+        encoder: str | None = "",
+        desk: DeskFolder | None = None,
+    ) -> None:
+        if not desk:
+            desk = blank_desk(encoder_for(texts) if encoder == "" else encoder)
+        progress.start("Preparing the tickets")
+        # As in training, which then finds their vectors in the cache.
+        asides = fit_asides(texts, read_asides(desk))
+        self._texts = [digest_of(text, asides).text for text in texts]
+        self._encoder: Vectors | None = None
+        try:
+            self._encoder = ReaderTrainer(desk, progress).pretrained_vectors(cache)
+        except UnavailableError as error:
+            progress.note(f"Tickets are compared by their words alone, because {error}.")
+        self._trainer = SelfTrainer(topic_vectors(self._texts, self._encoder))
+        self._described: dict[str, Floats] = {}
+
+    def propose_themes(self) -> list[ProposedTheme]:
+        """Return the groups that the tickets fall into, largest first."""
+        if len(self._texts) < FEWEST_TO_PROPOSE:
+            raise InputError(
+                f"themes can be proposed from {FEWEST_TO_PROPOSE} different tickets or more, and"
+                f" there are {len(self._texts)}; name the themes instead"
+            )
+        groups = partition(self._trainer.vectors)
+        names = names_of([[self._texts[row] for row in group] for group in groups])
+        return list(map(ProposedTheme, names, groups))
+
+    def suggest(
+        self,
+        themes: Themes,
+        labels: Mapping[int, str],
+        count: int,
+        *,
+        seeds: Seeds | None = None,
+        random_share: float = 0.0,
+        skipped: Collection[int] = (),
+    ) -> list[Suggestion]:
+        """Return the tickets most worth labelling, with a share drawn at random for `estimate`."""
+        trainer, probs = self._guess(themes, labels, seeds)
+        names, done = list(themes), {*labels, *skipped}
+        # One fixed order, so that the draws stay a fair sample however often this is asked.
+        shuffled = iter(np.random.default_rng(0).permutation(len(probs)).tolist())
+        useful = by_coverage(trainer.vectors, probs, done)
+
+        def each() -> Iterator[Suggestion]:
+            while len(done) < len(probs):
+                is_random = int((len(done) + 1) * random_share) > int(len(done) * random_share)
+                done.add(
+                    row := next(r for r in (shuffled if is_random else useful) if r not in done)
+                )
+                likeliest = np.argsort(-probs[row], kind="stable")[:_LIKELIEST].tolist()
+                yield Suggestion(row, [names[index] for index in likeliest], is_random)
+
+        return list(islice(each(), count))
+
+    def estimate(
+        self,
+        themes: Themes,
+        labels: Mapping[int, str],
+        random_rows: Collection[int],
+        *,
+        seeds: Seeds | None = None,
+    ) -> Rate:
+        """Return how many of the randomly drawn tickets are guessed rightly without their label.
+
+        The others were chosen for being doubtful, so they would understate the accuracy.
+        """
+        names, rows = list(themes), sorted(r for r in random_rows if labels.get(r) in themes)
+        results = []
+        for held in filter(None, (rows[start::_FOLDS] for start in range(_FOLDS))):
+            others = {row: label for row, label in labels.items() if row not in held}
+            guesses = self._guess(themes, others, seeds)[1].argmax(axis=1)
+            results += [names[guesses[row]] == labels[row] for row in held]
+        return Rate.among(results)
+
+    def _guess(
+        self, themes: Themes, labels: Mapping[int, str], seeds: Seeds | None
+    ) -> tuple[SelfTrainer, Floats]:
+        indices = {name: index for index, name in enumerate(themes)}
+        seeded = {row: name for name, rows in (seeds or {}).items() for row in rows}
+        targets = np.full(len(self._texts), UNLABELLED)
+        for row, name in (seeded | dict(labels)).items():
+            targets[row] = indices.get(name, UNLABELLED)
+        described = [
+            (text, indices[name])
+            for name, description in themes.items()
+            for text in (name_in_words(name), *filter(None, [description]))
+        ]
+        named: NDArray[np.int64] = np.array([index for _, index in described])
+        trainer, names = self._with_names([text for text, _ in described])
+        return trainer, trainer.probabilities(targets, names, named)
+
+    def _with_names(self, texts: Sequence[str]) -> tuple[SelfTrainer, Floats]:
+        if not self._encoder:
+            # Words have a meaning only beside the other texts.
+            found = topic_vectors([*self._texts, *texts], None)
+            return SelfTrainer(found[: -len(texts)]), found[-len(texts) :]
+        for text in set(texts) - self._described.keys():
+            self._described[text] = self._encoder.encode(text)[0]
+        return self._trainer, np.stack([self._described[text] for text in texts])
