@@ -110,7 +110,7 @@ def message_of(
         body=body,
         sender=sender,
         channel=row.name("channel"),
-        record=record_of(spec, row),
+        record=record_of(spec, _without_idle_columns(spec, row)),
         labels={name: cell for name, cell in row.cells.items() if name not in TICKET_COLUMNS},
         attachments=attachments,
         robot=robot_in_row(subject, body, sender),
@@ -119,6 +119,14 @@ def message_of(
         message_id=(row.name("message_id") or "").strip("<>") or None,
         references=tuple(references),
     )
+
+
+def _without_idle_columns(spec: DeskSpec, row: Row) -> Row:
+    """Drop an export's plan or device where the desk has none to choose from."""
+    idle = ["plan"] * (len(spec.plans) == 1) + ["device_family"] * (not spec.devices)
+    if row.cells.keys().isdisjoint(idle):
+        return row
+    return Row(row.place, {name: cell for name, cell in row.cells.items() if name not in idle})
 
 
 def address_of(written: str | None) -> str | None:

@@ -27,16 +27,12 @@ class Tuned:
     """A whole tuned encoder, in one file."""
 
     path: Path
+    stamp: str
+    """The file's SHA-256, which a copy of the desk shares."""
     is_ready = is_local = True
 
     def open(self, progress: Progress) -> Encoder:
         return Encoder(self.path)
-
-    @property
-    def stamp(self) -> str:
-        """A string that changes when the model's file does, made without reading it."""
-        status = self.path.stat()
-        return f"{self.path.resolve()} {status.st_size} {status.st_mtime_ns}"
 
 
 def encoder_for(texts: Sequence[str]) -> str:
@@ -47,7 +43,8 @@ def encoder_for(texts: Sequence[str]) -> str:
 
 def main_encoder(desk: DeskFolder) -> Tuned | Pretrained | None:
     """Return the desk's tuned encoder, or else its pretrained one. Raises DeskError."""
-    return Tuned(path) if (path := _pinned_file(desk, "tuned")) else pretrained_encoder(desk)
+    path, pin = _pinned_file(desk, "tuned"), desk.spec.reader.tuned
+    return Tuned(path, pin) if path and pin else pretrained_encoder(desk)
 
 
 def pretrained_encoder(desk: DeskFolder) -> Pretrained | None:
@@ -65,7 +62,7 @@ def multilingual_encoder(desk: DeskFolder, adapters: Path | None = None) -> Pret
 
 
 def _pretrained(desk: DeskFolder, key: str, name: str, adapters: Path | None = None) -> Pretrained:
-    folder = desk.path / Path(name).expanduser()
+    folder = desk.home / Path(name).expanduser()
     if not folder.is_dir():
         if name.startswith((".", "/", "~")) or name.count("/") > 1:
             raise _mistake(desk, key, f"there is no folder {folder}")

@@ -25,7 +25,7 @@ from firstread.readers.local.training.encoders import (
 from firstread.readers.local.training.examples import HELD_FROM_TUNING, TrainingExample
 from firstread.readers.local.training.fit import fit_model
 from firstread.readers.local.training.trainer import VECTOR_KINDS, ReaderTrainer
-from firstread.util.files import atomic_write
+from firstread.util.files import atomic_write, digest_files
 from firstread.util.progress import Progress
 
 if TYPE_CHECKING:
@@ -59,7 +59,9 @@ class Tuning:
     def tune_main(self) -> None:
         path = self._scratch / "encoder.onnx"
         path.write_bytes(self._recipe(self._desk.spec.reader.tune.base).whole())
-        if self._is_better(Stage.WORDS_AND_ENCODER, Tuned(path), main_encoder(self._desk)):
+        if self._is_better(
+            Stage.WORDS_AND_ENCODER, Tuned(path, digest_files([path])), main_encoder(self._desk)
+        ):
             self._keep("tuned", path)
 
     def tune_multilingual(self) -> None:
