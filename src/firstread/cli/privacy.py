@@ -32,8 +32,8 @@ def export(who: Who) -> None:
         from firstread.server.privacy.export import export_personal_data
         from firstread.server.privacy.personal_data import find_personal_data
 
-        print_json(export_personal_data(held := find_personal_data(who), COMMAND_LINE))
-    if not held:
+        print_json(found := export_personal_data(find_personal_data(who), COMMAND_LINE))
+    if not any(found.values()):
         print_stderr(_NOTHING)
         raise typer.Exit(1)
 
@@ -42,7 +42,7 @@ def export(who: Who) -> None:
 def erase(
     who: Who, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False
 ) -> None:
-    """Delete them from the store, the caches, the learned readers and the desk's examples."""
+    """Delete them from the store, the caches, the learned readers and the desk's tables."""
     require_store()
     with opened_store():
         from firstread.server.db import is_postgresql

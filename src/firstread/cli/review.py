@@ -1,5 +1,7 @@
 """`firstread review` and `firstread revert`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from firstread.cli import options
-from firstread.cli.store import store_without_desk
+from firstread.cli.store import desk_in_store, store_without_desk
 from firstread.cli.terminal import sanitize
+from firstread.errors import InputError
 from firstread.server.accounts.names import COMMAND_LINE
 
 if TYPE_CHECKING:
@@ -53,13 +56,16 @@ def review(
     from firstread.review.ledger import read_ledger
     from firstread.review.monthly import run_review
 
-    problems = None
+    now = datetime.now(UTC)
     if ledger:
         desk = desk or "payments"
         periods, problems = read_ledger(ledger, read_desk(desk).spec, month)
+        report = run_review(desk, periods, now=now, dry_run=dry_run, problems=problems)
     else:
-        desk, periods = periods_in_store(desk, month)
-    report = run_review(desk, periods, now=datetime.now(UTC), dry_run=dry_run, problems=problems)
+        with nullcontext(False) if dry_run else desk_in_store(desk) as is_served:
+            desk, periods = periods_in_store(None if is_served else desk, month)
+            with _to_change(desk, "review", is_served=is_served) as target:
+                report = run_review(target, periods, now=now, dry_run=dry_run)
     for number, cause in report.bad_lines[:_LINES_SHOWN]:
         print_stderr(f"{ledger}:{number}: {cause}")
     if format == options.ReportFormat.json:
@@ -73,14 +79,36 @@ def review(
 
 def revert(
     id: Annotated[str, typer.Argument(help="A change's id, as `review` printed it.")],
-    desk: Annotated[str, typer.Option("--desk", metavar="DESK", help="The desk's folder.")],
+    desk: Annotated[
+        str | None,
+        typer.Option("--desk", metavar="DESK", help="The desk's folder. [default: the store's]"),
+    ] = None,
 ) -> None:
     """Undo one change that a review made, and keep all others."""
 
     from firstread.review import apply
 
-    change = apply.revert(desk, id.strip(), by=COMMAND_LINE, now=datetime.now(UTC))
+    with desk_in_store(desk) as is_served:
+        if not (desk or is_served):
+            raise InputError("there is no store; name the desk's folder with --desk")
+        with _to_change(desk or "", "revert", is_served=is_served) as target:
+            change = apply.revert(target, id.strip(), by=COMMAND_LINE, now=datetime.now(UTC))
     print(sanitize(f"Reverted {change.id}: {change.summary}"))
+
+
+@contextmanager
+def _to_change(desk: str, source: str, *, is_served: bool) -> Iterator[str | Path]:
+    """Yield the desk to work on. The store's own is changed by publishing a copy."""
+    if not is_served:
+        yield desk
+        return
+    from firstread.server.desks.publishing import editing, latest
+
+    if (newest := latest()).is_built_in:
+        yield newest.origin
+        return
+    with editing(by=COMMAND_LINE, source=source) as copy:
+        yield copy.source.path
 
 
 def periods_in_store(desk: str | None, month: str | None) -> tuple[str, list["Period"]]:
@@ -89,10 +117,10 @@ def periods_in_store(desk: str | None, month: str | None) -> tuple[str, list["Pe
     from firstread.review.periods import calendar_windows
 
     with store_without_desk(otherwise="name a --ledger"):
-        from firstread.server.db.models import Setting
+        from firstread.server.desks.folder import desk_on_this_machine
         from firstread.server.review.ledger import period_of
 
-        desk = desk or Setting.get("desk") or "payments"
+        desk = desk or desk_on_this_machine()
         spec = read_desk(desk).spec
         last_month = datetime.now(UTC).astimezone(spec.zone).replace(day=1) - timedelta(days=1)
         windows = calendar_windows(spec, month or f"{last_month:%Y-%m}")

@@ -46,6 +46,33 @@ def store_without_desk(otherwise: str = "") -> Iterator[None]:
 
 
 @contextmanager
+def desk_in_store(desk: str | None) -> Iterator[bool]:
+    """Yield whether there is a store and `desk` is its desk, as None is. If so, it is open.
+
+    What is published in the block is then made active, and written to the desk's folder.
+    """
+    from firstread.server.db.startup import database_path
+
+    if not ((_is_postgresql() or database_path().exists()) and _is_served(desk)):
+        yield False
+        return
+    with opened_store():
+        from firstread.server.desks.live import live
+
+        if live.problem:
+            raise InputError(live.problem)
+        yield True
+        live.finish_for_command()
+
+
+def _is_served(desk: str | None) -> bool:
+    with store_without_desk():
+        from firstread.server.desks.folder import origin_of, stored_origin
+
+        return not desk or origin_of(desk) == stored_origin()
+
+
+@contextmanager
 def opened_store(
     desk: str | None = None,
     reader: str | None = None,

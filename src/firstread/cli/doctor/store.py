@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from django.apps import apps
+from django.conf import settings
 from django.db import DatabaseError, connection
 
 from firstread.cli.doctor.findings import Finding, fault, ok, warning
 from firstread.errors import FirstreadError
+from firstread.server.config import DESK_VERSIONS
 from firstread.server.db import is_postgresql
 from firstread.server.db.locks import write_transaction
 from firstread.server.db.startup import SECRET_KEY, configure, database_path, pending_migrations
@@ -47,7 +49,12 @@ def served_desk() -> str | None:
     from firstread.server.db.models import Setting
 
     try:
-        return Setting.get("desk") if _exists() else None
+        if not (_exists() and (desk := Setting.get("desk"))):
+            return None
+        # On PostgreSQL a machine may have no folder, but only its copy of the active version.
+        copy = Path(settings.DATA_FOLDER, DESK_VERSIONS, Setting.get("desk_number") or "-")
+        has_only_copy = is_postgresql() and not Path(desk).is_file() and copy.is_dir()
+        return str(copy) if has_only_copy else desk
     except (DatabaseError, OSError):
         return None
     finally:

@@ -1,4 +1,7 @@
-"""Backing up and restoring a SQLite store, as one zip file of its database and learned models."""
+"""Backing up and restoring a SQLite store, as one zip file of its database and learned models.
+
+The database has every version of the desk.
+"""
 
 import os
 import shutil
@@ -14,7 +17,7 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from firstread.errors import FirstreadError, InputError
-from firstread.server.config import DATABASE, LEARNED
+from firstread.server.config import DATABASE, DESK_VERSIONS, KEPT_DESK, LEARNED
 from firstread.server.db.startup import database_path, locked_data_folder
 
 # How the names of the folders that a restore leaves in the data folder start.
@@ -97,6 +100,7 @@ def restore_backup(file: Path) -> Path | None:
             cause = f"{file} is damaged, or is not a backup ({error}). Nothing was changed"
             raise InputError(cause) from error
         kept = _set_aside(database)
+        shutil.rmtree(folder / DESK_VERSIONS, ignore_errors=True)
         Path(scratch, DATABASE).replace(database)
         with suppress(FileNotFoundError):
             Path(scratch, LEARNED).rename(folder / LEARNED)
@@ -145,9 +149,9 @@ def _check_database(path: Path) -> None:
 
 
 def _set_aside(database: Path) -> Path | None:
-    """Keep the present database and models in a new folder, and return it."""
+    """Keep the present database, models and desk in a new folder, and return it."""
     folder = database.parent
-    beside = [*folder.glob(f"{database.name}-*"), *folder.glob(LEARNED)]
+    beside = [*folder.glob(f"{database.name}-*"), *folder.glob(LEARNED), *folder.glob(KEPT_DESK)]
     if not database.exists() and not beside:
         return None
     kept = Path(mkdtemp("", f"{REPLACED}{datetime.now(UTC):%Y%m%d-%H%M%S}-", folder))

@@ -7,7 +7,8 @@ from firstread.server.db.locks import query_column
 
 POSTGRESQL_ERASURE_LIMITS = (
     "On PostgreSQL it also never reaches: the write-ahead log until the server reuses it, WAL"
-    " archives, or the LLM caches and desk folders of other machines."
+    " archives, or the LLM caches of other machines. Their copies of the desk follow when they"
+    " next run."
 )
 
 

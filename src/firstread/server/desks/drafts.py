@@ -185,6 +185,12 @@ def submit_built_in(desk: DeskFolder, *, by: str, source: str) -> Publication:
         return _save(publication)
 
 
+def resubmit(*, by: str, source: str, changed: list[str], summary: list[str]) -> None:
+    """Store the latest version again, after rows were deleted from it, so that it is retrained."""
+    like = in_use().values("origin", "text", "version", "files")[0]
+    _save(Publication(**like, author=by, source=source, changed=changed, summary=summary))
+
+
 @contextmanager
 def _draft_of(
     desk: DeskFolder, files: Files, origin: str, shown: Path = Path(DESK_FILE)

@@ -26,6 +26,7 @@ from firstread.server.desks.drafts import ConflictError, submit, submit_built_in
 from firstread.server.desks.files import (
     Manifest,
     content_of,
+    desk_of,
     differing,
     digest_of,
     files_changed,
@@ -71,11 +72,24 @@ def origin_of(desk: str) -> str:
     return file.parent.name if file.parent.parent == data.DESKS.resolve() else str(file)
 
 
+def stored_origin() -> str:
+    """Return the origin of the store's desk, which 0.1.0 kept as a setting."""
+    known = in_use().first()
+    return known.origin if known else Setting.get("desk") or _DEFAULT
+
+
+def desk_on_this_machine() -> str:
+    """Return the store's desk for `read_desk`: its folder, or else a copy of its latest version."""
+    if not (known := in_use().first()) or known.is_built_in:
+        return stored_origin()
+    file = home_file(known.origin)
+    return str(file if file.is_file() else desk_of(known).source.path)
+
+
 def name_desk(desk: str | None) -> Publication | None:
     """Publish a desk and return its version, unless the store has that desk already."""
     known, released = in_use().first(), Setting.get("desk")
-    remembered = known.origin if known else released or _DEFAULT
-    origin = origin_of(desk) if desk else remembered
+    origin = origin_of(desk) if desk else stored_origin()
     if known and known.origin == origin:
         is_upgraded = known.is_built_in and known.text != Text.read(find_desk(origin)).text
         new = _publish_whole(origin, Source.UPGRADE) if is_upgraded else None

@@ -135,7 +135,8 @@ class LiveDesk:
             return
         try:
             if publication == self._waiting() and self._has_same_models(publication):
-                self._finish(publication)
+                # A command has no use for the reader, and need not load it.
+                self._finish(publication, loads_reader=not self.may_wait)
             self._watch_folder()
         finally:
             self._lock.release()
@@ -156,7 +157,7 @@ class LiveDesk:
             return all(old.own_path(kind).name == new.own_path(kind).name for kind in Kind.values)
         return False
 
-    def _finish(self, publication: Publication) -> None:
+    def _finish(self, publication: Publication, *, loads_reader: bool = True) -> None:
         """Train a version and make it active, or else record why not."""
         if publication.tries >= _MOST_TRIES:
             fail(publication, f"Its training was cut off {_MOST_TRIES} times")
@@ -164,7 +165,9 @@ class LiveDesk:
         with write_transaction():
             in_use().filter(pk=publication.pk).update(tries=F("tries") + 1)
         try:
-            self._train(served := self._load(publication))
+            served = self._load(publication)
+            if loads_reader:
+                self._train(served)
             if activate(publication, served.spec, served.fits):
                 self._take(served)
         except DatabaseError:

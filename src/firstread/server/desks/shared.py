@@ -11,10 +11,10 @@ from firstread.server.db.models import Setting
 from firstread.server.desks.activation import FITS, NUMBER, PROBLEM, READER, activate, read_status
 from firstread.server.desks.drafts import desk_lock
 from firstread.server.desks.files import update_copies
-from firstread.server.desks.folder import NoFolderError, origin_of, sync_folder
+from firstread.server.desks.folder import NoFolderError, origin_of, stored_origin, sync_folder
 from firstread.server.desks.models import Publication
 from firstread.server.desks.served import LiveDesk, LoggedProgress, Served
-from firstread.server.desks.versions import active, in_use
+from firstread.server.desks.versions import active
 from firstread.settings import Settings
 from firstread.util.progress import Progress
 
@@ -43,8 +43,7 @@ class SharedDesk(LiveDesk):
             self.follow(afresh=True)
             return
         if (used := Setting.get(READER)) and not may_switch:
-            known = in_use().first()
-            origin = known.origin if known else Setting.get("desk")
+            origin = stored_origin()
             if (origin_of(desk) if desk else origin, reader or used) != (origin, used):
                 raise InputError(
                     f"every process on this database uses the desk {Setting.get('desk')} and the"

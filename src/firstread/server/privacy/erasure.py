@@ -13,11 +13,13 @@ from firstread.server.db.queries import in_chunks
 from firstread.server.db.scrub import scrub
 from firstread.server.db.startup import database_path, locked_data_folder
 from firstread.server.desks.customers import customers_changed
-from firstread.server.desks.live import live
+from firstread.server.desks.files import desk_of
+from firstread.server.desks.versions import latest
 from firstread.server.judge.findings import delete_findings
 from firstread.server.learning.services import forget
-from firstread.server.privacy.examples import forget_review_examples, prune_examples
+from firstread.server.privacy.desk import erase_from_desk, ids_of
 from firstread.server.privacy.personal_data import PersonalData, find_personal_data
+from firstread.server.privacy.rows import Purge
 from firstread.server.tickets.events import erase_replies
 from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketEvent
 from firstread.server.tickets.repeats import earliest_by_device, recount
@@ -36,7 +38,7 @@ class Erased:
 
 
 def erase(who: str, by: str) -> Erased:
-    """Erase a mail address or a customer id from the store, the models and the desk's examples."""
+    """Erase a mail address or a customer id from the store, the models and the desk's tables."""
     # A review that is under way has read their tickets, and may yet make examples of them.
     with named_lock(REVIEW_LOCK, wait=True):
         return _erase(who, by)
@@ -46,15 +48,16 @@ def _erase(who: str, by: str) -> Erased:
     # The copies go first: once the messages are gone, nothing says what to look for.
     person = find_personal_data(who)
     said = [row.message for row in _messages(person) if row.data]
-    pruned = prune_examples(live.current.folder, said, person.mention)
-    pruned.rows += forget_review_examples(
-        StoredTicket.objects.filter(pk__in=part) for part in in_chunks(person.tickets)
-    )
-    answers = UsageLog().forget_answers() if said or person.findings else 0
+    tickets = (StoredTicket.objects.filter(pk__in=part) for part in in_chunks(person.tickets))
+    purge = Purge({id for part in tickets for id in ids_of(part)}, person)
+    purge.add_messages(said)
+    pruned = erase_from_desk(purge, by)
+    answers = UsageLog().forget_answers() if said or person.findings or pruned.rows else 0
     with write_transaction():
         # Again, since mail may have come meanwhile.
         counts = _delete(person := find_personal_data(who), by)
         counts |= {"examples": pruned.rows, "cached_llm_answers": answers}
+        counts["learned_models"] += pruned.models
         AuditEntry.add(by, "person erased", None, **counts)
     leftovers = [*pruned.leftovers, *_leftovers(person)]
     with locked_data_folder() as folder:
@@ -129,12 +132,12 @@ def _leftovers(person: PersonalData) -> Iterator[str]:
         yield f"other people's tickets that mention them: {_listed(tickets)}"
     if others:
         yield f"other people's held or duplicate messages that mention them: {_listed(others)}"
-    desk = live.current.folder
+    desk = desk_of(latest())
     for path in (*desk.tables("customers"), *desk.tables("history")):
         if path.suffix.lower() in WORKBOOK_SUFFIXES:
-            yield f"{path}, which was not searched"
-        elif mentions(path.read_bytes().replace(b"\0", b"").decode(errors="replace")):
-            yield f"{path}, which names them, and is yours to edit"
+            yield f"{desk.home / path.name}, which was not searched"
+        elif person.is_named_in(path.read_bytes()):
+            yield f"{desk.home / path.name}, which names them, and is yours to edit"
     if is_postgresql() and database_path().exists():
         yield f"{database_path()}, the store from before PostgreSQL; delete it"
     for kept in sorted(database_path().parent.glob(f"{REPLACED}*")):

@@ -6,6 +6,7 @@ from firstread.server.desks.models import CustomerRow
 from firstread.server.desks.versions import rulebook_of
 from firstread.server.judge.findings import finding_of
 from firstread.server.judge.models import StoredFinding
+from firstread.server.privacy.desk import rows_in_desk
 from firstread.server.privacy.personal_data import PersonalData, addresses_on
 from firstread.server.tickets.events import replaced_decisions
 from firstread.server.tickets.export import line_of
@@ -26,7 +27,7 @@ _DECISION_FIELDS = ("desk_version", "customer_id", "serial", "reading", "queue",
 
 
 def export_personal_data(person: PersonalData, by: str) -> dict[str, object]:
-    """Return their messages, customer rows and findings, and note the export in the audit log."""
+    """Return their messages, rows and findings, and note the export in the audit log."""
     messages = StoredMessage.objects.select_related("ticket").order_by("pk")
     lines = [
         _line(row)
@@ -37,6 +38,7 @@ def export_personal_data(person: PersonalData, by: str) -> dict[str, object]:
     return {
         "messages": lines,
         "customer_rows": [_cells(row, person) for row in person.customer_rows],
+        "desk_rows": rows_in_desk(person),
         "findings": [
             finding_of(row).model_dump(mode="json", exclude_defaults=True)
             | {"outcome": row.outcome or None}

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from firstread.errors import InputError
 from firstread.intake.rows import address_of
@@ -36,6 +37,16 @@ class PersonalData:
     def __bool__(self) -> bool:
         return bool(self.tickets or self.messages or self.customer_rows or self.findings)
 
+    def is_in(self, subject: str, body: str, sender: str, customer_id: str) -> bool:
+        """Return whether a row of a table is from them, or gives their address or id."""
+        if _is_theirs(self.customer_key, self.addresses, address_of(sender) or sender, customer_id):
+            return True
+        return any(map(self.mention.search, (subject, body, sender, customer_id)))
+
+    def is_named_in(self, content: bytes) -> bool:
+        """Return whether a text file, in any common encoding, gives their address or id."""
+        return bool(self.mention.search(content.replace(b"\0", b"").decode(errors="replace")))
+
 
 def find_personal_data(who: str) -> PersonalData:
     """Find the data of a mail address (with any +tag) or a customer id (in any spelling)."""
@@ -52,12 +63,7 @@ def find_personal_data(who: str) -> PersonalData:
         # A bookkeeper may write for several customers.
         addresses -= {a for row in listed if _key_of(row) != key for a in addresses_on(row)}
 
-    def is_theirs(sender: str, customer_id: str) -> bool:
-        if key and customer_id:
-            return normalize_name(customer_id) == key
-        # A row's sender may be a phone number or a name.
-        return untagged(sender) in addresses if "@" in sender else normalize_name(sender) == key
-
+    is_theirs = partial(_is_theirs, key, addresses)
     sent = StoredMessage.objects.values_list("pk", "sender", "customer_id", "ticket__customer_id")
     # A person may have corrected a ticket's customer since its message was matched.
     messages = {
@@ -84,6 +90,13 @@ def find_personal_data(who: str) -> PersonalData:
     return PersonalData(
         key, frozenset(addresses), mention, sorted(tickets), sorted(messages), rows, findings
     )
+
+
+def _is_theirs(key: str | None, addresses: Collection[str], sender: str, customer_id: str) -> bool:
+    if key and customer_id:
+        return normalize_name(customer_id) == key
+    # A row's sender may be a phone number or a name.
+    return untagged(sender) in addresses if "@" in sender else normalize_name(sender) == key
 
 
 def addresses_on(row: CustomerRow) -> set[str]:

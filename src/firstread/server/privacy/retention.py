@@ -14,7 +14,8 @@ from firstread.server.db.scrub import scrub
 from firstread.server.judge.findings import delete_findings
 from firstread.server.judge.models import StoredFinding
 from firstread.server.learning.services import forget
-from firstread.server.privacy.examples import forget_review_examples
+from firstread.server.privacy.desk import expire_from_desk, ids_of
+from firstread.server.privacy.rows import Purge
 from firstread.server.sync.retention import delete_leftovers
 from firstread.server.tickets.models import StoredMessage, StoredTicket
 from firstread.tickets.events import SYSTEM
@@ -24,7 +25,7 @@ _CHUNK = 200
 
 
 def delete_expired(now: datetime | None = None) -> None:
-    """Delete finished tickets, other messages and findings with no activity in the period."""
+    """Delete finished tickets, other messages, findings and unlabelled tickets that are too old."""
     if not (period := retention_period()):
         return
     cutoff = (now or timezone.now()) - period
@@ -36,14 +37,16 @@ def delete_expired(now: datetime | None = None) -> None:
         .exclude(resolved_at__gte=cutoff)
         .exclude(Exists(recent_messages))
     )
-    forget_review_examples([tickets])
+    if rows := expire_from_desk(Purge(ids_of(tickets), cutoff=cutoff)).rows:
+        AuditEntry.add(SYSTEM, "retention", None, days=period.days, desk_rows=rows)
     others = StoredMessage.objects.filter(
         status__in=(Status.HELD, Status.DUPLICATE, Status.FAILED), received__lt=cutoff, ticket=None
     )
     judged = StoredFinding.objects.filter(judged_at__lt=cutoff).values_list("pk", flat=True)
     if findings := delete_findings(list(judged)):
         AuditEntry.add(SYSTEM, "retention", None, days=period.days, findings=findings)
-    if findings + _delete(tickets, "tickets", period) + _delete(others, "messages", period):
+    deleted = _delete(tickets, "tickets", period) + _delete(others, "messages", period)
+    if deleted or findings or rows:
         scrub(rewrite=False)
     delete_leftovers(cutoff)
 
