@@ -1,7 +1,6 @@
 """Keeping the log of changes true when an edit or a restore undoes what a review did."""
 
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Collection, Iterator, Sequence
 
 from firstread.desk.editor import KeyPath
 from firstread.review.changes import Change, Status, Touched
@@ -14,36 +13,38 @@ _WHY: dict[Status, str] = {
 }
 
 
-def corrected_changes(
-    draft: Draft, changes: Sequence[Change], *, by: str, now: datetime, is_restore: bool
-) -> Iterator[Change]:
-    """Yield each change whose logged status is not true of the draft, with the one that is."""
+def undone_changes(draft: Draft, changes: Sequence[Change]) -> Iterator[Change]:
+    """Yield each applied change that the draft no longer has, with its new status."""
     taken: list[KeyPath] = []
-    for change in reversed(changes):
-        is_applied = change.status == "applied"
-        # Only a change that was once applied has a backup.
-        if not (is_applied or (is_restore and change.backup)):
-            continue
+    for change in reversed([each for each in changes if each.status == "applied"]):
         # What a later change wrote over says nothing of this one.
         places = [
             each
             for each in change.previous
             if _is_own(each) and not any(_overlap(each.path, path) for path in taken)
         ]
-        status = _status(draft, change, places) if places else change.status
-        if status == "applied":
+        if (status := _status(draft, change, places)) == "applied":
             taken += [each.path for each in places]
-        if (status == "applied") != is_applied:
-            update = {"status": status, "why": _WHY[status], "by": by, "at": now, "digest": None}
-            yield change.model_copy(update=update)
+        else:
+            yield _with_status(change, status)
+
+
+def restored_changes(applied: Collection[str], changes: Sequence[Change]) -> Iterator[Change]:
+    """Yield each change whose status differs in a version that had these ids `applied`."""
+    for change in reversed(changes):
+        if (change.id in applied) != (change.status == "applied"):
+            yield _with_status(change, "applied" if change.id in applied else "reverted")
+
+
+def _with_status(change: Change, status: Status) -> Change:
+    # With no digest, a later revert edits the desk file and does not put a backup in its place.
+    return change.model_copy(update={"status": status, "why": _WHY[status], "digest": None})
 
 
 def _status(draft: Draft, change: Change, places: Sequence[Touched]) -> Status:
     found = [(place, draft.written_at(place.path)) for place in places]
     if all(written == place.value for place, written in found):
         return "applied"
-    if change.status != "applied":
-        return change.status
     is_theme_gone = any(
         place.path[0] == "facts" and place.previous is None and written is None
         for place, written in found

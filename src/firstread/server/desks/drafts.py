@@ -39,7 +39,7 @@ from firstread.readers.local.training.cache import DeskCache
 from firstread.readers.local.training.encoders import main_encoder, multilingual_encoder
 from firstread.review.drafts import Draft, Faults, find_faults
 from firstread.review.folder import ChangeLog, moved_examples
-from firstread.review.undone import corrected_changes
+from firstread.review.undone import restored_changes, undone_changes
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.db.locks import named_lock, write_transaction
 from firstread.server.desks import signals
@@ -102,7 +102,7 @@ def examine(base: Publication, files: Files, since: datetime | None, most: int) 
     old = Draft(desk_of(base))
     try:
         with _draft_of(old.folder, files, base.origin) as new:
-            _correct_log(new, "", Source.EDITOR)
+            _correct_log(new, "")
             changed = _changed_files(old.folder, new.folder)
             faults = _faults(old, new, changed, Source.EDITOR)
             problems = [*faults.fatal, *new.folder.source.locate(faults.dead_rules)]
@@ -126,7 +126,7 @@ def submit(
     source: str,
     whole: DeskFolder | None = None,
     origin: str | None = None,
-    notes: Sequence[str] = (),
+    restored: Publication | None = None,
     problem: str = "",
     is_from_folder: bool = False,
 ) -> Publication:
@@ -144,11 +144,11 @@ def submit(
     # A mistake is named where the person can mend it.
     shown = home_file(origin) if is_from_folder else Path(DESK_FILE)
     with _draft_of(start, files, origin, shown) as new:
-        _correct_log(new, by, source)
+        applied = _correct_log(new, by, restored)
         changed = _changed_files(None if whole else start, new.folder)
-        if base and not whole and not changed and not notes:
+        if base and not whole and not changed and not restored:
             return base
-        if base and not whole and not notes and base.files and all(map(is_record, changed)):
+        if base and not whole and not restored and base.files and all(map(is_record, changed)):
             return _amend(base, new.folder)
         faults = _faults(old, new, None if whole else changed, source)
         mistakes = [*faults.dead_rules, *faults.failing_cases]
@@ -157,13 +157,13 @@ def submit(
             raise DeskError([*faults.fatal, *refused])
         publication = _described(old, new, changed, is_whole=bool(whole))
         publication.summary = [
-            *notes,
+            *([f"Restored version {restored.number}."] if restored else ()),
             *publication.summary,
             *(f"It fails its check: {mistake.cause}." for mistake in mistakes),
             *(() if is_from_folder else _where_kept(start, origin, bool(whole))),
         ]
         publication.author, publication.source, publication.origin = by, source, origin
-        publication.is_from_folder = is_from_folder
+        publication.is_from_folder, publication.applied = is_from_folder, applied
         if problem:
             publication.state, publication.problem = Publication.State.FAILED, problem
         publication.files = manifest_of(new.folder.source.path)
@@ -187,7 +187,7 @@ def submit_built_in(desk: DeskFolder, *, by: str, source: str) -> Publication:
 
 def resubmit(*, by: str, source: str, changed: list[str], summary: list[str]) -> None:
     """Store the latest version again, after rows were deleted from it, so that it is retrained."""
-    like = in_use().values("origin", "text", "version", "files")[0]
+    like = in_use().values("origin", "text", "version", "files", "applied")[0]
     _save(Publication(**like, author=by, source=source, changed=changed, summary=summary))
 
 
@@ -228,17 +228,22 @@ def _named(
     return [replace(problem, file=name_of(problem.file)) for problem in problems]
 
 
-def _correct_log(draft: Draft, by: str, source: str) -> None:
-    """Log the review's changes that this draft undoes or brings back, and move their examples."""
-    log, is_restore = ChangeLog(draft.folder.path), source == Source.RESTORE
-    # The review's page reports a damaged log.
-    with suppress(InputError):
-        for change in corrected_changes(
-            draft, log.changes(), by=by, now=timezone.now(), is_restore=is_restore
-        ):
-            log.add(change)
-            if change.status != "superseded":
-                write_files(draft.folder.source.path, moved_examples(draft.folder.path, change))
+def _correct_log(draft: Draft, by: str, restored: Publication | None = None) -> list[str]:
+    """Log the review's changes that a draft undoes or restores, and return the applied ones' ids."""
+    log = ChangeLog(draft.folder.path)
+    try:
+        changes = log.changes()
+    except InputError:
+        # The review's page reports a damaged log.
+        return []
+    wrong = (
+        restored_changes(restored.applied, changes) if restored else undone_changes(draft, changes)
+    )
+    for change in wrong:
+        log.add(change.model_copy(update={"by": by, "at": timezone.now()}))
+        if change.status != "superseded":
+            write_files(draft.folder.source.path, moved_examples(draft.folder.path, change))
+    return [str(change.id) for change in log.changes() if change.status == "applied"]
 
 
 def _changed_files(old: DeskFolder | None, new: DeskFolder) -> list[str]:

@@ -102,7 +102,9 @@ class Publication(models.Model):
     files = models.JSONField(default=dict)
     # The tables that erasure could not rewrite, and so took out of this version.
     withheld = models.JSONField(default=list)
+    # The names of the files that it changed, and the ids of the review's changes that it has.
     changed = models.JSONField(default=list)
+    applied = models.JSONField(default=list)
     summary = models.JSONField(default=list)
     replay = models.JSONField(default=dict)
 

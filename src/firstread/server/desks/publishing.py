@@ -92,8 +92,7 @@ def restore(number: int, *, base: int, by: str) -> Publication:
         if old.is_built_in:
             # An upgrade may have changed the package's.
             files[DESK_FILE] = old.text.encode()
-        notes = [f"Restored version {number}."]
-        publication = submit(files, by=by, source=Source.RESTORE, notes=notes)
+        publication = submit(files, by=by, source=Source.RESTORE, restored=old)
     return _finished(publication)
 
 

@@ -95,6 +95,7 @@ class Migration(migrations.Migration):
                 ("files", models.JSONField(default=dict)),
                 ("withheld", models.JSONField(default=list)),
                 ("changed", models.JSONField(default=list)),
+                ("applied", models.JSONField(default=list)),
                 ("summary", models.JSONField(default=list)),
                 ("replay", models.JSONField(default=dict)),
             ],

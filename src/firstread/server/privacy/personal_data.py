@@ -34,9 +34,6 @@ class PersonalData:
     findings: list[int]
     """Those put to the judge that give their address or id."""
 
-    def __bool__(self) -> bool:
-        return bool(self.tickets or self.messages or self.customer_rows or self.findings)
-
     def is_in(self, subject: str, body: str, sender: str, customer_id: str) -> bool:
         """Return whether a row of a table is from them, or gives their address or id."""
         if _is_theirs(self.customer_key, self.addresses, address_of(sender) or sender, customer_id):

@@ -65,7 +65,7 @@ class Purge:
 
     def concerns(self, name: str) -> bool:
         """Return whether a desk's file of this name may have such rows."""
-        kinds = TRAINING_TABLES if self._person else ("unlabelled",)
+        kinds = ("unlabelled",) if self._person is None else TRAINING_TABLES
         return is_table(name, kinds) or (bool(self._tickets) and _is_review_examples(name))
 
     def covers(
