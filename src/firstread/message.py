@@ -167,6 +167,7 @@ class Flag(enum.StrEnum):
     AMBIGUOUS_CUSTOMER = "ambiguous_customer"
     AMBIGUOUS_DEVICE = "ambiguous_device"
     LLM_UNAVAILABLE = "llm_unavailable"
+    LIKE_A_CORRECTED_TICKET = "like_a_corrected_ticket"
 
 
 # With one of these the device is not certain, so the ticket neither has priors nor is one.

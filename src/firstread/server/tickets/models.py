@@ -259,6 +259,21 @@ class StoredMessage(models.Model):
         return replace(self.message, record=record, flags=flags)
 
 
+class CheckedTicket(models.Model):
+    """What a person lately said of a ticket, for reading like ones. It goes with the ticket."""
+
+    ticket = models.OneToOneField(StoredTicket, models.CASCADE)
+    at = models.DateTimeField(default=timezone.now)
+    desk_version = models.TextField()
+    # Hashes from the ticket's words, by which a like ticket is recognised.
+    grams = models.BinaryField()
+    # The facts that the person set, if any, and those that they only confirmed.
+    stated = models.JSONField(null=True)
+    confirmed = models.JSONField()
+    # Pairs of a fact and a value that the person replaced.
+    rejected = models.JSONField()
+
+
 class Fingerprint(models.Model):
     """A digest by which a message's duplicates are recognised."""
 
