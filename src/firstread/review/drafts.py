@@ -23,6 +23,7 @@ from firstread.desk.folder import DeskFolder, parse_desk
 from firstread.desk.layout import inline
 from firstread.desk.schema import DeskSpec
 from firstread.desk.source import Mistake, Source
+from firstread.desk.unlabelled import read_unlabelled
 from firstread.errors import DeskError, InputError, Problem
 from firstread.review.changes import Touched, rules_edited
 from firstread.rules.checks import decide_case, find_dead_rules, find_failing_cases, find_gaps
@@ -106,6 +107,8 @@ def _bad_rows(old: Draft | None, new: Draft, changed: Collection[str]) -> list[P
             read_examples(new.folder)
         if is_changed("junk"):
             list(read_junk(new.folder))
+        if is_changed("unlabelled"):
+            read_unlabelled(new.folder)
     except DeskError as error:
         return list(error.problems)
     return []

@@ -60,6 +60,13 @@ def test_a_row_that_only_an_old_version_has_is_erased(desk, files_holding):
     assert (latest(), files_holding("xylophon")) == (before, [])
 
 
+def test_an_example_that_is_part_of_their_ticket_is_known_by_its_id(desk):
+    part, namesake = ({"id": "1", "text": text, "topic": "laptop"} for text in ("broke it", "Hi"))
+    publish({"examples-2.jsonl": jsonl([part, namesake])})
+    erase(ADDRESS, "ana")
+    assert (desk / "examples-2.jsonl").read_bytes() == jsonl([namesake])
+
+
 def test_only_a_draft_of_a_table_that_was_erased_from_is_out_of_date(desk):
     base = latest().number
     erase(ADDRESS, "ana")

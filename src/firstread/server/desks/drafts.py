@@ -229,7 +229,7 @@ def _named(
 
 
 def _correct_log(draft: Draft, by: str, restored: Publication | None = None) -> list[str]:
-    """Log the review's changes that a draft undoes or restores, and return the applied ones' ids."""
+    """Log the review's changes that a draft undoes or restores. Return the applied ones' ids."""
     log = ChangeLog(draft.folder.path)
     try:
         changes = log.changes()

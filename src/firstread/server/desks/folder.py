@@ -101,7 +101,7 @@ def name_desk(desk: str | None) -> Publication | None:
                 raise
             new = _publish_last_good(origin)
     if (desk or origin != _DEFAULT) and not Setting.get(NAMED):
-        Setting.put(NAMED, "yes")
+        Setting.put(NAMED, "on")
     return new
 
 

@@ -195,7 +195,7 @@ def _in_own_encoding(files: Files) -> Files:
 
 def _finished(publication: Publication) -> Publication:
     if not is_named():
-        Setting.put(NAMED, "yes")
+        Setting.put(NAMED, "on")
     live.finish_if_trained(publication)
     publication.refresh_from_db()
     return publication

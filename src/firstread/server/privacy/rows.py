@@ -52,6 +52,7 @@ class Purge:
         self._tickets, self._person, self._cutoff = tickets, person, cutoff
         self._texts: set[str] = set()
         self._long_texts: set[str] = set()
+        self._unlabelled: dict[str, str] = {}
 
     def add_messages(self, messages: Iterable[Message]) -> None:
         """Cover the rows that have one of these texts too."""
@@ -62,6 +63,7 @@ class Purge:
         for row in rows_of_person(content, self._person) if self._person else ():
             subject, body = mask(row.subject), mask(row.body)
             self._add((body, join_text(subject, body), own_text(subject, body)))
+            self._unlabelled[row.id] = _words(join_text(subject, body))
 
     def concerns(self, name: str) -> bool:
         """Return whether a desk's file of this name may have such rows."""
@@ -97,6 +99,9 @@ class Purge:
                 with suppress(InputError):
                     received = dates.parse(row.received)
             if _is_review_examples(name) and row.id in self._tickets:
+                return True
+            # An example may have only a few of its ticket's words, but then it has the id too.
+            if row.id and _words(row.body) in self._unlabelled.get(row.id, ""):
                 return True
             return self.covers(row.subject, row.body, row.sender, row.customer_id, received)
 
