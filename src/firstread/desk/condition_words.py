@@ -65,7 +65,11 @@ class ConditionWords:
 
 
 class PlainWords(ConditionWords):
-    """The same conditions, as a support lead would say them. Long lists are cut short."""
+    """The same conditions, as a support lead would say them, with at `most` so many of a list."""
+
+    def __init__(self, spec: DeskSpec, most: int = _MOST_LISTED) -> None:
+        super().__init__(spec)
+        self._most = most
 
     def choice(self, key: str, choice: OneOf) -> str:
         values = choice.values
@@ -75,7 +79,7 @@ class PlainWords(ConditionWords):
             values = without_old_names(self._spec, values)
         names = [value_words(value) for value in values]
         verb = "is not" if choice.negated else "is"
-        return f"{subject_words(self._spec, key)} {verb} {listing(names, 'or')}"
+        return f"{subject_words(self._spec, key)} {verb} {listing(names, 'or', self._most)}"
 
     def _tests(self, clause: Clause) -> Iterator[str]:
         for key, choice in clause.choices.items():
@@ -93,9 +97,10 @@ class PlainWords(ConditionWords):
         if fact := clause.device_differs_from:
             yield f"{subject_words(self._spec, fact)} is not the device on record"
         if clause.mentions:
-            ignored = f" (but not {quoted(clause.ignoring, 'or', 2)})" if clause.ignoring else ""
+            ignored = quoted(clause.ignoring, "or", self._most // 2)
+            ignored = ignored and f" (but not {ignored})"
             where = ", outside code and logs," if clause.outside_code else ""
-            yield f"the ticket{where} mentions {quoted(clause.mentions, 'or')}{ignored}"
+            yield f"the ticket{where} mentions {quoted(clause.mentions, 'or', self._most)}{ignored}"
 
 
 def subject_words(spec: DeskSpec, key: str) -> str:

@@ -102,6 +102,12 @@ def watch_words(watch: Watch) -> str:
     return f"at a probability of {percent(watch.chance)} or more, raise {watch.flag}{clock}"
 
 
+def expectation_words(expected: Mapping[str, object]) -> str:
+    """Return "queue BILLING and hours 8" for some of what a case expects."""
+    labels = {key: key.removeprefix("sla_").replace("_", " ") for key in expected}
+    return listing([f"{labels[key]} {_shown(value)}" for key, value in expected.items()])
+
+
 class _Change:
     """`old` has the names that `new` has, and `original` those that it had."""
 
@@ -140,8 +146,9 @@ class _Change:
         if not was and theme in self._original.main.values:
             # The name that a theme had before it was renamed.
             return
-        if now and not was and now.split_from:
-            yield f"Split {what} from {now.split_from}."
+        if now and not was:
+            made = f"Split {what} from {now.split_from}" if now.split_from else f"Added {what}"
+            yield f"{made}, with the phrases {quoted(now.phrases)}." if now.phrases else f"{made}."
             return
         if was and now and now.merged_into and not was.merged_into:
             yield f"Merged {what} into {now.merged_into}."
@@ -163,7 +170,8 @@ class _Change:
             if not now:
                 yield f"The theme {theme} is no longer watched."
             elif was:
-                yield f"The watch on {theme} is now: {watch_words(now)}. It was: {watch_words(was)}."
+                before, after = watch_words(was), watch_words(now)
+                yield f"The watch on {theme} is now: {after}. It was: {before}."
             else:
                 yield f"The theme {theme} is now watched: {watch_words(now)}."
 
@@ -206,7 +214,8 @@ class _Change:
             yield from self._rows(what, was.table, now.table)
         yield from _text(f"reason for the {what}", was.because, now.because)
         if was.locked != now.locked:
-            yield f"The monthly review may {'no longer' if now.locked else 'now'} change the {what}."
+            may = "may no longer" if now.locked else "may now"
+            yield f"The monthly review {may} change the {what}."
         if now.confirmed and now.confirmed != was.confirmed:
             yield f"A person confirmed the {what} on {now.confirmed.isoformat()}."
         if isinstance(was, FlagRule) and isinstance(now, FlagRule) and was.scored != now.scored:
@@ -253,12 +262,13 @@ class _Change:
                     else f"Removed the plan {name}."
                 )
                 continue
+            where = f"On the plan {name}, a" if len(self._new.plans) > 1 else "A"
             for priority, before, after in _pairs(was.hours, now.hours):
                 if after:
                     instead = f", not {before:g} h" if before else ""
-                    yield f"On the plan {name}, {priority} is now due in {after:g} h{instead}."
+                    yield f"{where} ticket that is {priority} is now due in {after:g} h{instead}."
             if was.calendar != now.calendar:
-                yield f"The plan {name} now counts time {_counted(now)}."
+                yield f"{where} ticket's clock now runs {_counted(now)}."
 
     def _calendars(self) -> Iterator[str]:
         for name, was, now in _pairs(self._old.calendars, self._new.calendars):
@@ -279,11 +289,9 @@ class _Change:
             if not (was and now):
                 yield f"{'Added' if now else 'Removed'} the case “{name}”."
                 continue
-            expected = [
-                f"{key.replace('sla_', '').replace('_', ' ')} {_shown(after)}"
-                for key, _, after in _pairs(was.expect.model_dump(), now.expect.model_dump())
-            ]
-            does = f"now expects {listing(expected)}" if expected else "has changed"
+            differing = _pairs(was.expect.model_dump(), now.expect.model_dump())
+            expected = expectation_words({key: after for key, _, after in differing})
+            does = f"now expects {expected}" if expected else "has changed"
             yield f"The case “{name}” {does}."
 
 
@@ -394,7 +402,7 @@ def _settings(old: Document, new: Document, under: str = "") -> Iterator[str]:
 
 
 def _shown(value: Any) -> str:
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | list):
         return listing([_shown(each) for each in value]) or "none"
     if value in (None, ""):
         return "none"

@@ -129,7 +129,7 @@ def step_to(section: Any, position: int) -> Step:
     if isinstance(section, dict):
         return format_value(list(section)[position])
     item = section[position]
-    return _name_of(item) or (item if isinstance(item, dict) else position)
+    return name_of(item) or (item if isinstance(item, dict) else position)
 
 
 def layout_at(text: str, keys: Sequence[object]) -> Layout:
@@ -272,23 +272,25 @@ def _key_of(section: object, step: Step) -> Any:
     if isinstance(step, int):
         return step if 0 <= step < len(section) else ABSENT
     wanted = as_loaded(step) if isinstance(step, dict) else step
-    found = (at for at, item in enumerate(section) if wanted in (item, _name_of(item)))
+    found = (at for at, item in enumerate(section) if wanted in (item, name_of(item)))
     return next(found, ABSENT)
 
 
-def _name_of(item: object) -> str | None:
+def name_of(item: object) -> str | None:
+    """Return the `id` or `name` of a list's item, or the item itself if it is a single value."""
     if isinstance(item, dict):
         return next((format_value(item[key]) for key in _NAMING_KEYS if key in item), None)
     return None if isinstance(item, list) else format_value(item)
 
 
 @lru_cache(maxsize=2)
-def _composed(text: str) -> Node:
+def composed(text: str) -> Node:
+    """Return the text's tree of nodes, which know where they are written."""
     return YAML(typ="safe").compose(text)  # type: ignore[no-any-return]
 
 
 def _node_at(text: str, keys: Sequence[object]) -> Node:
-    node = _composed(text)
+    node = composed(text)
     for key in keys:
         entry = node.value[_position(node, key)]
         node = entry[1] if isinstance(node, MappingNode) else entry

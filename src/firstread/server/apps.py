@@ -10,6 +10,7 @@ class ServerConfig(AppConfig):
     def ready(self) -> None:
         from firstread.server.automation.services import confirm_where_earned
         from firstread.server.desks import signals as desk_signals
+        from firstread.server.editor.examples import purge_drafts
         from firstread.server.incidents.services import absorb_changed
         from firstread.server.review.ledger import stored_tickets
         from firstread.server.sync.outbox import enqueue
@@ -18,6 +19,7 @@ class ServerConfig(AppConfig):
         desk_signals.past_tickets_wanted.connect(
             lambda since, most, **_: stored_tickets(since, most), weak=False
         )
+        desk_signals.purging.connect(purge_drafts)
         signals.tickets_changed.connect(absorb_changed)
         signals.tickets_opened.connect(confirm_where_earned)
         signals.routing_confirmed.connect(lambda ticket, **_: enqueue(ticket), weak=False)

@@ -4,6 +4,8 @@ from firstread.server.accounts.services import delete_expired_sign_ins
 from firstread.server.automation.services import recheck_automation
 from firstread.server.db.jobs import Job
 from firstread.server.desks.live import live
+from firstread.server.editor.drafts import delete_published_drafts
+from firstread.server.editor.suspects import check_labels_when_asked
 from firstread.server.incidents.tasks import propose_incidents
 from firstread.server.judge.tasks import judge_when_due
 from firstread.server.learning.tasks import learn_when_due
@@ -41,6 +43,8 @@ JOBS = [
     Job("automation", 30, recheck_automation),
     Job("retention", 6 * 60 * 60, delete_expired),
     Job("expiry", 600, delete_expired_sign_ins),
+    Job("drafts", 60, delete_published_drafts),
+    Job("checking labels", 2, check_labels_when_asked),
     Job("incidents", 30, propose_incidents),
     Job("judge", 60, judge_when_due),
     Job("review", 5, review_when_due),

@@ -48,6 +48,18 @@ WHO = {
     "learning/change": {"POST": LEADS},
     "automation": {"GET": OVERSEERS},
     "automation/change": {"POST": LEADS},
+    **{
+        f"desk{page}": {"GET": OVERSEERS}
+        for page in ("", "/queues", "/rules", "/hours", "/watched", "/versions")
+    },
+    **{
+        f"desk/{page}": {"GET": OVERSEERS, "POST": LEADS}
+        for page in (
+            *("edit/<>", "publish", "versions/<>"),
+            *("examples", "examples/add", "examples/mislabelled"),
+        )
+    },
+    **{f"desk/{page}": {"POST": LEADS} for page in ("remove/<>", "move", "yaml", "examples/check")},
     "replay": {"GET": OVERSEERS, "POST": OVERSEERS},
     "findings": {"GET": EVERYONE},
     "findings/judge": {"POST": LEADS},

@@ -30,5 +30,5 @@ def test_a_pasted_ticket_is_routed_and_not_stored_and_the_llm_is_shown_as_off(si
 
 def test_the_rulebook_is_shown_in_words(signed_in):
     page = signed_in().get("/rulebook").text
-    assert "If the confidence is below 0.55" in page
+    assert "If the reader is less than 55% sure" in page
     assert signed_in().get("/rulebook?version=none").status_code == 404

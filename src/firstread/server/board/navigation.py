@@ -28,6 +28,7 @@ _PAGES = {
     ),
     "Rules": (
         ("rulebook", "Rulebook", "u", EVERYONE),
+        ("desk", "Edit the desk", "e", LEADS_AND_AUDITORS),
         ("replay", "Replay", "y", LEADS_AND_AUDITORS),
         ("review", "Monthly review", "m", LEADS_AND_AUDITORS),
         ("findings", "Findings", "f", EVERYONE),

@@ -47,8 +47,6 @@
     history.replaceState(null, "", byId("live").dataset.url);
   });
 
-  document.addEventListener("htmx:sendError", () => (byId("offline").hidden = false));
-
   document.addEventListener("change", ({ target }) => {
     if (target.id === "tick-all") for (const tick of ticks()) tick.checked = target.checked;
     countTicks();

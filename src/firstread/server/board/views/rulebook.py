@@ -1,12 +1,13 @@
-"""The Rulebook page: the desk's rules, in the same words that an LLM is given."""
+"""The Rulebook page: the desk's rules, in words."""
 
+import sys
 from collections.abc import Iterable
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from firstread.desk.condition_words import ConditionWords
+from firstread.desk.condition_words import PlainWords
 from firstread.desk.schema import QueueRow, Rule
 from firstread.errors import format_value
 from firstread.server.accounts.permissions import EVERYONE, open_to
@@ -25,7 +26,7 @@ def rulebook(request: HttpRequest) -> HttpResponse:
         desk = rulebook_of(version).spec if version else live.current.spec
     except DeskVersion.DoesNotExist:
         raise Http404 from None
-    words = ConditionWords(desk)
+    words = PlainWords(desk, most=sys.maxsize)
 
     def conditions(rules: Iterable[Rule | QueueRow]) -> list[tuple[object, str]]:
         return [(rule, words.when(rule.when)) for rule in rules]
