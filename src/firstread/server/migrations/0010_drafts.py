@@ -8,7 +8,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("firstread", "0008_publications"),
+        ("firstread", "0009_checked_tickets"),
     ]
 
     operations = [
