@@ -63,7 +63,8 @@ def measure(folder: Path, scratch: Path) -> Iterator[list[object]]:
         sides = split_confirmed(spec, own, confirmed[:count], seen)
         result = run_challenge(spec, own, sides, reader, train)
         if not result.objection:
-            reader, seen = result.reader, {each.number for each in sides.learnt}
+            reader = train([*own, *(each.example for each in sides.both)])
+            seen = {each.number for each in sides.both}
         scores = f"{result.old.themes_right} and {result.new.themes_right} of {len(sides.held)}"
         outcome = "rejected" if result.objection else "adopted"
         yield [f"{count:,}", f"{len(seen):,}", scores, outcome, accuracy(reader)]

@@ -57,14 +57,16 @@ def learn(
 ) -> None:
     """Retrain on what people confirmed, restored and marked as spam. The service does it too."""
     with TerminalProgress() as progress, opened_store(progress=progress):
-        from firstread.server.learning.services import PAUSED, learning_lock
+        from firstread.server.desks.live import live
+        from firstread.server.learning.services import learning_lock
+        from firstread.server.learning.tasks import may_train
         from firstread.server.learning.trainer import retrain
 
         with learning_lock():
             lines = [
-                f"{kind}: paused by a rollback. A lead can resume it on the Learning page."
-                if PAUSED.is_on(kind)
-                else _summary(retrain(kind.value, progress))
+                _summary(retrain(kind.value, progress))
+                if may_train(kind.value, live.current)
+                else f"{kind}: paused by a rollback. A lead can resume it on the Learning page."
                 for kind in ([only] if only else Kind)
             ]
     print(*lines, sep="\n")
@@ -73,8 +75,11 @@ def learn(
 def _summary(attempt: "LearnedReader") -> str:
     result = attempt.outcome.replace("_", " ") + (f": {attempt.why}" if attempt.why else "")
     lines = [f"{attempt.kind}: {result}."]
-    if attempt.old_score and attempt.new_score:
+    if attempt.version or attempt.new_score:
         lines.append(f"  learnt from {attempt.learnt:,}, and tested on {attempt.held_out:,}")
+    if attempt.unlabelled:
+        lines.append(f"  unconfirmed tickets used: {attempt.unlabelled:,}")
+    if attempt.old_score and attempt.new_score:
         lines += [
             f"  {name.replace('_', ' ')}: {old:,} before, {attempt.new_score[name]:,} now"
             for name, old in attempt.old_score.items()

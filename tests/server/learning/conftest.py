@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from firstread.intake.inputs import Intake
+from firstread.message import Message
 from firstread.server.desks.live import live
 from firstread.server.learning.services import learning_lock
 from firstread.server.learning.trainer import retrain
@@ -84,24 +85,47 @@ def write_in(desk, submit):
 
 
 @pytest.fixture
-def teach(desk):
+def write_many(desk):
+    def routed(texts):
+        intake = Intake(live.current.spec, now := timezone.now())
+        rows = [{"id": text, "body": text, "customer_id": "CM-1"} for text in texts]
+        accept([intake.from_fields(row, "row") for row in rows], "live", now)
+        process_batch("live")
+        return sorted(StoredTicket.objects.filter(ref__in=texts).values_list("pk", flat=True))
+
+    return routed
+
+
+def confirm_as(numbers, topic):
+    with transaction.atomic():
+        for number in numbers:
+            correct(number, None, "ada", {"topic": topic})
+            confirm(number, None, "ada")
+    return numbers
+
+
+@pytest.fixture
+def teach(write_many):
     """People confirm that a word which the desk has never seen means a printer."""
     places = itertools.product(["", "new ", "old "], ROOMS, FAULTS)
 
     def some(count=60):
-        intake = Intake(live.current.spec, now := timezone.now())
         texts = ["My {}plotter in the {} {}".format(*next(places)) for _ in range(count)]
-        rows = [{"id": text, "body": text, "customer_id": "CM-1"} for text in texts]
-        accept([intake.from_fields(row, "row") for row in rows], "live", now)
-        process_batch("live")
-        numbers = sorted(StoredTicket.objects.filter(ref__in=texts).values_list("pk", flat=True))
-        with transaction.atomic():
-            for number in numbers:
-                correct(number, None, "ada", {"topic": "printer"})
-                confirm(number, None, "ada")
-        return numbers
+        return confirm_as(write_many(texts), "printer")
 
     return some
+
+
+@pytest.fixture
+def mislead(write_many):
+    """A challenger learns from the older, mistaken confirmations, and is tested on the newer."""
+
+    def sixty():
+        texts = [f"The laptop screen is cracked, {'x' * word}y" for word in range(60)]
+        confirm_as(write_many(texts[:30]), "printer")
+        confirm_as(write_many(texts[30:]), "laptop")
+
+    return sixty
 
 
 @pytest.fixture
@@ -115,6 +139,11 @@ def learn():
     return once
 
 
+def read(text):
+    """Return the model's own reading, without recent corrections."""
+    return live.follow().reader.read([Message("", "", timezone.now(), body=text)])[0]
+
+
 @pytest.fixture
-def has_learnt(write_in):
-    return lambda: write_in("My plotter is broken").ticket.theme == "printer"
+def has_learnt(desk):
+    return lambda: read("My plotter is broken").facts["topic"] == "printer"

@@ -10,6 +10,7 @@ from firstread.readers.local.training.challenger import (
     Result,
     Score,
     TooFewError,
+    drift,
     score,
     split_confirmed,
 )
@@ -32,11 +33,11 @@ def numbers(tickets):
     return {each.number for each in tickets}
 
 
-def test_what_is_held_out_is_learnt_in_the_next_round():
+def test_what_a_champion_learnt_is_never_held_out():
     first = split_confirmed(SPEC, [], confirmed(WORDS[:60]), set())
-    second = split_confirmed(SPEC, [], confirmed(WORDS[:110]), numbers(first.learnt))
+    second = split_confirmed(SPEC, [], confirmed(WORDS[:110]), numbers(first.both))
     assert numbers(first.held) <= numbers(second.learnt)
-    assert not numbers(second.held) & (numbers(first.learnt) | numbers(second.learnt))
+    assert not numbers(second.held) & (numbers(first.both) | numbers(second.learnt))
 
 
 def test_a_twin_of_anything_learnt_is_never_held_out():
@@ -73,3 +74,22 @@ def test_a_watched_value_that_is_neither_read_nor_suspected_is_missed():
 )
 def test_the_new_reader_must_be_no_worse_in_any_way(new, wins):
     assert (Result(None, Score(20, 15, 3, 1), new).objection is None) == wins
+
+
+def test_a_small_test_allows_for_luck_except_with_watched_values():
+    old = Score(12, 12, 1, 0)
+    assert Result(None, old, Score(10, 10, 1, 0), margin=2).objection is None
+    assert Result(None, old, Score(9, 9, 1, 0), margin=2).objection
+    assert Result(None, old, Score(16, 16, 1, 1), margin=2).objection
+
+
+def test_with_no_labels_a_reader_that_gives_everything_one_theme_is_rejected():
+    reader = KeywordReader(SPEC)
+    texts = [phrase for theme in SPEC.main.values.values() for phrase in theme.phrases]
+
+    class Collapsed:
+        def read(self, messages):
+            return [reader.read_text("It is offline")] * len(messages)
+
+    assert drift(SPEC, reader, reader, texts) is None
+    assert drift(SPEC, reader, Collapsed(), texts)

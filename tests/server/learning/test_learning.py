@@ -1,8 +1,10 @@
 from datetime import timedelta
 
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
+from firstread.readers.local.training import cache
 from firstread.server.db import is_postgresql
 from firstread.server.db.locks import query_column
 from firstread.server.desks.live import live
@@ -11,10 +13,10 @@ from firstread.server.learning.services import BusyError, forget, learning_lock
 from firstread.server.learning.tasks import is_due, learn_now, learn_when_due
 from firstread.server.learning.trainer import retrain
 from firstread.server.privacy.retention import delete_expired
-from firstread.server.tickets.actions import confirm, correct
 from firstread.server.tickets.models import StoredMessage, StoredTicket
 from firstread.server.tickets.spam import mark_as_spam, restore
 from firstread.util.progress import Progress
+from tests.server.learning.conftest import confirm_as
 
 
 def files(store):
@@ -24,7 +26,8 @@ def files(store):
 
 
 def an_hour_passes():
-    LearnedReader.objects.update(created=timezone.now() - timedelta(minutes=61))
+    LearnedReader.objects.update(created=F("created") - timedelta(minutes=61))
+    StoredTicket.objects.update(confirmed_at=F("confirmed_at") - timedelta(minutes=61))
 
 
 def test_the_job_trains_in_a_child_and_server_and_import_use_the_result(
@@ -38,7 +41,7 @@ def test_the_job_trains_in_a_child_and_server_and_import_use_the_result(
     learn_when_due()
     live.refresh()
     attempt = LearnedReader.objects.get()
-    assert (attempt.outcome, attempt.learnt, attempt.held_out) == ("adopted", 30, 30)
+    assert (attempt.outcome, attempt.learnt, attempt.held_out) == ("adopted", 60, 30)
     assert has_learnt()
     assert not is_due("reader", live.current)
     assert "→ 30" in signed_in("auditor").get("/learning").text
@@ -48,20 +51,46 @@ def test_the_job_trains_in_a_child_and_server_and_import_use_the_result(
     assert StoredTicket.objects.last().ticket.case.reading.reader_version == attempt.version
 
 
-def test_with_too_few_it_waits(teach, learn, store):
-    teach(5)
+def test_with_too_few_it_waits_and_goes_on_counting(teach, learn, store, signed_in):
+    teach(49)
+    learn_now("reader", "lee")
     assert (learn().outcome, files(store)) == ("too_few", [])
+    assert not is_due("reader", live.current)
+    assert "49 new since" in signed_in("lead").get("/learning").text
+    teach(1)
+    assert is_due("reader", live.current)
 
 
-def test_a_worse_reader_is_not_used(learn, write_in, store):
-    """It learns from the older, mistaken confirmations, and is tested on the newer."""
-    for word, topic in enumerate(["printer"] * 30 + ["laptop"] * 30):
-        number = write_in(f"My laptop is broken and will not turn on, {'x' * word}y").ticket_id
-        correct(number, None, "ada", {"topic": topic})
-        confirm(number, None, "ada")
+def test_copies_that_are_too_few_are_not_tried_again_and_again(write_many, learn):
+    confirm_as(write_many([f"The printer is jammed, {number}" for number in range(50)]), "printer")
+    assert is_due("reader", live.current)
+    assert learn().outcome == "too_few"
+    an_hour_passes()
+    assert not is_due("reader", live.current)
+
+
+def test_the_winner_learns_its_test_set_and_the_next_test_has_only_new_tickets(teach, learn):
+    numbers = teach()
+    assert sorted(learn().ticket_numbers) == numbers
+    teach(49)
+    assert learn().why.startswith("49 confirmed tickets are new")
+
+
+def test_a_worse_reader_is_not_used(learn, mislead, store):
+    mislead()
     attempt = learn()
     assert (attempt.outcome, files(store)) == ("rejected", [])
     assert attempt.new_score["themes_right"] < attempt.old_score["themes_right"]
+    an_hour_passes()
+    assert not is_due("reader", live.current)
+
+
+def test_a_child_with_other_code_is_not_started_again_and_again(teach, monkeypatch):
+    teach()
+    monkeypatch.setattr(cache, "_digest_of_makers", lambda kind: "the code before an upgrade")
+    learn_when_due()
+    assert "restart the service" in LearnedReader.objects.last().why
+    assert not is_due("reader", live.current)
 
 
 def test_only_one_learns_at_a_time(desk):
@@ -74,7 +103,7 @@ def test_only_one_learns_at_a_time(desk):
 
 
 def test_an_attempt_that_was_cut_off_leaves_nothing_and_is_tried_later(desk, store):
-    LearnedReader.objects.create(file="reader-1.npz")
+    LearnedReader.objects.create(file="reader-1.npz", fit=live.current.fits.recipe("reader"))
     (store / "learned").mkdir()
     for name in (".reader-1.npz.draft", "vectors-1.npz"):
         (store / "learned" / name).touch()
@@ -84,22 +113,12 @@ def test_an_attempt_that_was_cut_off_leaves_nothing_and_is_tried_later(desk, sto
     assert is_due("reader", live.current)
 
 
-def test_a_learned_reader_outlasts_rule_edits_and_breakage_but_not_new_themes(
-    teach, learn, edit, has_learnt, signed_in
-):
+def test_a_learned_reader_outlasts_a_broken_folder(teach, learn, edit, has_learnt):
     teach()
     learn()
-    edit("queue: desk", "queue: other")
     edit('"topic": "laptop"', '"topic": "kettle"', "examples.jsonl")
     live.open(None, "local", Progress())
     assert live.problem and has_learnt()
-    edit('"topic": "kettle"', '"topic": "laptop"', "examples.jsonl")
-    edit("      laptop:\n", "      laptop:\n      kettle:\n")
-    assert not has_learnt()
-    assert "no longer fits" in signed_in("lead").get("/learning").text
-    an_hour_passes()
-    assert is_due("reader", live.current)
-    assert learn().outcome == "adopted" and has_learnt()
 
 
 def test_a_rollback_stands_until_a_lead_resumes(teach, learn, has_learnt, signed_in):
@@ -134,8 +153,9 @@ def test_a_damaged_file_gives_way_to_the_desks_own_reader(teach, learn, has_lear
 def test_forgetting_removes_just_the_models_that_learnt_from_a_ticket(
     teach, learn, has_learnt, store
 ):
-    numbers = teach()
+    numbers = teach(50)
     attempt = learn()
+    numbers += teach(1)
     (store / "learned").mkdir(exist_ok=True)
     for name in ("vectors-1.npz", "vectors_multilingual-1.npz"):
         (store / "learned" / name).touch()
@@ -144,6 +164,9 @@ def test_forgetting_removes_just_the_models_that_learnt_from_a_ticket(
     live.refresh()
     assert not has_learnt()
     assert is_due("reader", live.current)
+    # Too few are left for a test, and they have already passed one.
+    StoredTicket.objects.filter(pk__in=numbers[:5]).delete()
+    assert (learn().learnt, has_learnt()) == (46, True)
 
 
 def test_a_model_goes_with_the_tickets_that_retention_deletes(
@@ -171,7 +194,7 @@ def test_an_erasure_during_training_spoils_the_attempt(teach, store):
     assert files(store) == []
 
 
-def test_the_spam_filter_learns_from_what_people_restore_and_mark(write_in, learn, store):
+def test_the_spam_filter_learns_from_what_people_restore_and_mark(write_in, learn, edit, store):
     def stranger(body):
         return write_in(body, customer_id=None)
 
@@ -190,4 +213,7 @@ def test_the_spam_filter_learns_from_what_people_restore_and_mark(write_in, lear
         mark_as_spam(stranger(odd.format(day)).ticket_id, None, "ada")
     assert learn("spam").outcome == "adopted"
     assert stranger(odd.format("Sunday")).status == "held"
+    edit("      laptop:\n", "      laptop:\n      kettle:\n")
+    assert stranger(odd.format("Saturday")).status == "held"
+    assert is_due("spam", live.current)
     assert (forget([], [held.pk]), files(store)) == (1, [])

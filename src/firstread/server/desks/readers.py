@@ -1,13 +1,16 @@
 """The models that are served, and where their files are kept.
 
-The newest learned model that fits the desk is served, or else the desk's own. On SQLite, learned
-models are in the data folder, because they derive from tickets. On PostgreSQL, all models are in
-the `model_file` table, where every process finds them and erasure reaches them.
+The newest learned model is served, or else the desk's own. One that was trained before an edit or
+an upgrade serves until its replacement is ready. On SQLite, learned models are in the data folder,
+because they derive from tickets. On PostgreSQL, all models are in the `model_file` table, where
+every process finds them and erasure reaches them.
 """
 
 import json
 import logging
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from io import BytesIO
 from pathlib import Path
@@ -18,20 +21,26 @@ from django.db.models import QuerySet
 
 from firstread.desk.examples import read_examples
 from firstread.desk.folder import DeskFolder
+from firstread.desk.schema import DeskSpec
+from firstread.encoders.encoder import Encoder
 from firstread.encoders.hub import UnavailableError
 from firstread.errors import DeskError, FirstreadError
 from firstread.intake.gate import FullGate
 from firstread.intake.spam.model import open_spam_model, spam_fit
 from firstread.readers.base import Reader
-from firstread.readers.local.model import Model
+from firstread.readers.local.carried import CarriedReader
+from firstread.readers.local.heads import Heads
+from firstread.readers.local.model import Model, Source
 from firstread.readers.local.training.cache import DeskCache, superseding
+from firstread.readers.local.training.encoders import main_encoder
 from firstread.readers.local.training.trainer import ReaderTrainer
 from firstread.readers.registry import Readers
 from firstread.server.config import LEARNED
 from firstread.server.db import is_postgresql
 from firstread.server.db.locks import named_lock, query_column, write_transaction
 from firstread.server.db.startup import leaving_no_connection
-from firstread.server.desks.models import WANTED, LearnedReader
+from firstread.server.desks.lineage import Lineage, spec_of
+from firstread.server.desks.models import WANTED, DeskVersion, LearnedReader, Switch
 from firstread.util.files import ARRAY_FILE_ERRORS, atomic_write
 from firstread.util.progress import QUIET, Progress
 
@@ -40,15 +49,15 @@ OWN_PREFIX, LEARNED_PREFIX = "own/", "learned/"
 # The start of the names of the files that cache the examples' vectors, from every encoder.
 VECTORS = "vectors"
 
+# A lead rolled a model back, and nobody has resumed learning.
+PAUSED = Switch("learning_paused")
+
 Kind = LearnedReader.Kind
 _log = logging.getLogger(__name__)
 
 
 class Fits:
-    """For each kind, a name that changes with all of the desk that a model is trained from.
-
-    A learned model fits the desk for as long as that name stays the same, upgrades included.
-    """
+    """For each kind, a name that changes with the desk's examples, facts and encoder."""
 
     def __init__(self, desk: DeskFolder, known: Mapping[str, str] | None = None) -> None:
         self._desk, self._known = desk, dict(known or {})
@@ -63,6 +72,27 @@ class Fits:
     def own_path(self, kind: str) -> Path:
         """Return where the desk's own model is cached. An upgrade may change its name."""
         return DeskCache(self._desk).model_path(self[kind])
+
+    def recipe(self, kind: str) -> str:
+        """Return a name that changes with all that a model is made from, the code included."""
+        return self.own_path(kind).name
+
+    def is_current(self, row: LearnedReader) -> bool:
+        """Return whether an attempt was made with today's desk and code."""
+        return row.fit == self.recipe(row.kind)
+
+    def trained_under(self, row: LearnedReader) -> DeskSpec:
+        """Return the desk as it was when a model was learned, as far as the model depends on it."""
+        if row.fit.startswith(Path(self[row.kind]).stem):
+            return self._desk.spec
+        # Version 0.1.0 did not record it.
+        earlier = DeskVersion.objects.filter(first_served__lte=row.created).order_by("first_served")
+        version = row.desk_version or earlier.values_list("pk", flat=True).last()
+        return spec_of(version) if version else self._desk.spec
+
+    def is_of_this_desk(self, row: LearnedReader) -> bool:
+        """Return whether a model was learned for this desk, and not for one served before it."""
+        return Lineage(self._desk.spec).descends_from(self.trained_under(row))
 
     def can_train(self, kind: str) -> bool:
         """Return whether the desk's files on this machine are still those that the name is of."""
@@ -131,7 +161,10 @@ class ServedReaders(Readers):
 
     @cached_property
     def local(self) -> Reader:
-        if model := _model_to_serve(Kind.READER, self._desk, self._fits, self._progress):
+        row, model = load_learned(Kind.READER, self._fits) or (None, None)
+        if row and model and not self._fits.is_current(row):
+            return self._carried(model, self._fits.trained_under(row))
+        if model := model or _own_model(Kind.READER, self._desk, self._fits, self._progress):
             if model.note:
                 self._progress.note(model.note)
             return self._trainer.reader_of(model)
@@ -143,6 +176,30 @@ class ServedReaders(Readers):
             _log.error("No reader can be trained, so the keywords reader is used.\n%s", error)
             return self.keywords
 
+    def _carried(self, model: Model, then: DeskSpec) -> Reader:
+        """Return a reader for today's desk from a model that was learned for an earlier version."""
+        spec, lineage = self._spec, Lineage(self._spec)
+        if spec.main_fact not in model.heads:
+            names = {then.main_fact: spec.main_fact}
+            heads = Heads({names.get(head.name, head.name): head.values for head in model.heads})
+            model = replace(model, heads=heads)
+        themes = {value: lineage.theme(value) for value in model.heads[spec.main_fact].values}
+        open_encoder = partial(self._open_encoder_of, model, then)
+        multilingual = self._trainer.reader_of(model).multilingual
+        return CarriedReader(spec, model, themes, open_encoder, multilingual)
+
+    def _open_encoder_of(self, model: Model, then: DeskSpec) -> Encoder | None:
+        """Return the encoder that a model was trained with. No other's vectors mean anything."""
+        with suppress(FirstreadError, OSError):
+            files = main_encoder(replace(self._desk, spec=then))
+            # A tuned one is pinned by its hash, wherever its file now is. 0.1.0 kept no stamp.
+            if files and (
+                then.reader.tuned or model.vectors[Source.ENCODER].stamp in (files.stamp, "")
+            ):
+                return files.open(self._progress)
+        self._progress.note("The learned reader uses words alone until it has been retrained.")
+        return None
+
 
 class ServedGate(FullGate):
     """The desk's gate. Its spam filter prefers a learned model, and is left out if broken."""
@@ -153,7 +210,9 @@ class ServedGate(FullGate):
 
     def spam_model(self) -> Model | None:
         try:
-            model = _model_to_serve(Kind.SPAM, self._desk, self._fits, self._progress)
+            if learned := load_learned(Kind.SPAM, self._fits):
+                return learned[1]
+            model = _own_model(Kind.SPAM, self._desk, self._fits, self._progress)
             return model if model or is_postgresql() else super().spam_model()
         except DeskError as error:
             _log.error("No spam filter can be trained, so no spam is held.\n%s", error)
@@ -171,8 +230,8 @@ def usable_numbers() -> list[int]:
 
 
 def model_in_use(kind: str, fits: Fits) -> LearnedReader | None:
-    """Return the newest usable model of a kind that fits the desk."""
-    return next((row for row in usable_models().filter(kind=kind) if row.fit == fits[kind]), None)
+    """Return the newest usable model of a kind that was learned for this desk."""
+    return next(filter(fits.is_of_this_desk, usable_models().filter(kind=kind)), None)
 
 
 def load_learned(kind: str, fits: Fits) -> tuple[LearnedReader, Model] | None:
@@ -188,13 +247,8 @@ def load_learned(kind: str, fits: Fits) -> tuple[LearnedReader, Model] | None:
     return None
 
 
-def _model_to_serve(kind: str, desk: DeskFolder, fits: Fits, progress: Progress) -> Model | None:
-    """Return the learned model, or else the desk's own.
-
-    That is found by name, so the last good one serves though the desk's files are now broken.
-    """
-    if learned := load_learned(kind, fits):
-        return learned[1]
+def _own_model(kind: str, desk: DeskFolder, fits: Fits, progress: Progress) -> Model | None:
+    """Return the desk's own model, by name, so the last good one serves if its files are broken."""
     path = fits.own_path(kind)
     if not fits.can_train(kind) and (last_good := _made_by_any_version(path, fits[kind])):
         return last_good

@@ -1,18 +1,20 @@
-"""Training examples from what people confirmed. They are read from the store each time."""
+"""What the service trains on: confirmed tickets and unconfirmed ones, read afresh each time."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from firstread.desk.examples import Example
+from firstread.desk.examples import Example, relabelled
 from firstread.desk.schema import DeskSpec
-from firstread.readers.local.training.challenger import Confirmed
+from firstread.desk.unlabelled import MOST_UNLABELLED
+from firstread.readers.local.training.challenger import Confirmed, duplicate_key
 from firstread.server.config import retention_period
 from firstread.server.db.queries import in_chunks
+from firstread.server.desks.lineage import Lineage, spec_of
 from firstread.server.tickets.models import StoredMessage, StoredTicket, TicketEvent
 from firstread.tickets.events import ColleagueWrote
 
@@ -50,6 +52,24 @@ def labelled_messages() -> QuerySet[StoredMessage]:
     return labelled.order_by("-pk")[:_MAX_MESSAGES]
 
 
+def unconfirmed() -> QuerySet[StoredMessage]:
+    """Return the opening messages of the tickets whose reading nobody checked, newest first."""
+    rows = StoredMessage.objects.filter(status=Status.ROUTED).exclude(data="")
+    if oldest := _cutoff():
+        rows = rows.filter(received__gte=oldest)
+    return rows.exclude(ticket__confirmed_how=StoredTicket.How.SINGLE).order_by("-pk")
+
+
+def unlabelled_texts(labelled: Iterable[Example]) -> dict[int, str]:
+    """Return unconfirmed tickets' texts by message number, newest first, without copies."""
+    seen, texts = {"", *(duplicate_key(each.text) for each in labelled)}, {}
+    for row in unconfirmed().only("data")[:MOST_UNLABELLED].iterator():
+        if (key := duplicate_key(text := row.message.text[:_MAX_CHARACTERS])) not in seen:
+            seen.add(key)
+            texts[row.pk] = text
+    return texts
+
+
 def _cutoff() -> datetime | None:
     """Return the age limit for examples. A model is deleted when its first example expires."""
     period = retention_period()
@@ -60,13 +80,15 @@ def confirmations(spec: DeskSpec, most: int = _MAX_TICKETS) -> Confirmations:
     """Return the `most` recently confirmed tickets as examples."""
     newest = individually_confirmed().order_by("-confirmed_at", "-pk").values_list("pk", flat=True)
     numbers = list(newest[:most])[::-1]
-    found = Confirmations([], {})
+    found, lineage = Confirmations([], {}), Lineage(spec)
     for chunk in in_chunks(numbers):
-        tickets = individually_confirmed().only("snapshot", "confirmed_at").in_bulk(chunk)
+        tickets = (
+            individually_confirmed().only("snapshot", "confirmed_at", "desk_version").in_bulk(chunk)
+        )
         threads = _threads(chunk)
         for stored in filter(None, map(tickets.get, chunk)):
             thread = _as_confirmed(stored, threads[stored.pk])
-            if example := _example(spec, stored, thread):
+            if example := _example(spec, lineage, stored, thread):
                 found.tickets.append(Confirmed(stored.pk, example))
                 found.messages_of[stored.pk] = [row.pk for row in thread]
     return found
@@ -90,12 +112,16 @@ def _as_confirmed(stored: StoredTicket, thread: list[StoredMessage]) -> list[Sto
     ]
 
 
-def _example(spec: DeskSpec, stored: StoredTicket, thread: list[StoredMessage]) -> Example | None:
-    """Return a thread as an example, without any fact or value that the desk no longer has."""
-    facts = {
-        name: value
-        for name, value in stored.ticket.case.reading.facts.items()
-        if name in spec.facts and value in spec.facts[name].domain
-    }
+def _example(
+    spec: DeskSpec, lineage: Lineage, stored: StoredTicket, thread: list[StoredMessage]
+) -> Example | None:
+    """Return a thread as an example under today's themes, or None if its theme was removed."""
+    facts = lineage.facts(stored.ticket.case.reading.facts, stored.desk_version)
     text = "\n\n".join(row.message.text for row in thread).strip()[:_MAX_CHARACTERS]
-    return Example(text, facts, f"ticket {stored.pk}") if text and spec.main_fact in facts else None
+    if not text or spec.main_fact not in facts:
+        return None
+    example = Example(text, facts, f"ticket {stored.pk}")
+    # A split moves a ticket by its phrases, unless the person could already have chosen that theme.
+    (moved,) = relabelled(spec, [example])
+    had_the_choice = moved.facts[spec.main_fact] in spec_of(stored.desk_version).main.values
+    return replace(example if had_the_choice else moved, is_current=True)

@@ -5,12 +5,12 @@ from django import forms
 from firstread.server.desks.models import LearnedReader
 from firstread.server.pages import choice_field
 
-_CHOOSE = "Choose to learn now, roll back or resume."
+_CHOOSE = "Choose to learn now, roll back, resume or forget corrections."
 
 
 class LearningForm(forms.Form):
     kind = choice_field(LearnedReader.Kind.values, "Choose the reader or the spam filter.")
-    action = choice_field(("learn", "roll-back", "resume"), _CHOOSE)
+    action = choice_field(("learn", "roll-back", "resume", "forget"), _CHOOSE)
     attempt = forms.IntegerField(required=False, error_messages={"invalid": _CHOOSE})
 
     def clean(self) -> None:

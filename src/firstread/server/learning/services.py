@@ -4,6 +4,8 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
+from django.db.models import QuerySet
+
 from firstread.errors import FirstreadError
 from firstread.readers.local.model import Model
 from firstread.server.accounts.models import AuditEntry
@@ -12,16 +14,16 @@ from firstread.server.db.locks import named_lock, write_transaction
 from firstread.server.db.queries import in_chunks
 from firstread.server.desks.models import WANTED, LearnedReader, Switch
 from firstread.server.desks.readers import (
+    PAUSED,
     Fits,
     delete_unused_files,
     model_in_use,
     save_model,
     usable_models,
 )
+from firstread.server.desks.served import Served
 from firstread.server.tickets.models import StoredMessage
 
-# A lead rolled a model back, and nobody has resumed learning.
-PAUSED = Switch("learning_paused")
 # Something was erased since the latest attempt began, which may since have written its vector.
 ERASED = Switch("learning_erased")
 
@@ -55,14 +57,45 @@ def learning_lock() -> Iterator[None]:
         yield
 
 
+def last_taught(kind: str, fits: Fits) -> LearnedReader | None:
+    """Return the desk's newest model that no lead rolled back, even if its file has gone.
+
+    The tickets that it learnt from have been accepted, and its replacement needs no test for them.
+    """
+    return next(filter(fits.is_of_this_desk, _taught(kind)), None)
+
+
+def _taught(kind: str) -> QuerySet[LearnedReader]:
+    kept_or_lost = Retired.NO, Retired.FORGOTTEN, Retired.DAMAGED
+    rows = LearnedReader.objects.filter(
+        kind=kind, outcome=Outcome.ADOPTED, retired__in=kept_or_lost
+    )
+    return rows.exclude(file="").defer("ticket_numbers", "message_numbers").order_by("-pk")
+
+
+def needs_replacing(kind: str, fits: Fits) -> bool:
+    """Return whether what was learnt is in a model that is lost, or older than the desk or code."""
+    row = last_taught(kind, fits)
+    return bool(row and (row.retired or not fits.is_current(row)))
+
+
+@write_transaction()
+def retire_all(kind: str) -> None:
+    """Go back to the desk's own model, because nothing is left of what the others learnt from."""
+    usable_models().filter(kind=kind).update(retired=Retired.SUPERSEDED)
+    _taught(kind).update(file="", ticket_numbers=[])
+
+
 @contextmanager
-def recorded_attempt(kind: str, fits: Fits) -> Iterator[LearnedReader]:
+def recorded_attempt(kind: str, served: Served) -> Iterator[LearnedReader]:
     """Yield the row of a new attempt. Afterwards, record any error, and delete unused files."""
     with write_transaction():
         WANTED.set(kind, False)
         ERASED.set(kind, False)
         file = f"{kind}-{secrets.token_hex(8)}.npz"
-        attempt = LearnedReader.objects.create(kind=kind, fit=fits[kind], file=file)
+        attempt = LearnedReader.objects.create(
+            kind=kind, fit=served.fits.recipe(kind), desk_version=served.spec.version, file=file
+        )
     try:
         yield attempt
     except Exception as error:
@@ -79,7 +112,8 @@ def recorded_attempt(kind: str, fits: Fits) -> Iterator[LearnedReader]:
 def record_examples(attempt: LearnedReader, tickets: list[int], messages: list[int]) -> None:
     """Store what an attempt will learn from. Call it before training, so that erasure finds it."""
     attempt.ticket_numbers, attempt.message_numbers = tickets, messages
-    attempt.save(update_fields=["ticket_numbers", "message_numbers", "learnt", "held_out"])
+    counts = "learnt", "held_out", "unlabelled"
+    attempt.save(update_fields=["ticket_numbers", "message_numbers", *counts])
 
 
 @write_transaction()
@@ -95,6 +129,8 @@ def adopt_or_reject(
     objection: str | None,
     champion: LearnedReader | None,
     fits: Fits,
+    *,
+    despite_pause: bool = False,
 ) -> None:
     """Put a model in use instead of the `champion`, unless there is an objection.
 
@@ -106,23 +142,24 @@ def adopt_or_reject(
         except FileNotFoundError:
             objection = "its file was removed as it was written"
     with write_transaction():
-        if objection := objection or _late_objection(attempt, champion, fits):
+        if objection := objection or _late_objection(attempt, champion, fits, despite_pause):
             end_attempt(attempt, Outcome.REJECTED, objection)
             return
         attempt.outcome, attempt.version = Outcome.ADOPTED, model.version
-        attempt.save(update_fields=["outcome", "version", "old_score", "new_score"])
+        attempt.save(update_fields=["outcome", "why", "version", "old_score", "new_score"])
         AuditEntry.add("firstread", "model adopted", kind=attempt.kind, attempt=attempt.pk)
 
 
 def _late_objection(
-    attempt: LearnedReader, champion: LearnedReader | None, fits: Fits
+    attempt: LearnedReader, champion: LearnedReader | None, fits: Fits, despite_pause: bool
 ) -> str | None:
     """Return what happened during training that rules the model out, if anything."""
     attempt.refresh_from_db(fields=["retired"])
     if attempt.retired or not _all_stored(attempt.message_numbers):
         WANTED.set(attempt.kind, True)
         return "something that it learnt from was erased meanwhile"
-    if PAUSED.is_on(attempt.kind) or model_in_use(attempt.kind, fits) != champion:
+    is_paused = PAUSED.is_on(attempt.kind) and not despite_pause
+    if is_paused or model_in_use(attempt.kind, fits) != champion:
         return "the one that it was tested against was withdrawn meanwhile"
     return None
 
@@ -137,6 +174,7 @@ def _prune(latest: LearnedReader) -> None:
     """Retire all but the newest models, and clear what older attempts learnt from."""
     kept = list(usable_models().filter(kind=latest.kind).values_list("pk", flat=True)[:_KEPT])
     usable_models().filter(kind=latest.kind).exclude(pk__in=kept).update(retired=Retired.SUPERSEDED)
+    kept += _taught(latest.kind).values_list("pk", flat=True)[:1]
     others = LearnedReader.objects.filter(kind=latest.kind).exclude(pk__in=[latest.pk, *kept])
     others.exclude(file="").update(file="", ticket_numbers=[], message_numbers=[])
 

@@ -7,15 +7,16 @@ from django.views.decorators.http import require_POST, require_safe
 
 from firstread.server.accounts.permissions import LEADS, LEADS_AND_AUDITORS, current_person, open_to
 from firstread.server.desks.live import live
-from firstread.server.desks.models import WANTED, LearnedReader
-from firstread.server.desks.readers import model_in_use, usable_models
+from firstread.server.desks.models import LearnedReader
+from firstread.server.desks.readers import PAUSED, model_in_use
 from firstread.server.learning import tasks
 from firstread.server.learning.forms import LearningForm
-from firstread.server.learning.services import PAUSED
-from firstread.server.learning.tasks import ENOUGH_NEW, count_new, why_not_learning
+from firstread.server.learning.tasks import count_needed, count_new, is_due, why_not_learning
 from firstread.server.pages import errors_as_messages, paginate, validated
+from firstread.server.tickets.corrections import recent_corrections
 
 Kind = LearnedReader.Kind
+Outcome = LearnedReader.Outcome
 _PAGE_SIZE = 30
 
 
@@ -36,12 +37,14 @@ def _model_status(kind: Kind, row: LearnedReader | None) -> dict[str, object]:
     return {
         "kind": kind,
         "in_use": row,
-        "no_longer_fits": not row and usable_models().filter(kind=kind).exists(),
+        "is_outdated": row and not live.current.fits.is_current(row),
+        "corrections": recent_corrections().count() if kind == Kind.READER else 0,
+        "is_training": LearnedReader.objects.filter(kind=kind, outcome=Outcome.TRAINING).exists(),
         "why_not": why_not_learning(kind, live.current),
         "is_paused": PAUSED.is_on(kind),
-        "is_wanted": WANTED.is_on(kind),
+        "is_due": is_due(kind, live.current),
         "new": count_new(kind),
-        "enough": ENOUGH_NEW[kind],
+        "enough": count_needed(kind),
     }
 
 
@@ -57,6 +60,11 @@ def change(request: HttpRequest) -> HttpResponse:
         elif data["action"] == "resume":
             tasks.resume(data["kind"], by)
             messages.success(request, "Learning is resumed.")
+        elif data["action"] == "forget":
+            tasks.forget_corrections(by)
+            messages.success(
+                request, "Earlier corrections no longer change how new tickets are read."
+            )
         else:
             tasks.learn_now(data["kind"], by)
             messages.success(request, "Training starts shortly. Its result will be listed here.")

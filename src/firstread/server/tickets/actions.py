@@ -21,6 +21,7 @@ from firstread.message import Record
 from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
 from firstread.server.desks.served import Served
+from firstread.server.tickets.corrections import remember
 from firstread.server.tickets.events import append
 from firstread.server.tickets.models import StoredTicket, ThreadKey
 from firstread.server.tickets.repeats import count_for, recount
@@ -78,6 +79,8 @@ def confirm(
             raise InputError("This ticket has a new reply, so a person must read and confirm it.")
         _check_no_watched_suggestion(stored)
         append(stored, events.Confirmed(by, at or timezone.now(), How(how)))
+        if stored.confirmed_how == How.SINGLE:
+            remember(stored)
     return stored
 
 
@@ -113,6 +116,8 @@ def correct(
         is_released = before.is_held and not stored.ticket.is_held
         if is_released and not (is_lead or case.theme(spec) in spec.watched):
             raise LeadOnlyError
+        if stated and how == How.SINGLE:
+            remember(stored)
         if case.record.customer_id != before.case.record.customer_id:
             _open_thread_to_new_customer(stored)
         recount(dict.fromkeys([old_device, stored.device], stored.received), [number])

@@ -25,6 +25,7 @@ from firstread.server.desks.customers import directory_of
 from firstread.server.desks.live import live
 from firstread.server.desks.served import Served
 from firstread.server.tickets.batch_store import BatchStore
+from firstread.server.tickets.corrections import with_corrections
 from firstread.server.tickets.history import HistoryReader, past_row
 from firstread.server.tickets.models import MATCH_JSON, MESSAGE_JSON, StoredMessage, StoredTicket
 from firstread.server.tickets.sightings import recurring_in
@@ -45,8 +46,8 @@ _log = logging.getLogger(__name__)
 
 def pipeline_of(served: Served, reader: Reader | None = None) -> Pipeline:
     """Return the served desk's pipeline, with its own reader unless another is given."""
-    customers = directory_of(served)
-    return Pipeline.assemble(served.rulebook, customers, served.gate, reader or served.reader)
+    reader = with_corrections(served, reader or served.reader)
+    return Pipeline.assemble(served.rulebook, directory_of(served), served.gate, reader)
 
 
 def process_batch(lane: Lane) -> int:

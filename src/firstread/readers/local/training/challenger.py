@@ -1,5 +1,6 @@
 """Champion and challenger: whether a retrained reader replaces the one in use."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,8 +14,12 @@ from firstread.util.text import split_words
 
 _MIN_HELD = 30
 MIN_NEW_TICKETS = 50
+MIN_NEW_UNLABELLED = 50
 _MAX_HELD = 500
 _SHARE_HELD = 0.25
+# Self-training that works changes the doubtful readings, and leaves most of the sure ones.
+_MAX_COMPARED = 400
+_LEAST_AGREEMENT = 2 / 3
 _ANY_TIME = datetime.fromtimestamp(0, UTC)
 
 
@@ -28,6 +33,12 @@ class Confirmed:
 class Split:
     learnt: list[Confirmed]
     held: list[Confirmed]
+    is_enough: bool = True
+    """Whether there were enough new tickets to train on some. If not, they are all held."""
+
+    @property
+    def both(self) -> list[Confirmed]:
+        return [*self.learnt, *self.held]
 
 
 class TooFewError(Exception):
@@ -49,34 +60,46 @@ class Result:
     reader: LocalReader
     old: Score
     new: Score
+    margin: int = 0
+    """How many fewer tickets it may read correctly, in a test too small to tell that from luck."""
 
     @property
     def objection(self) -> str | None:
         """Why the challenger is rejected, or None if it is adopted."""
         if self.new.watched_missed > self.old.watched_missed:
             return "it missed more watched values"
-        if self.new.themes_right < self.old.themes_right:
+        if self.new.themes_right + self.margin < self.old.themes_right:
             return "it read fewer themes correctly"
-        if self.new.wholly_right < self.old.wholly_right:
+        if self.new.wholly_right + self.margin < self.old.wholly_right:
             return "it read fewer tickets wholly correctly"
         return None
 
 
 def split_confirmed(
-    spec: DeskSpec, own: Sequence[Example], confirmed: Sequence[Confirmed], seen: Collection[int]
+    spec: DeskSpec,
+    own: Sequence[Example],
+    confirmed: Sequence[Confirmed],
+    seen: Collection[int],
+    *,
+    allow_few: bool = False,
 ) -> Split:
     """Divide confirmed tickets into a training set and a test set, or raise TooFewError.
 
     `confirmed` is oldest first, and `seen` has the numbers that the champion was trained on. The
-    newest are held out: they are most like what comes next, and a later round will train on them.
+    newest of the others are held out, since they are most like what comes next.
     """
-    keys = {each.number: _duplicate_key(each.example) for each in confirmed}
-    known = {*map(_duplicate_key, own), *(keys[number] for number in seen if number in keys)}
+    keys = {each.number: duplicate_key(each.example.text) for each in confirmed}
+    known = {
+        *(duplicate_key(each.text) for each in own),
+        *(keys[number] for number in seen if number in keys),
+    }
     # The same words count once, with their latest labels, so no duplicate is on both sides.
     distinct = sorted({keys[each.number]: index for index, each in enumerate(confirmed)}.values())
     latest = [confirmed[index] for index in distinct]
     new = [each for each in latest if keys[each.number] not in known]
     if len(new) < MIN_NEW_TICKETS:
+        if allow_few:
+            return Split([each for each in latest if keys[each.number] in known], new, False)
         raise TooFewError(
             f"{len(new)} confirmed tickets are new to it, and it needs {MIN_NEW_TICKETS}"
         )
@@ -101,13 +124,36 @@ def run_challenge(
     """Train a challenger, and score it and the champion, `old`, on the test set."""
     new = train([*own, *(each.example for each in sides.learnt)])
     held = [each.example for each in sides.held]
-    return Result(new, score(spec, old, held), score(spec, new, held))
+    # One standard error of the difference, for readers that differ on a quarter of the tickets.
+    margin = 0 if sides.is_enough else math.ceil(math.sqrt(len(held)) / 2)
+    return Result(new, score(spec, old, held), score(spec, new, held), margin)
+
+
+def drift(spec: DeskSpec, old: Reader, new: Reader, texts: Sequence[str]) -> str | None:
+    """Return why a self-trained challenger is rejected, if it is, without needing any labels.
+
+    It must keep most of the champion's surer readings. That catches one theme swallowing others.
+    """
+    main, texts = spec.main_fact, texts[:_MAX_COMPARED]
+    read = [
+        (reading.confidence, Example(text, {main: reading.facts[main]}, ""))
+        for text, reading in zip(texts, old.read(_messages(texts)), strict=True)
+        if not isinstance(reading, Failure) and not reading.unreadable
+        if reading.facts[main] != spec.main.unknown
+    ]
+    surer = [example for _, example in sorted(read, key=lambda each: each[0])[len(read) // 2 :]]
+    kept = score(spec, new, surer)
+    if kept.watched - kept.watched_missed < _LEAST_AGREEMENT * kept.watched:
+        return "it missed watched values that the reader in use was sure of"
+    if kept.themes_right < _LEAST_AGREEMENT * len(surer):
+        return "it changed too many readings that the reader in use was sure of"
+    return None
 
 
 def score(spec: DeskSpec, reader: Reader, examples: Sequence[Example]) -> Score:
     """Score a reader. A watched value is missed if it is neither read nor suspected."""
     main = spec.main_fact
-    messages = [Message(each.origin, each.origin, _ANY_TIME, body=each.text) for each in examples]
+    messages = _messages([each.text for each in examples])
     themes = wholly = watched = caught = 0
     for example, reading in zip(examples, reader.read(messages), strict=True):
         theme = example.facts[main]
@@ -122,7 +168,11 @@ def score(spec: DeskSpec, reader: Reader, examples: Sequence[Example]) -> Score:
     return Score(themes, wholly, watched, watched - caught)
 
 
-def _duplicate_key(example: Example) -> str:
-    """Return the example's words without numbers, in which alone a form's tickets may differ."""
-    words = split_words(example.text.casefold())
-    return " ".join(word for word in words if not any(map(str.isdigit, word))) or example.text
+def duplicate_key(text: str) -> str:
+    """Return a text's words without numbers, in which alone a form's tickets may differ."""
+    words = split_words(text.casefold())
+    return " ".join(word for word in words if not any(map(str.isdigit, word))) or text
+
+
+def _messages(texts: Sequence[str]) -> list[Message]:
+    return [Message("", "", _ANY_TIME, body=text) for text in texts]

@@ -83,6 +83,7 @@ _BUILT_IN_FLAGS: dict[str, str] = {
     Flag.AMBIGUOUS_CUSTOMER: "more than one customer matches",
     Flag.AMBIGUOUS_DEVICE: "it could be any of several of this customer's devices",
     Flag.LLM_UNAVAILABLE: "the LLM did not answer, so the local reading stands",
+    Flag.LIKE_A_CORRECTED_TICKET: "it follows a correction to a ticket in much the same words",
 }
 
 
