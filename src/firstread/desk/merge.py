@@ -29,11 +29,12 @@ def find_clashes(base: str, mine: str, theirs: str) -> list[Clash]:
 def merge(base: str, mine: str, theirs: str, *, prefer_mine: bool) -> str:
     """Return a text with both sides' changes, and with one side's where they clash."""
     wanted = _Merger(prefer_mine).merged((), *map(document_of, (base, mine, theirs)))
+    other, preferred = (theirs, mine) if prefer_mine else (mine, theirs)
     try:
         # Lines are joined first only to keep both sides' comments.
-        return rewritten(_joined_lines(base, mine, theirs), wanted)
+        return rewritten(_joined_lines(base, preferred, other), wanted)
     except (YAMLError, EditError):
-        return rewritten(theirs, wanted)
+        return rewritten(preferred, wanted)
 
 
 @dataclass
@@ -106,13 +107,13 @@ def _interleaved(first: list[Any], second: list[Any]) -> list[Any]:
     return keys
 
 
-def _joined_lines(base: str, mine: str, theirs: str) -> str:
-    """Return their text, with those of my changed lines that are well clear of theirs."""
+def _joined_lines(base: str, preferred: str, other: str) -> str:
+    """Return the preferred text, with the other's changed lines that are clear of its own."""
     lines = base.splitlines()
-    changes = _changed_lines(lines, theirs)
+    changes = _changed_lines(lines, preferred)
     changes += [
         (start, end, new)
-        for start, end, new in _changed_lines(lines, mine)
+        for start, end, new in _changed_lines(lines, other)
         if all(end < first or last < start for first, last, _ in changes)
     ]
     for start, end, new in sorted(changes, reverse=True):

@@ -47,6 +47,10 @@ def update_case(document: Document, spec: DeskSpec, number: int) -> None:
     document["cases"][number]["expect"].update(results)
 
 
+def remove_case(document: Document, number: int) -> None:
+    del document["cases"][number]
+
+
 def _differences(spec: DeskSpec, case: Case) -> dict[str, object]:
     """Return what the rules give, wherever that is not what the case expects."""
     try:

@@ -94,16 +94,16 @@ class Workspace:
         )
         return said + [f"{v.title()} {pluralize(n, 'example')}." for v, n in counts.items() if n]
 
-    def edit(self, change: Change) -> list[str]:
+    def edit(self, *steps: Change) -> list[str]:
         """Change the desk file, and return what changed. Raises InputError if it adds a mistake."""
-        before, document = self.spec, editable(self.text)
+        before, text = self.spec, self.text
         try:
-            edits = change(document) or ()
+            for step in steps:
+                edits = step(document := editable(text)) or ()
+                text, _ = apply_edits(rewritten(text, document), edits)
+            after = spec_of(text)
         except ValidationError as error:
             raise InputError(_sentence(schema_mistakes(error.errors())[0].cause)) from None
-        text, _ = apply_edits(rewritten(self.text, document), edits)
-        try:
-            after = spec_of(text)
         except DeskError as error:
             raise InputError(_sentence(error.problems[0].cause)) from None
         known = {mistake.cause for mistake in find_bad_references(before)}

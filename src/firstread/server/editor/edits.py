@@ -21,9 +21,9 @@ Route = tuple[QueueChoice | None, PriorityRule | None]
 
 def entry(document: Document, kind: Kind, name: str) -> Document:
     """Return a thing's entry to change, after making it if it is blank or missing."""
-    if kind not in RULE_SECTIONS and kind != "themes":
-        document[kind] = document.get(kind) or {}
-    return section(names.entries(document, kind), name)
+    if kind in RULE_SECTIONS or kind == "themes":
+        return section(names.entries(document, kind), name)
+    return section(section(document, kind), name)
 
 
 def section(parent: Document, name: str) -> Document:
@@ -106,8 +106,6 @@ def grade_theme(document: Document, theme: str, priority: str | None) -> None:
 def rename_theme(document: Document, old: str, new: str, *, is_in_use: bool) -> None:
     """Rename a theme. If tickets or examples may have the old name, it stays as a merged one."""
     themes = names.entries(document, "themes")
-    # It may be taking back an earlier name.
-    themes.pop(names.key_for(themes, new), None)
     if not is_in_use:
         names.rename(document, "themes", old, new)
         return
@@ -150,14 +148,18 @@ def remove(document: Document, kind: Kind, name: str, heir: str | None = None) -
         return
     if heir:
         names.redirect(document, kind, name, heir)
-    found = names.entries(document, kind)
-    del found[names.key_for(found, name)]
+    delete_entry(document, kind, name)
     if kind == "themes":
         unwatch(document, name)
     if kind == "calendars":
         for reference in names.references(document, kind):
             if reference.has(name):
                 del reference.holder[reference.key]
+
+
+def delete_entry(document: Document, kind: Kind, name: str) -> None:
+    found = names.entries(document, kind)
+    del found[names.key_for(found, name)]
 
 
 def remove_line(document: Document, rule: str, line: int) -> None:

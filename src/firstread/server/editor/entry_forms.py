@@ -21,7 +21,7 @@ from firstread.errors import InputError
 from firstread.rules.rulebook import Rulebook
 from firstread.server.editor import edits
 from firstread.server.editor.conditions import Conditions
-from firstread.server.editor.drafts import Workspace
+from firstread.server.editor.drafts import Change, Workspace
 from firstread.server.editor.edits import put
 from firstread.server.editor.fields import (
     ListField,
@@ -85,6 +85,9 @@ class EntryForm(forms.Form):
 
     def apply(self, document: Document) -> Iterable[Edit] | None:
         raise NotImplementedError
+
+    def steps(self) -> list[Change]:
+        return [self.apply]
 
     def heirs(self) -> list[tuple[str, str]]:
         """Return what may take its place if it is removed, or nothing if nothing need."""
@@ -168,6 +171,13 @@ class ThemeForm(EntryForm):
         values = (value for value in self.spec.main.values if isinstance(value, str))
         # A theme may take back an earlier name of its own.
         return [v for v in values if not self.old or self.spec.current_theme(v) != self.old]
+
+    def steps(self) -> list[Change]:
+        name = self.cleaned_data["name"]
+        if name == self.old or name not in self.spec.main.values:
+            return [self.apply]
+        # The earlier name is freed first, so that the theme keeps its place and its comments.
+        return [lambda document: edits.delete_entry(document, "themes", name), self.apply]
 
     def apply(self, document: Document) -> None:
         data, name = self.cleaned_data, self.cleaned_data["name"]

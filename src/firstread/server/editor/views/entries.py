@@ -47,7 +47,7 @@ def edit(request: HttpRequest, desk: Workspace, kind: str) -> HttpResponse:
         try:
             if not form.is_new and _posted_seen(request) != seen:
                 raise InputError(f"{_CHANGED} Save again to replace that with what is below.")
-            tell_saved(request, desk.edit(form.apply))
+            tell_saved(request, desk.edit(*form.steps()))
             return redirect(form.page)
         except InputError as error:
             form.add_error(None, str(error))

@@ -17,7 +17,7 @@ from firstread.desk.source import Source
 from firstread.errors import InputError, Problem
 from firstread.server.desks import publishing
 from firstread.server.desks.publishing import ConflictError, Preview, Publication
-from firstread.server.editor.cases import failing_cases, update_case
+from firstread.server.editor.cases import failing_cases, remove_case, update_case
 from firstread.server.editor.drafts import Workspace, fingerprint
 from firstread.server.editor.forms import PERIODS, DraftForm, PeriodForm, YamlForm
 from firstread.server.editor.views.frame import editor_view, show, tell_saved
@@ -72,7 +72,7 @@ def _act(
     elif action == "update-case":
         tell_saved(request, desk.edit(lambda document: update_case(document, desk.spec, number)))
     else:
-        tell_saved(request, desk.edit(lambda document: document["cases"].__delitem__(number)))
+        tell_saved(request, desk.edit(lambda document: remove_case(document, number)))
     return redirect("desk-publish")
 
 
