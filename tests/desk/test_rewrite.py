@@ -84,9 +84,17 @@ def test_changing_what_the_other_side_removed_is_a_clash():
             "The queue rule base_table now sends a ticket to PAYMENTS_OPS, not BILLING,"
             " if the theme is billing_or_account.",
         ),
-        ("P3: 72", "P3: 48", "On the plan standard, a ticket that is P3 is now due in 48 h, not 72 h."),
+        (
+            "P3: 72",
+            "P3: 48",
+            "On the plan standard, a ticket that is P3 is now due in 48 h, not 72 h.",
+        ),
         (" swollen,", "", "The theme hardware_fault no longer has the phrase “swollen”."),
-        ("tolerance: 0.15", "tolerance: 0.2", "The setting review.tolerance is now 0.2. It was 0.15."),
+        (
+            "tolerance: 0.15",
+            "tolerance: 0.2",
+            "The setting review.tolerance is now 0.2. It was 0.15.",
+        ),
     ],
 )
 def test_one_change_is_one_sentence(old, new, said):

@@ -121,7 +121,9 @@ def test_erasure_reaches_a_drafts_examples(lead, serve, command, files_holding):
 def test_a_lead_goes_through_the_examples_that_look_mislabelled(lead, serve):
     lines = (data.DESKS / "inbox" / "examples.jsonl").read_text("utf-8").splitlines()
     themes = {"billing": "refund", "bug": "delivery"}
-    rows = [r | {"topic": themes[r["topic"]]} for r in map(json.loads, lines) if r["topic"] in themes]
+    rows = [
+        r | {"topic": themes[r["topic"]]} for r in map(json.loads, lines) if r["topic"] in themes
+    ]
     wrong = "Please refund the invoice, we were charged twice for our subscription."
     rows = [*rows[::3], {"body": wrong, "topic": "delivery"}]
     serve(files={"examples.jsonl": "".join(json.dumps(row) + "\n" for row in rows)})

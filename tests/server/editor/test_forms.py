@@ -104,7 +104,9 @@ def test_a_rule_is_built_from_tests_and_groups(lead, serve):
     ) in said
     page = lead.press("/desk/edit/queue_rules?name=abroad", "Remove this group")
     lead.save(page)
-    assert [clause.mentions for clause in lead.desk.spec.queue_rules[1].when] == [("zoll", "customs")]
+    assert [clause.mentions for clause in lead.desk.spec.queue_rules[1].when] == [
+        ("zoll", "customs")
+    ]
 
 
 def test_rules_and_lines_move_with_their_comments(lead, serve):

@@ -17,7 +17,9 @@ def test_a_failing_case_blocks_publishing_until_it_is_updated(lead, serve):
     assert publishing.latest().number == lead.desk.base
     lead.press("/desk/publish", "Expect the new result")
     assert lead.publish().source.text == SHOP.replace("24", "12")
-    assert "ann The editor A ticket that is normal is now due in 12 h" in lead.read("/desk/versions")
+    assert "ann The editor A ticket that is normal is now due in 12 h" in lead.read(
+        "/desk/versions"
+    )
     delete_published_drafts()
     assert not Draft.objects.exists()
 
