@@ -257,7 +257,7 @@ def test_the_try_page_does_not_wait(signed_in, get_ready):
 
 
 def test_nothing_is_kept_of_an_example_that_goes_during_the_training(submit, desk, monkeypatch):
-    train_on, examples = ServedTrainer.train_on, desk / "examples.jsonl"
+    train_on, examples = ServedTrainer.train_on, live.current.folder.path / "examples.jsonl"
 
     def erased_meanwhile(*arguments, **options):
         examples.write_text(examples.read_text().partition("\n")[2])
@@ -299,7 +299,7 @@ def test_a_learned_reader_reads_them_and_has_its_own_heads_from_its_next_trainin
 
 
 @pytest.mark.postgres_only
-def test_a_worker_without_the_folder_reads_with_what_another_has_trained(
+def test_one_worker_trains_for_other_languages_for_all_and_needs_no_folder(
     submit, desk, tmp_path, monkeypatch
 ):
     def work_on(machine):
@@ -309,16 +309,12 @@ def test_a_worker_without_the_folder_reads_with_what_another_has_trained(
             read_again()
             finish_preparing()
 
-    desk.rename(away := tmp_path / "away")
-    work_on("without")
+    desk.rename(tmp_path / "away")
+    work_on("first")
     early = submit(body=OFFLINE).ticket
-    work_on("without")
-    assert now(early).awaits_reader
-    away.rename(desk)
-    work_on("with")
+    work_on("first")
     assert now(early).priority
-    desk.rename(away)
-    work_on("without")
+    work_on("second")
     assert submit(body=SKIMMER).ticket.priority
 
 
