@@ -1,6 +1,5 @@
 """Machines that share a PostgreSQL database, and no folder."""
 
-import json
 import shutil
 import subprocess
 
@@ -56,7 +55,7 @@ def active(site):
     return site.query("SELECT source FROM firstread_publication WHERE state = 'active'")[0][0]
 
 
-def test_one_machine_edits_another_trains_and_a_third_erases(site, machine, tmp_path):
+def test_one_machine_edits_another_trains_and_a_third_routes(site, machine, tmp_path):
     (desk := tmp_path / "desk").mkdir()
     (desk / "desk.yaml").write_text(DESK)
     (desk / "examples.csv").write_text(EXAMPLES)
@@ -71,12 +70,11 @@ def test_one_machine_edits_another_trains_and_a_third_erases(site, machine, tmp_
     erased = site.run("person", "erase", "dee@example.invalid", "--yes", **machine("web"))
     assert "examples 1" in erased.stdout, erased.stderr
     site.wait_until(lambda: active(site) == "erasure")
-    worker.kill()
+    worker.terminate()
 
     ticket.write_text("My phone will not ring")
     assert site.run("import", ticket, **machine("third")).returncode == 0
-    last = json.loads(site.run("export", **machine("third")).stdout.splitlines()[-1])
-    assert last["reading"]["topic"] == "phone"
+    assert site.count("firstread_storedticket WHERE theme = 'phone'") == 1
     search = ["grep", "-rlia", "xylophon", tmp_path / "machines"]
     assert not subprocess.run(search, capture_output=True).stdout
 

@@ -48,13 +48,15 @@ def erase(
         from firstread.server.db import is_postgresql
         from firstread.server.db.scrub import POSTGRESQL_ERASURE_LIMITS
         from firstread.server.privacy import erasure
+        from firstread.server.privacy.desk import rows_in_desk
         from firstread.server.privacy.personal_data import find_personal_data
 
         held = find_personal_data(who)
         if not yes:
             found = (
                 f"Found: tickets {len(held.tickets):,}, messages {len(held.messages):,},"
-                f" customer rows {len(held.customer_rows):,}, findings {len(held.findings):,}."
+                f" customer rows {len(held.customer_rows):,}, findings {len(held.findings):,},"
+                f" rows of the desk's tables {len(rows_in_desk(held)):,}."
             )
             if not sys.stdin.isatty():
                 raise InputError(f"{found} Erasure cannot be undone; pass --yes to go ahead")
