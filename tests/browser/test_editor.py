@@ -63,7 +63,7 @@ def test_what_was_typed_outlasts_a_reload_and_an_expired_session(lead, faults):
     lead.context.clear_cookies(name="firstread_session")
     lead.fill("#draft", f"# second\n{text}")
     lead.keyboard.press("Control+Enter")
-    lead.wait_for_url("**/sign-in*")
+    lead.wait_for_url("**/sign-in?next=/replay")
     lead.context.add_cookies(cookies)
     lead.goto("/replay")
     expect(lead.locator("#saved")).to_have_text("Saved to your draft.")

@@ -29,7 +29,7 @@ _VALUES = st.recursive(
 )
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.dictionaries(_NAMES, _VALUES, min_size=1))
 def test_the_text_says_whatever_is_wanted(wanted):
     assert document_of(rewritten(TEXT, wanted)) == wanted

@@ -103,9 +103,14 @@ def watch_words(watch: Watch) -> str:
 
 
 def expectation_words(expected: Mapping[str, object]) -> str:
-    """Return "queue BILLING and hours 8" for some of what a case expects."""
-    labels = {key: key.removeprefix("sla_").replace("_", " ") for key in expected}
-    return listing([f"{labels[key]} {_shown(value)}" for key, value in expected.items()])
+    """Return some of what a case expects, as "queue BILLING and a clock of 8 h"."""
+
+    def words(key: str, value: object) -> str:
+        if key == "sla_hours":
+            return f"a clock of {value} h" if value else "no clock"
+        return f"{key.replace('_', ' ')} {_shown(value)}"
+
+    return listing([words(key, value) for key, value in expected.items()])
 
 
 class _Change:

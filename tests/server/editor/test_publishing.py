@@ -13,7 +13,7 @@ def test_a_failing_case_blocks_publishing_until_it_is_updated(lead, serve):
     serve()
     lead.save("/desk/edit/plans?name=everyone", hours1="12")
     said = words_of(lead.press("/desk/publish", "Publish"))
-    assert "it expects hours 24. Your draft gives hours 12." in said
+    assert "it expects a clock of 24 h. Your draft gives a clock of 12 h." in said
     assert publishing.latest().number == lead.desk.base
     lead.press("/desk/publish", "Expect the new result")
     assert lead.publish().source.text == SHOP.replace("24", "12")

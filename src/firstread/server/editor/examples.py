@@ -25,7 +25,8 @@ class Listed:
 
     @property
     def text(self) -> str:
-        text = mask(join_text(self.row.subject, self.row.body))
+        lines = mask(join_text(self.row.subject, self.row.body)).splitlines()
+        text = "\n".join(line for line in lines if line.strip())
         return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"
 
     @property

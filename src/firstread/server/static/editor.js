@@ -1,4 +1,4 @@
-// Finding a row in a long list, ticking them all, and going to a test that was just added.
+// Finding a row in a long list, and ticking them all.
 document.addEventListener("input", ({ target }) => {
   const { filter, ticks } = target.dataset;
   if (ticks) for (const tick of document.getElementsByName(ticks)) tick.checked = target.checked;
@@ -13,5 +13,15 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.dataset.filter) event.preventDefault();
 });
+
+// Publishing and uploading take a moment, and a second press would be refused as out of date.
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  if (event.defaultPrevented || form.method !== "post" || submitter?.formMethod === "dialog") return;
+  if (form.classList.contains("sent")) event.preventDefault();
+  form.classList.add("sent");
+  setTimeout(() => form.classList.remove("sent"), 10_000);
+});
+addEventListener("pageshow", () => document.querySelector("form.sent")?.classList.remove("sent"));
 
 document.querySelector("[data-focus] :is(select, textarea, input)")?.focus();

@@ -1,19 +1,16 @@
 """Adding, changing, moving and removing one part of the desk."""
 
-from collections.abc import Iterable
-
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from firstread.desk import names
 from firstread.desk.editor import Edit
 from firstread.desk.names import Document
 from firstread.errors import InputError
 from firstread.server.editor import entry_forms, rule_forms
 from firstread.server.editor.drafts import Workspace, fingerprint
-from firstread.server.editor.entry_forms import EntryForm, NoSuchEntryError
+from firstread.server.editor.entry_forms import EntryForm
 from firstread.server.editor.forms import EntryQuery, MoveForm, RemovalForm, SeenForm
 from firstread.server.editor.views.frame import editor_view, show, tell_saved
 from firstread.server.pages import errors_as_messages, validated
@@ -69,22 +66,17 @@ def remove(request: HttpRequest, desk: Workspace, kind: str) -> HttpResponse:
 
 @editor_view("POST")
 def move(request: HttpRequest, desk: Workspace) -> HttpResponse:
-    """Move a rule, or a line of its table, one place up or down."""
+    """Move a rule one place up or down."""
     with errors_as_messages(request):
         data = validated(MoveForm(request.GET.dict() | request.POST.dict()))
-        section, name, line = data["section"], data["name"], data["line"]
-        if data["seen"] != fingerprint(desk.text):
+        section = data["section"]
+        ids = [rule.id for rule in getattr(desk.spec, section)]
+        if data["seen"] != fingerprint(desk.text) or data["name"] not in ids:
             raise InputError(f"{_CHANGED} Nothing was moved.")
+        at = ids.index(data["name"])
 
-        def change(document: Document) -> Iterable[Edit]:
-            rules = {str(key): rule for key, rule in names.entries(document, section).items()}
-            if name not in rules or (line or -1) >= len(rules[name].get("table", ())):
-                raise NoSuchEntryError
-            if line is None:
-                at = list(rules).index(name)
-                return rule_forms.moved((section,), document[section], at, at + data["step"])
-            rows = rules[name].get("table", [])
-            return rule_forms.moved((section, name, "table"), rows, line, line + data["step"])
+        def change(document: Document) -> list[Edit]:
+            return rule_forms.moved((section,), document[section], at, at + data["step"])
 
         tell_saved(request, desk.edit(change))
         return redirect(reverse("desk-rules", fragment=section))
