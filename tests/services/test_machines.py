@@ -60,11 +60,17 @@ def test_one_machine_edits_another_trains_and_a_third_routes(site, machine, tmp_
     (desk / "desk.yaml").write_text(DESK)
     (desk / "examples.csv").write_text(EXAMPLES)
     (ticket := tmp_path / "ticket.txt").write_text("The printer is jammed again")
-    assert site.run("import", ticket, "--desk", desk, **machine("first")).returncode == 0
+    on_sqlite = machine("first") | {"FIRSTREAD_DATABASE_URL": ""}
+    assert (
+        site.run("import", ticket, "--desk", desk, "--reader", "keywords", **on_sqlite).returncode
+        == 0
+    )
+    assert site.run("move-to-postgres", **machine("first")).returncode == 0
     old_copy = desk.rename(tmp_path / "old")
     shutil.rmtree(tmp_path / "machines" / "first")
 
     worker = site.start("worker", **machine("worker"))
+    site.wait_for_workers(1)
     assert site.start(code=ADD_A_THEME, **machine("web")).wait(120) == 0, site.log
     site.wait_until(lambda: active(site) == "editor")
     erased = site.run("person", "erase", "dee@example.invalid", "--yes", **machine("web"))

@@ -189,8 +189,8 @@ def moved_examples(desk: Path, change: Change) -> Files:
 def _require_sound(desk: DeskFolder, files: Files) -> None:
     with scratch_copy(desk, files) as copy:
         faults = find_faults(Draft(desk), Draft(read_desk(copy)), files)
-    for fault in (*faults.fatal, *faults.dead_rules, *faults.failing_cases):
-        raise InputError(f"the desk would fail its check: {fault.cause}")
+    if problems := faults.fatal or faults.dead_rules or faults.failing_cases:
+        raise InputError(f"the desk would fail its check: {problems[0].cause}")
 
 
 def digest(text: str) -> str:

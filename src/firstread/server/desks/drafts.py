@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
@@ -93,7 +94,9 @@ def desk_lock(*, wait: bool = True) -> AbstractContextManager[bool]:
 
 
 def past_tickets(since: datetime | None, most: int) -> Iterator[RecordedTicket]:
-    answers = signals.past_tickets_wanted.send(None, since=since, most=most)
+    answers: list[tuple[object, Any]] = signals.past_tickets_wanted.send(
+        None, since=since, most=most
+    )
     return chain.from_iterable(tickets for _, tickets in answers)
 
 

@@ -9,6 +9,7 @@ import logging
 import secrets
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 
@@ -285,7 +286,7 @@ def _last_found(origin: str, seen: Manifest) -> Manifest:
 
 
 def _remember(origin: str, files: Manifest) -> None:
-    key = {"machine": _machine(), "origin": origin}
+    key: dict[str, Any] = {"machine": _machine(), "origin": origin}
     if FolderState.objects.filter(**key).values_list("files", flat=True).first() != files:
         with write_transaction():
             FolderState.objects.update_or_create(defaults={"files": files}, **key)

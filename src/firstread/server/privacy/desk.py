@@ -115,7 +115,9 @@ def _prune(purge: Purge, by: str, source: str) -> Pruned:
         for copy in distinct:
             if is_unlabelled(copy.name):
                 purge.add_unlabelled(copy.read())
-        pruned = Pruned(sum(count or 0 for _, count in signals.purging.send(None, purge=purge)))
+        pruned = Pruned(
+            sum(int(count or 0) for _, count in signals.purging.send(None, purge=purge))
+        )
         cuts = {copy.digest: cut for copy in distinct if (cut := _cut(purge, copy))}
         has_rows = any(cut.places for cut in cuts.values())
         if has_rows:
