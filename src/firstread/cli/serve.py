@@ -24,12 +24,15 @@ def serve(
     with opened_store(desk, reader, as_service=True):
         from firstread.server import web
         from firstread.server.desks.live import live
+        from firstread.server.setup.services import open_setup
 
         folder = live.current.folder
         if not desk and folder.is_built_in and folder.spec.name == "payments":
             options.suggest_local_desk()
-        place = "which is built in" if folder.is_built_in else f"from {folder.path}"
+        place = "which is built in" if folder.is_built_in else f"from {folder.home}"
         print_stderr(f"Serving the {folder.spec.name} desk, {place}.")
+        if open_setup():
+            print_stderr("That is until a lead signs in, and sets up a desk in the browser.")
         if customers:
             with TerminalProgress() as progress:
                 load_customer_list(customers, tables, progress)

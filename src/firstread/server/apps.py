@@ -13,6 +13,7 @@ class ServerConfig(AppConfig):
         from firstread.server.editor.examples import purge_drafts
         from firstread.server.incidents.services import absorb_changed
         from firstread.server.review.ledger import stored_tickets
+        from firstread.server.setup.privacy import purge_tickets
         from firstread.server.sync.outbox import enqueue
         from firstread.server.tickets import signals
 
@@ -20,6 +21,7 @@ class ServerConfig(AppConfig):
             lambda since, most, **_: stored_tickets(since, most), weak=False
         )
         desk_signals.purging.connect(purge_drafts)
+        desk_signals.purging.connect(purge_tickets)
         signals.tickets_changed.connect(absorb_changed)
         signals.tickets_opened.connect(confirm_where_earned)
         signals.routing_confirmed.connect(lambda ticket, **_: enqueue(ticket), weak=False)

@@ -31,6 +31,9 @@ CSRF_COOKIE_HTTPONLY = True
 SECURE_HSTS_SECONDS = 180 * 24 * 60 * 60 if SESSION_COOKIE_SECURE else 0
 # A form may hold a ticket of a million characters, and each takes up to 12 bytes there.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
+# A form may have a row for each of 500 themes. An uploaded file is open until its request ends.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+DATA_UPLOAD_MAX_NUMBER_FILES = 200
 _VALIDATORS = "django.contrib.auth.password_validation"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_VALIDATORS}.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
@@ -64,6 +67,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "firstread.server.db.outages.ExplainOutages",
+    "firstread.server.setup.gate.SetupGate",
 ]
 ROOT_URLCONF = "firstread.server.urls"
 TEMPLATES = [
@@ -76,6 +80,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "firstread.server.board.navigation.frame",
+                "firstread.server.setup.gate.frame",
             ]
         },
     }

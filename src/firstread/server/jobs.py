@@ -11,6 +11,7 @@ from firstread.server.judge.tasks import judge_when_due
 from firstread.server.learning.tasks import learn_when_due
 from firstread.server.privacy.retention import delete_expired
 from firstread.server.review.tasks import review_when_due
+from firstread.server.setup.tasks import continue_setup
 from firstread.server.sync.alerts import alert_when_due
 from firstread.server.sync.deliveries import deliver_due
 from firstread.server.sync.fetcher import fetch_due
@@ -39,6 +40,7 @@ JOBS = [
     # Shared, so that it also comes to a worker whose machine can prepare the reader.
     Job("reading again", 2, read_again, is_shared=True),
     Job("desk", 1, live.refresh),
+    Job("setup", 1, continue_setup),
     Job("learning", 10, learn_when_due),
     Job("automation", 30, recheck_automation),
     Job("retention", 6 * 60 * 60, delete_expired),

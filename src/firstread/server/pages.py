@@ -35,6 +35,15 @@ def errors_of(form: forms.BaseForm) -> list[str]:
     return list(dict.fromkeys(str(error) for errors in form.errors.values() for error in errors))
 
 
+def labelled_errors(form: forms.BaseForm) -> list[str]:
+    """Return a form's error messages, each after the label of its field if it has one."""
+    return [
+        f"{form[name].label}: {error}" if name in form.fields else str(error)
+        for name, errors in form.errors.items()
+        for error in errors
+    ]
+
+
 def validated(form: forms.BaseForm) -> dict[str, Any]:
     """Return a form's cleaned data, or raise InputError with its first error."""
     if not form.is_valid():

@@ -10,7 +10,10 @@ from typing import Any
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.utils import timezone
+from waitress.channel import HTTPChannel
 from waitress.server import create_server
+from waitress.task import ErrorTask
+from waitress.utilities import RequestEntityTooLarge
 
 from firstread import limits
 from firstread.errors import InputError
@@ -27,6 +30,22 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _THREADS = 16
 _CONNECTIONS = 500
 _log = logging.getLogger(__name__)
+
+
+class _Refusal(ErrorTask):
+    """Says of a request that is too large what a person who uploaded it can do."""
+
+    def execute(self) -> None:
+        if isinstance(error := self.request.error, RequestEntityTooLarge):
+            error.body = (
+                f"That is too large: a request may have {limits.MESSAGE_BYTES // 2**20} MB."
+                " Nothing of it was kept. Go back, and send less at a time."
+            )
+        super().execute()
+
+
+class _Channel(HTTPChannel):
+    error_task_class = _Refusal
 
 
 def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
@@ -54,6 +73,9 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
         raise InputError(f"cannot listen on {host}:{port}: {error.strerror}; try --port") from None
     except ValueError:
         raise InputError(f"cannot listen on {host}: it is no address of this machine") from None
+    # With several addresses for one name, waitress has a server for each.
+    for each in getattr(server, "map", {0: server}).values():
+        each.channel_class = _Channel
     shown = f"[{host}]" if ":" in host else host
     own_url = f"http://{shown}:{getattr(server, 'effective_port', port)}"
     _log.info("Listening on %s", own_url)

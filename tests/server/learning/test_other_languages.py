@@ -130,7 +130,7 @@ def test_a_ticket_is_refused_at_once_and_later_routed_as_if_the_reader_had_been_
     assert (now(early).theme, early.state) == ("connectivity", "open") and early.priority
     assert (early.ticket.decision, early.due_at) == (late.ticket.decision, late.due_at)
     entry = timeline(early)[0]
-    assert entry.title == "read again, now that the reader is ready for its language"
+    assert entry.title == "read again, now that the reader is ready for it"
     assert ("queue", "NEEDS_HUMAN_TRIAGE", early.queue) in [
         (each.what, each.before, each.after) for each in entry.changes
     ]

@@ -56,6 +56,24 @@ class ImapMailbox:
         problem = str(failures[0]) if failures else None
         return Page(page.mails, place.model_dump_json(), has_more or bool(failures), problem)
 
+    def check(self) -> None:
+        """Sign in and open each folder, for a person who waits: once, and recording no failure."""
+        with closing(Session(self._login)) as session:
+            for name in self._settings.folders:
+                session.examine(name)
+
+    def cursor_before_newest(self, count: int, since: datetime) -> tuple[str, int]:
+        """Return a cursor that leads to each folder's newest mail, and about how much that is."""
+        place, total = Cursor.resume(None, self._settings, self._now()), 0
+        with closing(Session(self._login)) as session:
+            for name in self._settings.folders:
+                folder = session.examine(name)
+                newest = list(session.uids_after(0, since, folder))[-count:]
+                first = newest[0] if newest else 1
+                place.folders[name] = Bookmark(since=since, validity=folder.validity, uid=first - 1)
+                total += len(newest)
+        return place.model_dump_json(), total
+
     def _run_all(self, steps: list[Callable[[], None]]) -> list[CallError | NotCalledError]:
         """Run each step under the budget, and return the failures."""
         failures: list[CallError | NotCalledError] = []

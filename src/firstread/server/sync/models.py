@@ -21,6 +21,17 @@ class Source(models.Model):
     problem = models.TextField(default="")
 
 
+class StoredMailbox(models.Model):
+    """A mailbox that a lead connected in the browser. It is here so that every machine has it."""
+
+    name = models.TextField(primary_key=True)
+    # Those of an `imap` entry in connectors.yaml, without the password.
+    settings = models.JSONField()
+    sealed_password = models.TextField()
+    # Not until there is a desk to route its mail.
+    is_polled = models.BooleanField()
+
+
 class TakenMail(models.Model):
     """The key of a fetched mail. It outlives the message, so that erased mail is not refetched."""
 

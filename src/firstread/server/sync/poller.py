@@ -85,10 +85,10 @@ def _new_mail(intake: Intake, connector: str, mails: Sequence[FetchedMail]) -> d
         for mail in mails
     }
     taken = set(TakenMail.objects.filter(key__in=keyed).values_list("key", flat=True))
-    return {key: _read(intake, connector, mail) for key, mail in keyed.items() if key not in taken}
+    return {k: read_fetched(intake, connector, mail) for k, mail in keyed.items() if k not in taken}
 
 
-def _read(intake: Intake, connector: str, mail: FetchedMail) -> Item:
+def read_fetched(intake: Intake, connector: str, mail: FetchedMail) -> Item:
     name = f"{connector}:{mail.name}"
     if mail.data is None:
         return Failure(name, name, mask(mail.problem or "it could not be fetched"))

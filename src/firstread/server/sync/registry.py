@@ -6,6 +6,8 @@ import threading
 from firstread.connectors.config import Configured, load_connectors
 from firstread.connectors.settings import HelpdeskSettings, MailboxSettings
 from firstread.errors import FirstreadError, InputError
+from firstread.server.sync.mailboxes import configured_of
+from firstread.server.sync.models import StoredMailbox
 from firstread.settings import home
 
 FILE = "connectors.yaml"
@@ -14,16 +16,23 @@ _log = logging.getLogger(__name__)
 
 
 class Registry:
-    """The connectors, reloaded when their file changes. A broken edit leaves the last good ones."""
+    """The connectors of the file and of the store. A broken edit leaves the last good ones."""
 
     def __init__(self) -> None:
         self.problem: str | None = None
         self._lock = threading.Lock()
         self._stamp: object = None
         self._configured: dict[str, Configured] = {}
+        self._seals: list[str] = []
+        self._stored: dict[str, Configured] = {}
 
     def all(self) -> dict[str, Configured]:
+        rows = list(StoredMailbox.objects.filter(is_polled=True).order_by("name"))
         with self._lock:
+            # A mailbox is sealed anew whenever it is saved.
+            if (seals := [row.sealed_password for row in rows]) != self._seals:
+                self._stored = {row.name: each for row in rows if (each := configured_of(row))}
+                self._seals = seals
             if (stamp := _files_stamp()) != self._stamp:
                 try:
                     self._configured, self.problem = load(), None
@@ -31,7 +40,7 @@ class Registry:
                     self.problem = str(error)
                     _log.error("The connectors could not be loaded.\n%s", error)
                 self._stamp = stamp
-            return self._configured
+            return self._stored | self._configured
 
     def named(self, name: str) -> Configured:
         return named(self.all(), name)

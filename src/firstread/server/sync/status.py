@@ -9,6 +9,7 @@ from django.utils import timezone
 from firstread.connectors.settings import HelpdeskSettings
 from firstread.server.desks.live import live
 from firstread.server.sync.deliveries import stuck
+from firstread.server.sync.mailboxes import without_password
 from firstread.server.sync.mapping import agrees
 from firstread.server.sync.models import Alert, Channel, Delivery, Disagreement, Link, Source
 from firstread.server.sync.registry import ALERTS, FILE, kind_of, registry
@@ -16,6 +17,8 @@ from firstread.server.sync.retries import FAILURES_TO_SHOW
 from firstread.server.sync.sources import alarms
 from firstread.util.statistics import Rate
 from firstread.util.text import pluralize
+
+_NO_PASSWORD = "the store has a new secret key, so a lead must enter its password again"
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +83,8 @@ def connector_statuses() -> list[ConnectorStatus]:
         )
         if isinstance(configured.settings, HelpdeskSettings):
             _add_helpdesk(found[name], configured.settings)
+    for name in without_password():
+        found.setdefault(name, ConnectorStatus(name, "imap", True, False, problems=[_NO_PASSWORD]))
     found[ALERTS] = ConnectorStatus(ALERTS, "apprise")
     if waiting := Alert.objects.filter(is_waiting=True).count():
         found[ALERTS].counts["waiting"] = waiting
@@ -118,6 +123,7 @@ def _add_helpdesk(status: ConnectorStatus, settings: HelpdeskSettings) -> None:
 def notices() -> list[str]:
     """Return the problems that are shown on every page."""
     found = [alarm.sentence for alarm in alarms(timezone.now())]
+    found += [f"{name} is not read: {_NO_PASSWORD}" for name in without_password()]
     if registry.problem:
         found.append(f"{FILE} is broken, so changes to it are not in use")
     if count := stuck().count():

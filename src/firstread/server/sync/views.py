@@ -1,10 +1,15 @@
 """The connectors page: each connector's status, dry runs, stuck deliveries and disagreements."""
 
+from collections.abc import Callable, Mapping
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST, require_safe
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect
 
+from firstread.connectors import imap
 from firstread.errors import InputError
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.accounts.permissions import (
@@ -16,15 +21,16 @@ from firstread.server.accounts.permissions import (
     open_to,
 )
 from firstread.server.db.locks import write_transaction
-from firstread.server.pages import errors_as_messages, validated
-from firstread.server.sync import channels
+from firstread.server.pages import errors_as_messages, labelled_errors, validated
+from firstread.server.sync import channels, mailboxes
 from firstread.server.sync.deliveries import give_up, send_again, stuck
 from firstread.server.sync.dry_run import dry_run
-from firstread.server.sync.forms import ChannelForm, ResolveForm
-from firstread.server.sync.models import Disagreement
+from firstread.server.sync.forms import ChannelForm, MailboxForm, ResolveForm
+from firstread.server.sync.models import Disagreement, StoredMailbox
 from firstread.server.sync.registry import registry
 from firstread.server.sync.retries import describe_failure
 from firstread.server.sync.status import connector_statuses, open_disagreements
+from firstread.util.text import storable
 
 _LISTED = 50
 # Each costs a call to the helpdesk, while someone waits.
@@ -36,6 +42,7 @@ _TICKETS_IN_A_DRY_RUN = 5
 def page(request: HttpRequest) -> HttpResponse:
     context = {
         "connectors": connector_statuses(),
+        "stored_mailboxes": set(StoredMailbox.objects.values_list("name", flat=True)),
         "file_problem": registry.problem,
         "stuck": stuck().order_by("pk")[:_LISTED],
         "stuck_count": stuck().count(),
@@ -43,6 +50,52 @@ def page(request: HttpRequest) -> HttpResponse:
         "disagreement_count": open_disagreements().count(),
     }
     return render(request, "sync/page.html", context)
+
+
+@open_to(LEADS)
+@require_http_methods(["GET", "HEAD", "POST"])
+def mailbox_page(request: HttpRequest) -> HttpResponse:
+    def save(settings: imap.Settings) -> str:
+        name = mailboxes.save(settings, current_person(request).name, registry.all())
+        messages.success(request, f"{name} is connected. Its new mail will be on the board.")
+        return reverse("connectors")
+
+    return connect_mailbox(request, "sync/mailbox.html", {}, save)
+
+
+def connect_mailbox(
+    request: HttpRequest,
+    template: str,
+    context: Mapping[str, object],
+    save: Callable[[imap.Settings], str],
+) -> HttpResponse:
+    """Show the mailbox form, and try what is posted. If that works, go where `save` says."""
+    known = StoredMailbox.objects.filter(name=storable(request.GET.get("name", ""))).first()
+    initial = known.settings | {"folder": known.settings["folders"][0]} if known else None
+    form = MailboxForm(request.POST if request.method == "POST" else None, initial=initial)
+    # With htmx the form stays as it was typed, so the password is never sent back.
+    is_htmx = "HX-Request" in request.headers
+    if form.is_valid():
+        try:
+            mailboxes.check(form.settings)
+            onward = save(form.settings)
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            return HttpResponseClientRedirect(onward) if is_htmx else redirect(onward)
+    problems = labelled_errors(form)
+    status = 400 if problems and not is_htmx else 200
+    return render(request, template, {**context, "form": form, "problems": problems}, status=status)
+
+
+@open_to(LEADS)
+@require_POST
+def disconnect(request: HttpRequest) -> HttpResponse:
+    with errors_as_messages(request):
+        name = storable(request.POST.get("name", ""))
+        mailboxes.disconnect(name, current_person(request).name)
+        messages.success(request, f"{name} is disconnected, and its password is deleted.")
+    return redirect("connectors")
 
 
 @open_to(LEADS_AND_AUDITORS)

@@ -1,7 +1,7 @@
-"""Reading again the messages that came before the reader was ready for their language."""
+"""Reading again the messages that came too early: before their language's reader, or the desk."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from django.db import OperationalError
@@ -42,7 +42,7 @@ def read_again() -> None:
         # A person, a reply or another worker may come first.
         unchanged = waiting.filter(pk=number, revision=seen.revision)
         try:
-            if (cases := _read(pipeline, seen)) is None:
+            if (cases := _read(pipeline, seen, seen.ticket.awaiting_reader)) is None:
                 continue
             with write_transaction():
                 if (stored := unchanged.first()) and live.is_active(served):
@@ -57,6 +57,29 @@ def read_again() -> None:
                 unchanged.update(awaits_reader=False)
 
 
+def unhandled_before(version: str) -> list[int]:
+    """Return the open tickets that another version of the desk decided, and nobody has handled."""
+    others = StoredTicket.objects.filter(state=StoredTicket.State.OPEN).exclude(
+        desk_version=version
+    )
+    return [
+        each.pk for each in others.order_by("pk").iterator() if not each.ticket.has_been_handled
+    ]
+
+
+def read_afresh(number: int) -> None:
+    """Have the active desk read and decide a whole ticket, unless it has been handled."""
+    served = live.follow()
+    pipeline = replace(pipeline_of(served), gate=lambda message, is_known: None)
+    while seen := StoredTicket.objects.filter(pk=number).first():
+        if seen.ticket.has_been_handled or not (cases := _read(pipeline, seen, (0,))):
+            return
+        with write_transaction():
+            if stored := StoredTicket.objects.filter(pk=number, revision=seen.revision).first():
+                _decide(served, stored, cases)
+                return
+
+
 def _is_ready(served: Served) -> bool:
     if served.reader.name not in ("local", "cascade"):
         return False
@@ -66,10 +89,11 @@ def _is_ready(served: Served) -> bool:
     return not local.multilingual or bool(local.multilingual.ready())
 
 
-def _read(pipeline: Pipeline, stored: StoredTicket) -> dict[int, Case] | None:
+def _read(
+    pipeline: Pipeline, stored: StoredTicket, awaiting: Sequence[int]
+) -> dict[int, Case] | None:
     """Return each message that has to be read again by its place, or None if it is too early."""
     thread = [row.message_id for row in stored.events.order_by("pk") if adds_to_thread(row)]
-    awaiting = stored.ticket.awaiting_reader
     rows, cases = stored.messages.in_bulk(), {}
     for place, number in enumerate(thread):
         if number in rows and (place in awaiting or 0 in awaiting):

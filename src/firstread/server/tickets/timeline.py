@@ -17,7 +17,7 @@ _TITLES = {
     "replied": "the customer replied",
     "colleague wrote": "a colleague wrote in the thread",
     "split": "a reply about a new matter opened its own ticket",
-    "read again": "read again, now that the reader is ready for its language",
+    "read again": "read again, now that the reader is ready for it",
     "rerouted": "routed again after a reply",
     "forced": "queue forced",
     "responded": "first response recorded",

@@ -1,0 +1,1 @@
+"""The pages of setting up a desk, a step to a module."""
