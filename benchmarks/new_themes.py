@@ -3,7 +3,9 @@
 python benchmarks/new_themes.py FOLDER [--seeds 0 1 2 3 4] [--words]
 
 FOLDER holds Banking77 (Casanueva et al. 2020). A desk is started on three quarters of the intents
-in train.csv, routes test.csv as one month, and is reviewed. No outcome or label reaches the review.
+in train.csv, routes test.csv as one month, and is reviewed. No outcome or label reaches the review,
+so every new theme waits, and is accepted as proposed. A dry run, in which people have sent each
+refused ticket to a queue that suits its intent, shows which themes the review would make alone.
 """
 
 import argparse
@@ -13,6 +15,7 @@ import random
 import re
 import shutil
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import mean
@@ -21,16 +24,20 @@ from common import fresh_home, out_of, print_table
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from firstread import load_desk
+from firstread.review.apply import approve
+from firstread.review.changes import Change
 from firstread.review.ledger import read_ledger
 from firstread.review.monthly import run_review
 from firstread.starter import start_desk
 from firstread.util.statistics import Rate
 
 MONTH = "2026-09"
+NOW = datetime(2026, 10, 1, tzinfo=UTC)
 PURITY, SHARE_HELD = 0.8, 0.5
 LATER_TICKETS = 40
 
 Row = dict[str, str]
+Themes = dict[str, list[str]]
 
 
 def recovered(themes: dict[str, list[str]], pile: dict[str, str]) -> dict[str, str]:
@@ -53,8 +60,8 @@ def start(scratch: Path, rows: list[Row], words: bool) -> Path:
     return folder
 
 
-def review(folder: Path, month: list[Row]) -> tuple[dict[str, list[str]], dict[str, str]]:
-    """Each new theme's tickets, and the intent of each refused ticket."""
+def review(folder: Path, month: list[Row]) -> tuple[Themes, Themes, dict[str, str]]:
+    """The tickets of each proposed theme, of each that needs no lead, and each refusal's intent."""
     desk, ledger = load_desk(folder), folder.parent / "ledger.jsonl"
     routings = desk.route_many(
         {"id": str(n), "body": row["text"], "received": f"{MONTH}-{n % 30 + 1:02}T12:00:00Z"}
@@ -62,19 +69,35 @@ def review(folder: Path, month: list[Row]) -> tuple[dict[str, list[str]], dict[s
     )
     ledger.write_text("\n".join(json.dumps(each.to_dict()) for each in routings), "utf-8")
     periods, problems = read_ledger(ledger, desk.spec, MONTH)
-    report = run_review(folder, periods, now=datetime(2026, 10, 1, tzinfo=UTC), problems=problems)
-    refused = [each.id for each in routings if each.queue == desk.spec.refusal]
-    made = {c.theme: c.evidence["tickets"] for c in report.changes if c.kind == "create"}
-    return made, {ticket: month[int(ticket)]["label"] for ticket in refused}
+    pile = {r.id: month[int(r.id)]["label"] for r in routings if r.queue == desk.spec.refusal}
+    queues = list(desk.spec.queues)
+    # A withheld intent has no queue, so people keep to one of the others for it.
+    homes = {i: i if i in queues else random.Random(i).choice(queues) for i in pile.values()}
+    routed = [replace(t, sent_to=homes.get(pile.get(t.id, ""))) for t in periods[0].tickets]
+    with_people = [replace(periods[0], tickets=routed), *periods[1:]]
+    alone = run_review(folder, with_people, now=NOW, dry_run=True).changes
+    report = run_review(folder, periods, now=NOW, problems=problems)
+    waiting = [c for c in report.proposals if c.status == "waiting" and c.kind == "create"]
+    for change in waiting:
+        approve(folder, str(change.id), lambda *_: periods, by="a simulated lead", now=NOW)
+    return tickets_of(waiting), tickets_of(alone), pile
+
+
+def tickets_of(changes: list[Change]) -> Themes:
+    return {each.theme: each.evidence["tickets"] for each in changes if each.kind == "create"}
+
+
+def is_pure(tickets: list[str], pile: dict[str, str]) -> bool:
+    return max(Counter(map(pile.get, tickets)).values()) >= PURITY * len(tickets)
 
 
 def measure(
     scratch: Path, train: list[Row], test: list[Row], seed: int, words: bool
-) -> tuple[Rate, Rate, Rate, float, float, Rate]:
+) -> tuple[Rate | float, ...]:
     intents = sorted({row["label"] for row in train})
     withheld = set(random.Random(seed).sample(intents, len(intents) // 4))
     folder = start(scratch, [row for row in train if row["label"] not in withheld], words)
-    themes, pile = review(folder, test)
+    themes, alone, pile = review(folder, test)
     found = {i: theme for i, theme in recovered(themes, pile).items() if i in withheld}
     # A ticket that joined no theme is a cluster of its own.
     theme_of = {ticket: theme for theme, tickets in themes.items() for ticket in tickets}
@@ -91,6 +114,8 @@ def measure(
         normalized_mutual_info_score(truth, given),
         adjusted_rand_score(truth, given),
         Rate.among(r.queue == found[row["label"]] for row, r in zip(later, routings, strict=True)),
+        Rate(len(alone), len(themes)),
+        Rate.among(is_pure(tickets, pile) for tickets in alone.values()),
     )
 
 
@@ -118,8 +143,9 @@ def main() -> None:
         rows = {seed: measure(scratch, train, test, seed, given.words) for seed in given.seeds}
     rows["all"] = tuple(map(pooled, zip(*rows.values(), strict=True)))
     headings = ["seed", "recovered", "with 5 or more refusals", "new themes of a withheld intent"]
+    headings += ["NMI", "ARI", "later tickets routed to their new theme"]
     print_table(
-        [*headings, "NMI", "ARI", "later tickets routed to their new theme"],
+        [*headings, "made alone, given people's routing", "of those, of one intent"],
         [[seed, *map(shown, row)] for seed, row in rows.items()],
     )
 

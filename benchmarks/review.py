@@ -8,6 +8,8 @@ import random
 import re
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,16 +17,20 @@ from benchmarks.common import out_of, print_table
 from benchmarks.review_world import KINDS, Fault, World, plant, training_lines
 from firstread import data
 from firstread.desk.folder import read_desk
+from firstread.errors import InputError
+from firstread.review.apply import approve
 from firstread.review.changes import Change
 from firstread.review.monthly import run_review
 from firstread.review.periods import Period, Window, months_needed
+from firstread.review.report import Report
 from firstread.util.statistics import Rate
 
 MONTHS, ALLOWED_MONTHS = 12, 3
+LEAD = "a simulated lead"
 
 
 def year(world: World, faults: list[Fault]) -> list[list[Change]]:
-    """Each month's changes. They are applied, and the next month is routed under them."""
+    """Each month's changes, under which the next is routed. A lead accepts every one that waits."""
     rules = (data.DESKS / "payments" / "desk.yaml").read_text("utf-8")
     periods: list[Period] = []
     changes = []
@@ -35,13 +41,22 @@ def year(world: World, faults: list[Fault]) -> list[list[Change]]:
         for number in range(MONTHS):
             window = Window.of_month(f"2026-{number + 1:02}", spec.zone)
             periods = [world.month(number, window, spec), *periods][: months_needed(spec)]
-            changes.append(run_review(desk, periods, now=window.end).changes)
+            report = run_review(desk, periods, now=window.end)
+            changes.append([*report.changes, *accepted(desk, report, periods)])
             spec = read_desk(desk).spec if changes[-1] else spec
             for fault in faults:
                 for change in changes[-1]:
                     if change.kind in ("split", "create") and fixes(change, fault, world):
                         world.learnt[fault.kind] = (change.others or (change.theme,))[0]
     return changes
+
+
+def accepted(desk: str, report: Report, periods: list[Period]) -> Iterator[Change]:
+    for change in report.proposals:
+        if change.status == "waiting":
+            # An earlier change of the month may have edited the same place.
+            with suppress(InputError):
+                yield approve(desk, str(change.id), lambda *_: periods, by=LEAD, now=change.at)
 
 
 def fixes(change: Change, fault: Fault, world: World) -> bool:
@@ -62,11 +77,13 @@ def fixes(change: Change, fault: Fault, world: World) -> bool:
 
 def simulate(volume: int, seeds: range, verbose: bool) -> dict[str, str]:
     found, changed, strays = Counter[str](), 0, 0
+    unaided: list[bool] = []
     for seed in seeds:
         healthy = year(World(random.Random(f"healthy {seed}"), volume, []), [])
         changed += sum(map(bool, healthy))
         faults = plant(rng := random.Random(f"faulty {seed}"))
         faulty = year(world := World(rng, volume, faults), faults)
+        unaided += [c.by != LEAD for month in faulty for c in month if c.new_theme]
         missed = []
         for fault in faults:
             in_time = faulty[fault.start : fault.start + ALLOWED_MONTHS]
@@ -92,6 +109,7 @@ def simulate(volume: int, seeds: range, verbose: bool) -> dict[str, str]:
             )
     months = MONTHS * len(seeds)
     return {f"found: {kind}": out_of(Rate(found[kind], len(seeds))) for kind in KINDS} | {
+        "new themes that needed no lead": out_of(Rate.among(unaided)),
         "months in which a healthy desk was changed": out_of(Rate(changed, months)),
         "months in which a faulty desk's sound themes were": out_of(Rate(strays, months)),
     }

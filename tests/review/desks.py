@@ -7,12 +7,14 @@ from itertools import count
 
 from firstread import data, load_desk
 from firstread.desk.folder import read_desk
+from firstread.review.apply import approve
 from firstread.review.ledger import read_ledger
 from firstread.review.monthly import run_review
 
 NOW = datetime(2027, 1, 4, tzinfo=UTC)
 PLAIN = {"exchanges": 2, "remedy": None, "hours_to_resolve": 5, "answer": "Done."}
 HARD = PLAIN | {"exchanges": 5}
+TRIVIAL = PLAIN | {"exchanges": 1, "answer": None}
 REFUND = PLAIN | {"remedy": "refund"}
 
 
@@ -55,6 +57,12 @@ class Bench:
     def review(self, month="2026-09", **options):
         periods, problems = read_ledger(self.write(), read_desk(self.folder).spec, month)
         return run_review(self.folder, periods, now=NOW, problems=problems, **options)
+
+    def periods(self, folder, change):
+        return read_ledger(self.write(), folder.spec, change.month)[0]
+
+    def accept(self, change, **amendments):
+        return approve(self.folder, change.id, self.periods, by="ann", now=NOW, **amendments)
 
     def files(self):
         return {path: path.read_bytes() for path in self.folder.rglob("*") if path.is_file()}

@@ -9,12 +9,12 @@ from firstread.desk.editor import Put
 from firstread.desk.folder import read_desk
 from firstread.errors import InputError
 from firstread.review import folder
-from firstread.review.apply import approve, decline, revert
+from firstread.review.apply import decline, revert
 from firstread.review.folder import ChangeLog
 from firstread.review.ledger import read_ledger
 from firstread.review.monthly import run_review
 from firstread.review.themes.analysis import ThemeAnalysis
-from firstread.review.verdicts import Assessment, Measure, Proposal
+from firstread.review.verdicts import Assessment, Proposal
 from tests.review.desks import HARD, NOW, PLAIN, REFUND
 
 ANN = {"by": "ann", "now": NOW}
@@ -131,28 +131,28 @@ def test_a_case_that_is_not_revisable_blocks_a_change(inbox):
     assert "case 'a wish is low'" in held(inbox.review())
 
 
-def proposing(monkeypatch, edits, count=9, **fields):
-    measure = Measure("share", ">", 0.5, count, 10)
-    proposal = Proposal(
-        kind="create", theme="new", summary="", plan=lambda _: edits, measure=measure, **fields
-    )
+def proposing(monkeypatch, theme, edits, **fields):
+    proposal = Proposal(kind="retire", theme=theme, summary="", plan=lambda _: edits, **fields)
     monkeypatch.setattr(ThemeAnalysis, "unclassified", lambda _: Assessment([], [proposal]))
 
 
 def test_a_change_needs_the_judges_concur(inbox, monkeypatch):
-    proposing(monkeypatch, [Put(("description",), "new")], count=2)
-    assert "did not concur: dissent" in held(inbox.review())
+    inbox.add("docs", [None] * 2)
+    inbox.add("bug", [None])
+    proposing(monkeypatch, "docs", [Put(("description",), "new")])
+    assert "dissents: 2 of the 3 tickets were about docs" in held(inbox.review())
 
 
 def test_a_replay_stops_a_change_that_moves_other_themes(inbox, monkeypatch):
     inbox.add("docs", [None])
-    proposing(monkeypatch, [Put(("priority_rules", "docs_default", "priority"), "high")])
+    proposing(monkeypatch, "bug", [Put(("priority_rules", "docs_default", "priority"), "high")])
     assert "other themes' tickets" in held(inbox.review())
 
 
 def test_a_changes_examples_come_and_go_with_it(inbox, monkeypatch):
+    inbox.add("docs", [None])
     rows = [{"id": "T-1", "text": "words", "topic": "docs"}]
-    proposing(monkeypatch, [Put(("description",), "new")], examples=rows)
+    proposing(monkeypatch, "bug", [Put(("description",), "new")], examples=rows)
     (change,) = inbox.review().changes
     assert [json.loads(p.read_text()) for p in inbox.folder.glob("examples*")] == rows
     revert(inbox.folder, change.id, **ANN)
@@ -167,7 +167,7 @@ def test_a_lowering_waits_for_a_lead_and_a_raise_does_not(payments):
     assert [change.theme for change in report.changes] == ["integration"]
     assert payments.route("hardware_fault").priority == "P2"
     first, second = report.proposals
-    assert approve(payments.folder, first.id, **ANN).by == "ann"
+    assert payments.accept(first).by == "ann"
     decline(payments.folder, second.id, **ANN)
     assert [payments.route(c.theme).priority for c in (first, second)] == ["P3", "P2"]
     assert check_desk(payments.folder) == []
@@ -178,7 +178,7 @@ def test_a_waiting_change_is_not_applied_over_a_later_edit(inbox):
     (waiting,) = inbox.review(lead_decides=True).proposals
     inbox.edit("billing}\n    priority: normal", "billing}\n    priority: high")
     with pytest.raises(InputError, match="has been changed since"):
-        approve(inbox.folder, waiting.id, **ANN)
+        inbox.accept(waiting)
 
 
 def test_a_review_that_runs_out_of_time_applies_what_it_has_and_resumes(inbox):

@@ -8,6 +8,7 @@ import pytest
 
 from firstread.review.apply import revert
 from firstread.review.folder import Baseline, ChangeLog
+from firstread.review.sentences import explanation
 from tests.review.desks import NOW
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "released" / "desk"
@@ -39,3 +40,11 @@ def test_its_change_is_reverted(desk, later_edit):
     revert(desk, "2026-09-c1", by="ann", now=NOW)
     assert file.read_text("utf-8") == later_edit + original
     assert [entry.status for entry in ChangeLog(desk).entries()] == ["applied", "reverted"]
+
+
+def test_its_change_is_explained_in_sentences(desk):
+    (change,) = ChangeLog(desk).changes()
+    said = dict(explanation(change))
+    assert said["Recount"].startswith("The judge concurs. It was given the review's own count")
+    assert "to be too low" in said["Evidence"]
+    assert "share" not in " ".join(said.values())

@@ -1,6 +1,7 @@
 import json
 
 from tests.review.desks import HARD
+from tests.review.themes.tickets import VOUCHERS, add
 
 
 def test_a_review_corrects_the_desk_and_a_revert_restores_it(cli, payments):
@@ -33,3 +34,15 @@ def test_a_broken_ledger_fails_the_command_and_names_its_lines(cli, inbox):
     assert done.returncode == 1
     assert "ledger.jsonl:6: not valid JSON" in done.stderr
     assert "Nothing was changed" in done.stderr
+
+
+def test_a_new_theme_is_shown_with_samples_and_accepted_under_another_name(cli, inbox):
+    add(inbox, "unclear", VOUCHERS)
+    desk, ledger = ("--desk", inbox.folder), ("--ledger", inbox.write())
+    assert "firstread accept ID" in cli("review", *desk, *ledger).stdout
+    listed = cli("proposals", *desk, *ledger).stdout
+    assert sum(text in listed for text in VOUCHERS) == 5
+    assert "name the --ledger" in cli("accept", "2026-09-c1", *desk).stderr
+    done = cli("accept", "2026-09-c1", *desk, *ledger, "--name", "Gifts", "--queue", "billing")
+    assert "Create Gifts from 7 tickets, and send it to billing." in done.stdout, done.stderr
+    assert inbox.route("Gifts").queue == "billing"

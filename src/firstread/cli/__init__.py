@@ -19,6 +19,7 @@ from firstread.cli import (
     failures,
     judge,
     privacy,
+    proposals,
     readers,
     replay,
     review,
@@ -49,6 +50,9 @@ app.command("eval", cls=evaluation.OptionalPaths)(evaluation.evaluate)
 app.command(cls=evaluation.OptionalPaths)(evaluation.compare)
 app.command()(review.review)
 app.command()(review.revert)
+app.command()(proposals.proposals)
+app.command()(proposals.accept)
+app.command()(proposals.decline)
 app.command()(evaluation.probe)
 app.command()(readers.prompt)
 app.command()(replay.replay)

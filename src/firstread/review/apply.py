@@ -1,19 +1,21 @@
 """Applying a review's proposals, and approving, declining or reverting a change later."""
 
-from collections.abc import Collection, Iterator, Sequence
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
 from os import PathLike
-from typing import Any
+from pathlib import Path
 
-from firstread.desk.editor import apply_edits
+from firstread.desk.diff import describe_changes
+from firstread.desk.editor import Edit, apply_edits
 from firstread.desk.examples import read_examples
 from firstread.desk.folder import DeskFolder, read_desk
 from firstread.desk.source import Source
 from firstread.errors import DeskError, InputError, describe_unknown, format_value
-from firstread.review.changes import Change, Status
-from firstread.review.checks import check_replay, judge_proposal, objections, require_concur
+from firstread.review.changes import Change, Status, used_ids
+from firstread.review.checks import check_replay, objections
 from firstread.review.drafts import Draft, revise
 from firstread.review.folder import (
     ChangeLog,
@@ -24,11 +26,19 @@ from firstread.review.folder import (
     locked,
     write_rows,
 )
-from firstread.review.periods import Month
+from firstread.review.periods import Month, Period
+from firstread.review.ruling import NO_VERDICT, rule_on
+from firstread.review.themes.amendments import amended
 from firstread.review.verdicts import Proposal
 from firstread.util.serialization import to_json_value
 
 FilePath = str | PathLike[str]
+PeriodsFor = Callable[[DeskFolder, Change], Sequence[Period]]
+
+_HARMS = {
+    "lowered": "lower the priority of {:,} tickets",
+    "costly_added": "add {:,} costly dispatches",
+}
 
 
 @dataclass
@@ -47,56 +57,64 @@ class Applier:
     hold_reason: str | None
     """If set, every proposal is held for this reason."""
     _ids: set[str | None] = field(default_factory=set)
+    _superseded: set[str | None] = field(default_factory=set)
 
     def apply(self, proposal: Proposal) -> Change:
         """Return the proposal as a change that is applied, waiting for a lead, or held."""
         change, revised = self._checked(proposal)
         if revised is None:
             return change
-        why = self._reason_to_wait(change)
-        status = "waiting" if why else "applied" if self.writes else "would apply"
-        change = change.model_copy(update={"id": self._new_id(), "status": status, "why": why})
+        status = "waiting" if change.why else "applied" if self.writes else "would apply"
+        change = _with(change, id=self._new_id(), status=status)
         if self.writes:
             change = self._write(change, proposal, revised)
-        if not why:
+        if not change.why:
             self.draft = revised
         return change
 
     def _checked(self, proposal: Proposal) -> tuple[Change, Draft | None]:
-        """Return the change, marked as held, and the revised desk if every check passes."""
-        draft, window = self.draft, self.months[0].window
-        fields: dict[str, Any] = {
-            key: getattr(proposal, key) for key in ("kind", "theme", "rule", "others", "summary")
-        }
-        fields |= {"month": window.month, "status": "held", "at": self.now}
-        fields |= {
-            "evidence": to_json_value(dict(proposal.evidence)),
-            "examples": len(proposal.examples),
-        }
-        fields["judge"] = judge_proposal(draft.spec, proposal, window)
+        """Return the change, and the revised desk unless it is held. Any `why` is for waiting."""
+        draft, month = self.draft, self.months[0]
+        change = Change(
+            **{
+                key: getattr(proposal, key)
+                for key in ("kind", "theme", "rule", "others", "summary")
+            },
+            month=month.window.month,
+            windows=[each.window for each in self.months],
+            status="held",
+            at=self.now,
+            evidence=to_json_value(dict(proposal.evidence)),
+            examples=len(proposal.examples),
+            judge=NO_VERDICT,
+        )
+        # Check before drafting too, so that a lock is the reason given if drafting fails.
+        objection = self._objection(change)
         try:
-            # Check before drafting too, so that a lock is the reason given if drafting fails.
-            objection = self._objection(Change(**fields))
-            revision = revise(draft, proposal.plan(draft.spec))
-            fields |= {"edits": revision.edits, "undo": revision.undo, "previous": revision.touched}
-            if objection := self._objection(Change(**fields)):
+            change, revised = _drafted(draft, change, proposal.plan(draft.spec))
+            objection = objection or self._objection(change)
+            ruling = rule_on(draft.rulebook, revised.rulebook, change, self.months, self.now)
+            change = _with(change, judge=ruling.verdict)
+            if objection := objection or ruling.objection:
                 raise InputError(objection)
-            require_concur(fields["judge"])
-            fields["replay"] = check_replay(draft, revision.draft.checked(), proposal, self.months)
+            change = _with(change, replay=check_replay(draft, revised.checked(), change, month))
         except InputError as error:
-            return Change(**fields, why=objection or str(error)), None
+            return _with(change, why=objection or str(error)), None
         if self.hold_reason:
-            return Change(**fields, why=self.hold_reason), None
-        return Change(**fields), revision.draft
+            return _with(change, why=self.hold_reason), None
+        change = _with(change, why=ruling.doubt or self._harm(change))
+        if change.why and (twin := next(filter(change.repeats, self.history), None)):
+            return _with(change, why=f"{twin.id} has dealt with this, and is waiting"), None
+        return change, revised
 
     def _objection(self, change: Change) -> str | None:
-        for earlier in self.history:
-            if earlier.subject == change.subject and earlier.month >= change.month:
+        for earlier in filter(change.is_about_the_same, self.history):
+            if earlier.month >= change.month and not _gives_way(earlier, change):
                 return f"{earlier.id} has dealt with this, and is {earlier.status}"
         return next(objections(self.draft.spec, change, self.edited), None)
 
-    def _reason_to_wait(self, change: Change) -> str | None:
-        if self.lead_decides and (change.replay["lowered"] or change.evidence.get("steps", 0) < 0):
+    def _harm(self, change: Change) -> str | None:
+        if self.lead_decides and (change.replay["lowered"] or change.lowers):
             return "it lowers a priority"
         if self.lead_decides and change.replay["costly_added"]:
             return "it adds costly dispatches"
@@ -119,32 +137,54 @@ class Applier:
             log.add(change)
         else:
             change = commit(self.draft.folder.source, revised.text, change)
-        for old in log.changes():
-            if (
-                old.status == "waiting"
-                and old.subject == change.subject
-                and old.month < change.month
-            ):
-                log.add(old.model_copy(update={"status": "superseded", "at": self.now}))
+        for old in filter(change.is_about_the_same, self.history):
+            if old.status == "waiting" and old.id not in self._superseded:
+                self._superseded.add(old.id)
+                log.add(
+                    _with(old, status="superseded", why=f"{change.id} replaced it", at=self.now)
+                )
                 inactive_examples_path(desk, old.id).unlink(missing_ok=True)
         return change
 
 
-def approve(desk: FilePath, id: str, *, by: str, now: datetime) -> Change:
-    """Apply a waiting change, unless the places that it edits have changed since."""
+def approve(
+    desk: FilePath,
+    id: str,
+    periods_for: PeriodsFor,
+    *,
+    by: str,
+    now: datetime,
+    name: str | None = None,
+    queue: str | None = None,
+) -> Change:
+    """Apply a waiting change, if it still passes every check on the desk and tickets of today.
+
+    `periods_for` gives the tickets to recount. `name` and `queue` amend a new theme.
+    """
     with locked(read_desk(desk)) as folder:
-        change, draft = _find(folder, id, "waiting"), Draft(folder)
+        waiting, draft = _find(folder, id, "waiting"), Draft(folder)
+        months = [Month(folder.spec, period) for period in periods_for(folder, waiting)]
+        used = used_ids(ChangeLog(folder.path).changes())
         try:
+            change = amended(folder.spec, waiting, name, queue, used)
             if objection := next(objections(folder.spec, change), None):
                 raise InputError(objection)
             _require_unchanged(draft, change, "previous")
-            revision = revise(draft, [edit for edit in change.edits if not _is_derived(edit.path)])
-            revision.draft.checked()
+            planned = [edit for edit in change.edits if not _is_derived(edit.path)]
+            change, revised = _drafted(draft, change, planned)
+            ruling = rule_on(draft.rulebook, revised.rulebook, change, months, now)
+            if ruling.objection:
+                raise InputError(ruling.objection)
+            counts = check_replay(draft, revised.checked(), change, months[0])
+            change = _with(change, judge=ruling.verdict, replay=counts)
+            _require_no_new_harm(waiting, change)
         except InputError as error:
             raise InputError(f"cannot apply {id}: {error}") from None
-        update = {"edits": revision.edits, "undo": revision.undo, "previous": revision.touched}
-        change = _with_status(change, "applied", by, now).model_copy(update=update)
-        return commit(folder.source, revision.draft.text, change)
+        if change.new_theme:
+            _relabel(
+                inactive_examples_path(folder.path, id), folder.spec.main_fact, change.new_theme
+            )
+        return commit(folder.source, revised.text, _with_status(change, "applied", by, now))
 
 
 def decline(desk: FilePath, id: str, *, by: str, now: datetime) -> Change:
@@ -175,6 +215,46 @@ def revert(desk: FilePath, id: str, *, by: str, now: datetime) -> Change:
         return commit(folder.source, text, _with_status(change, "reverted", by, now))
 
 
+def _drafted(draft: Draft, change: Change, planned: Sequence[Edit]) -> tuple[Change, Draft]:
+    """Return the change with these edits and all that follows from them, and the revised desk."""
+    revision = revise(draft, planned)
+    fields = {"edits": revision.edits, "undo": revision.undo, "previous": revision.touched}
+    change = _with(change, **fields)
+    return _with(change, described=_described(draft, revision.draft, change)), revision.draft
+
+
+def _described(old: Draft, new: Draft, change: Change) -> list[str]:
+    if change.kind != "split":
+        return describe_changes(old.spec, new.spec)
+    # Spelling out each rule that gains the new theme's name would bury the rest.
+    rest = [edit for edit in change.edits if "when" not in edit.path]
+    said = describe_changes(old.spec, old.with_text(apply_edits(old.text, rest)[0]).spec)
+    return [*said, f"Every rule that names {change.theme} now names {change.new_theme} too."]
+
+
+def _gives_way(earlier: Change, change: Change) -> bool:
+    """Return whether an earlier change was only proposed, and on no newer tickets."""
+    return earlier.month == change.month and earlier.status in ("waiting", "superseded")
+
+
+def _require_no_new_harm(shown: Change, change: Change) -> None:
+    """Raise if today's replay has a kind of harm that the lead neither saw nor chose."""
+    known = {
+        "lowered": shown.replay["lowered"] or shown.lowers,
+        "costly_added": shown.replay["costly_added"] or shown.new_queue != change.new_queue,
+    }
+    for harm, words in _HARMS.items():
+        if change.replay[harm] and not known[harm]:
+            would = words.format(change.replay[harm])
+            raise InputError(f"it would now {would}, which the review did not find")
+
+
+def _relabel(examples: Path, fact: str, theme: str) -> None:
+    if examples.exists():
+        rows = map(json.loads, examples.read_bytes().splitlines())
+        write_rows(examples, [row | {fact: theme} for row in rows])
+
+
 def _new_mistakes(old: Draft, new: Draft, change: Change) -> Iterator[str]:
     yield from (mistake for mistake in new.mistakes if mistake not in old.mistakes)
     if old.spec.main.values.keys() != new.spec.main.values.keys():
@@ -199,8 +279,12 @@ def _find(folder: DeskFolder, id: str, status: Status) -> Change:
     return changes[id]
 
 
+def _with(change: Change, **fields: object) -> Change:
+    return change.model_copy(update=fields)
+
+
 def _with_status(change: Change, status: Status, by: str, now: datetime) -> Change:
-    return change.model_copy(update={"status": status, "why": None, "by": by, "at": now})
+    return _with(change, status=status, why=None, by=by, at=now)
 
 
 def _require_unchanged(draft: Draft, change: Change, side: str) -> None:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache
+from operator import not_
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -19,6 +20,7 @@ from firstread.desk.editor import (
     value_at,
 )
 from firstread.errors import format_value
+from firstread.review.periods import Window
 from firstread.review.verdicts import ChangeKind
 
 Status = Literal["applied", "would apply", "waiting", "held", "declined", "superseded", "reverted"]
@@ -53,6 +55,10 @@ class Change(BaseModel):
     status: Status
     why: str | None = None
     """Why it is held, or waits."""
+    windows: list[Window] = Field([], exclude_if=not_)
+    """The periods that were reviewed, newest first. A log of release 0.1.0 has none."""
+    described: list[str] = Field([], exclude_if=not_)
+    """Its edits, in sentences."""
     evidence: dict[str, Any] = {}
     judge: dict[str, str] = {}
     replay: dict[str, int] = {}
@@ -67,10 +73,50 @@ class Change(BaseModel):
     digest: str | None = None
     """The SHA-256 of the desk file as this change left it."""
 
+    def is_about_the_same(self, other: "Change") -> bool:
+        """Raising and lowering one rule for a theme are, and so are two names for one new topic."""
+        if self.rule or other.rule or self.kind != other.kind:
+            return bool(self.rule) and (self.theme, self.rule) == (other.theme, other.rule)
+        if self.kind != "create" or self.theme == other.theme:
+            return self.theme == other.theme
+        ours, theirs = (set(each.evidence.get("tickets", ())) for each in (self, other))
+        return 2 * len(ours & theirs) > min(len(ours), len(theirs))
+
+    def repeats(self, other: "Change") -> bool:
+        """Return whether the other is waiting, and says the same of the same month."""
+        return other.status == "waiting" and (other.month, other.summary) == (
+            self.month,
+            self.summary,
+        )
+
     @property
-    def subject(self) -> tuple[object, ...]:
-        """What it is about. Raising and lowering one rule for one theme share a subject."""
-        return (self.theme, self.rule) if self.rule else (self.theme, None, self.kind)
+    def lowers(self) -> bool:
+        return self.kind == "lower" or self.evidence.get("steps", 0) < 0
+
+    @property
+    def new_theme(self) -> str | None:
+        """The theme that it creates, or splits off."""
+        if self.kind == "split":
+            return self.others[0]
+        return self.theme if self.kind == "create" and not self.rule else None
+
+    @property
+    def new_phrases(self) -> list[str]:
+        """The match phrases that its edits give the new theme."""
+        for edit in self.edits:
+            if isinstance(edit, Put) and edit.path[2:] == ("values", self.new_theme):
+                return list(edit.value.get("phrases", ()))
+        return []
+
+    @property
+    def new_queue(self) -> str | None:
+        """The queue that its edits send a theme to. One that is split off may keep its parent's."""
+        for edit in self.edits:
+            if isinstance(edit, Insert) and edit.path == ("queue_rules",):
+                return str(edit.value["queue"])
+            if isinstance(edit, Put) and edit.path == ("queue_rules", self.rule, "queue"):
+                return str(edit.value)
+        return None
 
     def added_ids(self) -> Iterator[str]:
         """Yield the ids of the rules and themes that it adds."""

@@ -1,13 +1,10 @@
-"""The checks that a proposal must pass: locks and hand edits, the judge, and a replay."""
+"""The checks of a change, besides the judge's: locks and hand edits, and a replay."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError
-from firstread.judge.finding import Finding
-from firstread.judge.judge import judge_finding
-from firstread.judge.verdict import Outcome
 from firstread.review.changes import (
     RULE_SECTIONS,
     Change,
@@ -17,11 +14,11 @@ from firstread.review.changes import (
     themes_edited,
 )
 from firstread.review.drafts import Draft
-from firstread.review.periods import Month, Window
+from firstread.review.periods import Month
 from firstread.review.tickets import PastTicket
-from firstread.review.verdicts import Proposal
 from firstread.tickets.ledger import RecordedTicket
 from firstread.tickets.replay.engine import replay
+from firstread.topics.quotes import matches
 
 # This many tickets of other themes are replayed, to check that a change leaves them alone.
 _UNRELATED_SAMPLE = 300
@@ -43,46 +40,23 @@ def objections(spec: DeskSpec, change: Change, edited: Collection[str] = ()) -> 
     yield from (f"a person edited {b} since the last review" for b in blocks if b in edited)
 
 
-def judge_proposal(spec: DeskSpec, proposal: Proposal, window: Window) -> dict[str, str]:
-    """Return the judge's verdict as at the window's end, so that a late review is not stale."""
-    measure, subject = proposal.measure, proposal.theme[:100]
-    counts = {"numerator": measure.count, "denominator": measure.of}
-    finding = {
-        "id": f"review-{window.month}",
-        "subject": subject,
-        "stance": "holds",
-        "claim": {"metric": measure.metric, "op": measure.op, "threshold": measure.threshold},
-        "evidence": {"subject": subject, "observed_at": window.end, "metric": measure.metric}
-        | counts,
-    }
-    verdict = judge_finding(Finding.model_validate(finding), window.end, spec.judge, spec.zone)
-    return {key: str(getattr(verdict, key)) for key in ("outcome", "reason", "basis", "detail")}
-
-
-def require_concur(judged: dict[str, str]) -> None:
-    if judged["outcome"] != Outcome.CONCUR:
-        raise InputError(f"the judge did not concur: {judged['outcome']}, {judged['reason']}")
-
-
-def check_replay(
-    old: Draft, new: Draft, proposal: Proposal, months: Sequence[Month]
-) -> dict[str, int]:
+def check_replay(old: Draft, new: Draft, change: Change, month: Month) -> dict[str, int]:
     """Return a replay's counts, or raise InputError if the change moves more than it should."""
-    spec, themes = old.spec, {proposal.theme, *proposal.others}
+    spec, themes = old.spec, {change.theme, *change.others}
+    becomes = _read_anew(change, month)
     queue_locks = {rule.id for rule in spec.queue_rules if rule.locked}
     priority_locks = {rule.id for rule in spec.priority_rules if rule.locked}
     meant, guarded, others = list[RecordedTicket](), list[RecordedTicket](), list[PastTicket]()
-    earlier = (t for month in months[1:] for t in month.tickets if t.id in proposal.becomes)
-    for ticket in (*months[0].tickets, *(earlier if proposal.becomes else ())):
-        if ticket.id not in proposal.becomes and spec.current_theme(ticket.theme) not in themes:
+    for ticket in month.tickets:
+        if ticket.id not in becomes and spec.current_theme(ticket.theme) not in themes:
             others.append(ticket)
             continue
         decision, reading = ticket.decision, None
-        if theme := proposal.becomes.get(ticket.id):
+        if theme := becomes.get(ticket.id):
             facts = {**ticket.case.reading.facts, spec.main_fact: theme}
             reading = replace(ticket.case.reading, facts=facts, confidence=1, unreadable=None)
         is_locked = decision.priority_rule in priority_locks or (
-            decision.rule in queue_locks and not proposal.rule
+            decision.rule in queue_locks and not change.rule
         )
         (guarded if is_locked else meant).append(RecordedTicket(ticket.first, new_reading=reading))
     sample = [
@@ -99,3 +73,15 @@ def check_replay(
     if counts["newly_refused"]:
         raise InputError(f"a replay shows that {counts['newly_refused']:,} more would be refused")
     return dict(counts)
+
+
+def _read_anew(change: Change, month: Month) -> dict[str, str]:
+    """Return the theme that a reader would give each of these ticket ids after the change."""
+    tickets = month.by_theme.get(change.theme, [])
+    if change.kind == "merge":
+        return {ticket.id: change.others[0] for ticket in tickets}
+    if change.kind == "split":
+        found = matches(change.new_phrases, [ticket.text for ticket in tickets])
+        return {t.id: change.others[0] for t, has in zip(tickets, found, strict=True) if has}
+    cited = change.evidence.get("tickets", ()) if change.new_theme else ()
+    return dict.fromkeys(cited, change.theme)

@@ -1,7 +1,7 @@
 """A review's periods from a ledger file, which is read once, keeping only the months needed."""
 
 import json
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from firstread import limits
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError
-from firstread.review.periods import Period, Window, calendar_windows
+from firstread.review.periods import MOST_SINCE, Period, Window, calendar_windows
 from firstread.review.tickets import Gradings, PastTicket, as_counted, informative
 from firstread.tickets.ledger import Line, LineParser, read_rows
 from firstread.tickets.ticket import Outcome
@@ -69,6 +69,7 @@ class _Months:
         self._follows_the_ledger = month is None
         self.windows: list[Window] = [] if month is None else calendar_windows(spec, month)
         self._tickets: dict[str, dict[tuple[str, datetime], Gradings]] = defaultdict(dict)
+        self._since: OrderedDict[tuple[str, datetime], Gradings] = OrderedDict()
         self._days: set[date] = set()
         self._reply_outcomes: dict[str, Outcome] = {}
 
@@ -96,15 +97,22 @@ class _Months:
         self._days.add(received.date())
         if ticket and month <= self.windows[0].month:
             self._keep(self._tickets[month], ticket)
+        elif ticket:
+            self._keep(self._since, ticket)
+            if len(self._since) > MOST_SINCE:
+                self._since.popitem(last=False)
         elif status == "reply" and outcome and (parent := line.get("parent_id")):
             self._reply_outcomes[str(parent)] = outcome
 
     def periods(self) -> list[Period]:
-        counted = (as_counted(list(self._tickets[each.month].values())) for each in self.windows)
-        return [
-            Period(window, list(map(self._with_reply_outcome, tickets)), self._days)
-            for window, tickets in zip(self.windows, counted, strict=True)
-        ]
+        latest, *earlier = (
+            Period(window, self._counted(self._tickets[window.month]), self._days)
+            for window in self.windows
+        )
+        return [replace(latest, since=self._counted(self._since)), *earlier]
+
+    def _counted(self, kept: Mapping[tuple[str, datetime], Gradings]) -> list[PastTicket]:
+        return list(map(self._with_reply_outcome, as_counted(list(kept.values()))))
 
     def _gradings(
         self, line: Line, id: str, received: datetime, outcome: Outcome | None

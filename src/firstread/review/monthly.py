@@ -13,6 +13,7 @@ from firstread.review.folder import Baseline, ChangeLog, locked, save_bad_lines
 from firstread.review.ledger import LedgerProblems
 from firstread.review.periods import Month, Period
 from firstread.review.report import Report
+from firstread.review.samples import sample_ids
 from firstread.review.severity import assess_severity
 from firstread.review.tallies import with_tally, write_tally
 from firstread.review.themes.analysis import ThemeAnalysis
@@ -36,8 +37,9 @@ def run_review(
     """Review the first of `periods`, which are newest first, and return the report.
 
     With `lead_decides`, a change that lowers a priority or adds costly dispatches waits for
-    approval. `problems` is given for a ledger, whose missing earlier months come from tallies. Once
-    `out_of_time()` is true, the report's `resume_at` says where to continue.
+    approval, as a doubtful new theme always does. `problems` is given for a ledger, whose missing
+    earlier months come from tallies. Once `out_of_time()` is true, the report's `resume_at` says
+    where to continue.
     """
     found = read_desk(desk)
     writes = not (dry_run or found.is_built_in)
@@ -77,6 +79,8 @@ def run_review(
             for change in map(applier.apply, assessment.proposals):
                 is_made = change.status in ("applied", "would apply")
                 (report.changes if is_made else report.proposals).append(change)
+        ids = {id for each in (*report.changes, *report.proposals) for id in sample_ids(each)}
+        report.texts = {t.id: t.text for each in months for t in each.tickets if t.id in ids}
         return report
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
+from functools import cached_property
 
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError, format_value
@@ -15,6 +16,7 @@ from firstread.util.statistics import Rate
 _WEEKDAYS = range(5)
 # Misses are pooled over at most this many months.
 MONTHS_POOLED = 3
+MOST_SINCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Period:
     tickets: Sequence[PastTicket]
     intake_days: Collection[date]
     """The days, in the desk's time zone, on which intake is known to have worked."""
+    since: Sequence[PastTicket] = ()
+    """The newest tickets from after the window, which may show that a change is out of date."""
 
 
 def months_needed(spec: DeskSpec) -> int:
@@ -75,6 +79,7 @@ class Month:
 
     def __init__(self, spec: DeskSpec, period: Period) -> None:
         self.window, self.tickets = period.window, period.tickets
+        self.desk_version, self._spec, self._since = spec.version, spec, period.since
         self.revealed = Grader(spec, period.tickets).revealed
         working = period.window.working_days(spec)
         self.intake = Rate.among(day in period.intake_days for day in working)
@@ -91,6 +96,12 @@ class Month:
                 self.unclassified.append(ticket)
             else:
                 self.by_theme[home].append(ticket)
+
+    @cached_property
+    def since(self) -> "Month":
+        """The tickets from after this month, sorted in the same way."""
+        after = Window(self.window.month, self.window.end, self.window.end)
+        return Month(self._spec, Period(after, self._since, ()))
 
     @property
     def intake_worked(self) -> bool:

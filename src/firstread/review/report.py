@@ -1,11 +1,13 @@
 """The report of one run of the review."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from firstread.review.changes import Change
 from firstread.review.periods import Window
+from firstread.review.samples import samples_of
 from firstread.review.verdicts import Verdict
 from firstread.util.serialization import to_json_value
 
@@ -22,6 +24,8 @@ class Report:
     """Those that were applied, or in a dry run would be."""
     proposals: list[Change] = field(default_factory=list)
     """Those that wait for a lead, or were held."""
+    texts: dict[str, str] = field(default_factory=dict)
+    """The text of each new theme's sample tickets, by id. It is shown, and never stored."""
     unknown_themes: dict[str, int] = field(default_factory=dict)
     bad_lines: list[tuple[int, str]] = field(default_factory=list)
     blocked: str | None = None
@@ -42,16 +46,11 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         """Return the report as `--format json` prints it."""
 
-        def dump(changes: list[Change]) -> list[dict[str, Any]]:
-            return [
-                change.model_dump(mode="json", exclude={"undo", "digest"}) for change in changes
-            ]
-
         return self._totals() | {
             "dry_run": self.dry_run,
             "verdicts": to_json_value(self.verdicts),
-            "changes": dump(self.changes),
-            "proposals": dump(self.proposals),
+            "changes": [change_as_dict(each, self.texts) for each in self.changes],
+            "proposals": [change_as_dict(each, self.texts) for each in self.proposals],
             "unknown_themes": self.unknown_themes,
             "bad_lines": [{"line": number, "cause": cause} for number, cause in self.bad_lines],
             "blocked": self.blocked,
@@ -83,6 +82,12 @@ class Report:
             "tickets": self.tickets,
             "outcomes": self.outcomes,
         }
+
+
+def change_as_dict(change: Change, texts: Mapping[str, str]) -> dict[str, Any]:
+    """Return a change as `--format json` prints it, with any samples that are among `texts`."""
+    samples = [sample._asdict() for sample in samples_of(change, texts)]
+    return change.model_dump(mode="json", exclude={"undo", "digest"}) | {"samples": samples}
 
 
 def _without_quotes(change: Change) -> dict[str, Any]:

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from firstread.desk.condition_words import listing, quoted, subject_words, value_words
 from firstread.desk.schema import DeskSpec, PriorityRule
-from firstread.errors import format_value
 from firstread.review import rule_edits
 from firstread.review.changes import Change, raised_rules, used_ids
 from firstread.review.periods import MONTHS_POOLED, Month
@@ -13,7 +13,6 @@ from firstread.review.rule_edits import PriorityChange
 from firstread.review.verdicts import (
     Assessment,
     ChangeKind,
-    Measure,
     Proposal,
     Verdict,
     VerdictKind,
@@ -181,31 +180,29 @@ class RuleAnalysis:
         grade = self.spec.priorities[self.spec.priorities.index(old) - steps]
         because = f"{missed.count:,} of {missed.of:,} outcomes showed {old} to be"
         because += f" too {'low' if direction == UNDER else 'high'} ({self._span(months)})"
-        values = " or ".join(map(format_value, condition.values)) if condition else ""
-        where = f" with {condition.key}: {values}" if condition else ""
+        where = f", if {self._in_words(condition)}" if condition else ""
         ids = (vote.ticket.id for vote in votes if vote.steps * direction > 0)
         cited = list(filter(None, ids))[:_TICKETS_CITED]
         return Proposal(
             kind=kind,
             theme=self.theme,
             rule=self.rule.id,
-            summary=f"{'Raise' if direction == UNDER else 'Lower'} {self.theme}{where} from {old}"
-            f" to {grade}, where rule {self.rule.id} grades it.",
+            summary=f"{'Raise' if direction == UNDER else 'Lower'} {self.theme} from {old}"
+            f" to {grade}, where rule {self.rule.id} grades it{where}.",
             plan=PriorityChange(
                 self.theme, self.rule.id, grade, condition, because, self.used_ids
             ).edits,
-            measure=Measure(
-                f"{_DIRECTIONS[direction]}_graded_share",
-                ">",
-                settings.tolerance,
-                missed.count,
-                missed.of,
-            ),
             evidence=self._counts(votes, months)
             | {"lower_bound": round(missed.bounds(settings.confidence)[0], 4)}
             | {"from": old, "to": grade, "steps": steps, "tickets": cited}
             | ({"condition": {condition.key: condition.values}} if condition else {}),
         )
+
+    def _in_words(self, condition: rule_edits.Condition) -> str:
+        if condition.key == "mentions":
+            return f"the ticket mentions {quoted(condition.values, 'or')}"
+        values = listing([value_words(value) for value in condition.values], "or")
+        return f"{subject_words(self.spec, condition.key)} is {values}"
 
     def _verdict(self, kind: VerdictKind, months: int, remark: str = "") -> Verdict:
         votes = self._pooled[months - 1]

@@ -45,17 +45,6 @@ def below_minimum(
     )
 
 
-@dataclass(frozen=True)
-class Measure:
-    """The claim that the judge checks: that `count / of` compares so with the threshold."""
-
-    metric: str
-    op: Literal[">", ">=", "<", "<="]
-    threshold: float
-    count: int
-    of: int
-
-
 @dataclass(frozen=True, kw_only=True)
 class Proposal:
     """A change that the evidence calls for, before it is checked."""
@@ -71,10 +60,7 @@ class Proposal:
     """Returns its edits, given the desk as the review's earlier changes have left it."""
     examples: Sequence[Mapping[str, object]] = ()
     """Training examples for the reader, each with its ticket's `id`."""
-    measure: Measure
     evidence: Mapping[str, object] = field(default_factory=dict)
-    becomes: Mapping[str, str] = field(default_factory=dict)
-    """For the replay: the theme that each of these ticket ids would be read as."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from firstread.desk.schema import PriorityRule
 from firstread.desk.sections import ReviewSettings
 from firstread.review.periods import Month
 from firstread.review.tickets import PastTicket
@@ -35,7 +36,7 @@ def count_votes(rulebook: Rulebook, month: Month, theme: str) -> ThemeVotes:
     grades = {rule.id: rule.priority for rule in rulebook.spec.priority_rules}
     result = ThemeVotes()
     for ticket in month.by_theme.get(theme, ()):
-        rule = _rule_today(rulebook, ticket)
+        rule = _rule_id_today(rulebook, ticket)
         has_other_rule = (
             ticket.decision.priority_rule in grades and ticket.decision.priority_rule != rule
         )
@@ -48,10 +49,16 @@ def count_votes(rulebook: Rulebook, month: Month, theme: str) -> ThemeVotes:
     return result
 
 
-def _rule_today(rulebook: Rulebook, ticket: PastTicket) -> str | None:
-    spec = rulebook.spec
-    if ticket.first.desk_version == spec.version and ticket.decision.priority_rule:
+def _rule_id_today(rulebook: Rulebook, ticket: PastTicket) -> str | None:
+    if ticket.first.desk_version == rulebook.spec.version and ticket.decision.priority_rule:
         return ticket.decision.priority_rule
+    rule = rule_today(rulebook, ticket)
+    return rule.id if rule else None
+
+
+def rule_today(rulebook: Rulebook, ticket: PastTicket) -> PriorityRule | None:
+    """Return the priority rule that would grade the ticket, in the queue that it first had."""
+    spec = rulebook.spec
     case = ticket.case.under(spec)
     situation = situation_of(
         spec,
@@ -64,7 +71,7 @@ def _rule_today(rulebook: Rulebook, ticket: PastTicket) -> str | None:
     )
     situation.update(queue=ticket.decision.queue, rule=ticket.decision.rule or None)
     try:
-        return rulebook.grade(situation).id
+        return rulebook.grade(situation)
     except UncoveredError:
         return None
 

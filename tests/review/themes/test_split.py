@@ -12,6 +12,7 @@ from tests.review.themes.tickets import (
     changes,
     reasons,
     usual_month,
+    waiting,
 )
 
 ANSWER, SEVERITY = {"answer": "KB-102"}, {"exchanges": 5}
@@ -113,3 +114,19 @@ def test_signals_for_both_a_split_and_a_merge_are_not_enough_evidence(inbox):
     assert changes(report, "split") == changes(report, "merge") == []
     assert "not enough evidence" in verdicts(report)
     assert "both merging" in reasons(report, "docs")
+
+
+@pytest.mark.parametrize("queue", [None, "docs"])
+def test_a_side_that_people_scattered_waits_for_a_name_and_a_queue(inbox, queue):
+    usual_month(inbox, without=["bug"])
+    add(inbox, "bug", CALENDARS * 3, answer="KB-101")
+    for sent_to in ("docs", "feature"):
+        add(inbox, "bug", EXPORTS, sent_to=sent_to, **ANSWER, **SEVERITY)
+    (change,) = waiting(inbox.review())
+    assert (change.kind, "where it goes" in change.why) == ("split", True)
+    inbox.accept(change, name="Exports", queue=queue)
+    assert change.others[0] not in inbox.text
+    routed = inbox.route("Exports")
+    assert (routed.queue, routed.priority) == (queue or "bug", "high")
+    assert inbox.route("Exports", "It wiped our boards").priority_rule == "lost_data"
+    assert check_desk(inbox.folder) == []

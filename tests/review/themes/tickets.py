@@ -49,5 +49,9 @@ def changes(report, kind):
     return [change for change in report.changes if change.kind == kind]
 
 
+def waiting(report):
+    return [change for change in report.proposals if change.status == "waiting"]
+
+
 def reasons(report, theme):
     return " ".join(verdict.reason for verdict in report.verdicts if verdict.theme == theme)

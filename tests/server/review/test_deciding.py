@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 
 from firstread.server.accounts.models import AuditEntry
+from firstread.server.desks import publishing
 from firstread.server.desks.live import live
 from firstread.server.privacy.erasure import erase
 from firstread.server.privacy.retention import delete_expired
@@ -11,7 +12,7 @@ from firstread.server.review.services import logged_changes, paused_by
 from firstread.server.review.tasks import review_when_due
 from firstread.server.tickets.actions import force
 from firstread.server.tickets.models import StoredTicket
-from tests.server.review.conftest import DUE, ROUTINE
+from tests.server.review.conftest import DUE, ROUTINE, TROUBLE
 
 TIPS = [
     f"{opening} gratuity pooling between waiters, {closing}"
@@ -88,6 +89,42 @@ def test_a_damaged_log_is_named_on_its_page_and_breaks_no_other(lowering, lead, 
     (desk / "reviews" / "changes.jsonl").write_text("{oops\n")
     assert "changes.jsonl:1" in lead.get("/review").text
     assert lead.get("/").status_code == 200
+
+
+def test_a_lowering_that_later_tickets_contradict_is_not_accepted(lowering, lead, fill, submit):
+    fill("payment_decline", TROUBLE, tickets=10, start=DUE)
+    assert "the judge dissents: 0 of the 10 later tickets" in act(lead, "accept", lowering)
+    assert grade(submit) == "P2"
+
+
+def test_only_the_reviewed_period_is_replayed_for_new_harm(desk, fill, lead):
+    fill("unclear", ROUTINE, bodies=TIPS)
+    review_when_due(DUE)
+    (change,) = logged_changes()
+    fill("unclear", ROUTINE, bodies=TIPS, start=DUE)
+    assert "is applied" in act(lead, "accept", change)
+    assert logged_changes()[0].replay["tickets"] == len(TIPS)
+
+
+def test_a_lead_reads_samples_and_names_a_new_theme(desk, fill, lead, submit):
+    fill("unclear", ROUTINE, bodies=TIPS)
+    review_when_due(DUE)
+    (change,) = logged_changes()
+    page = lead.get("/review").text
+    assert sum(text in page for text in TIPS) == 5
+    assert f'name="name" value="{change.theme}"' in page
+    form = {"action": "accept", "change": change.id, "queue": "queue:BILLING"}
+    page = lead.post("/review/change", form | {"name": "Connectivity"}).text
+    assert "choose another" in page
+    assert 'value="Connectivity"' in page and 'value="queue:BILLING" selected' in page
+    page = lead.post("/review/change", form | {"name": "Tips <i>"}, follow=True).text
+    assert "Create Tips &lt;i&gt; from 9 tickets, and send it to BILLING" in page
+    assert (publishing.latest().author, publishing.latest().source) == ("kim", "review")
+    live.refresh()
+    assert submit(issue_category="Tips <i>").ticket.queue == "BILLING"
+    shown = next(n for n, text in enumerate(TIPS) if text in page)
+    erase(f"c{shown + 1}@example.invalid", "kim")
+    assert TIPS[shown] not in lead.get("/review").text
 
 
 def kept_examples(desk):

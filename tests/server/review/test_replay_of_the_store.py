@@ -41,28 +41,3 @@ def test_replaying_an_edit_of_the_served_desk_does_not_put_it_in_service(
     report = json.loads(cli("replay", "--desk", tmp_path, "--format", "json").stdout)
     assert (report["moved"], report["counts"]["costly_added"]) == (2, 2)
     assert before == [list(m.objects.values()) for m in (Setting, StoredTicket, AuditEntry)]
-
-
-def test_the_page_shows_what_a_draft_would_move(past, signed_in):
-    lead, text = signed_in("lead"), live.current.folder.source.text
-    assert "base_table" in lead.get("/replay").text
-    assert "Nothing would move, of 6" in lead.post("/replay", {"draft": text}).text
-    page = lead.post("/replay", {"draft": text.replace(*TO_A_VAN).replace("\n", "\r\n")}).text
-    assert "2 of 6 tickets would move." in page
-    assert "My invoice &lt;b&gt;" in page
-    assert live.current.folder.source.text == text
-
-
-@pytest.mark.parametrize(
-    ("edit", "said"),
-    [
-        (("queue: BILLING", "queue: BILING"), "did you mean"),
-        (("queues:", "queues: {{"), "cannot be used"),
-        (("P2: 8", "P2: 9"), "does not pass check"),
-    ],
-)
-def test_the_page_names_a_drafts_mistakes_by_line(signed_in, edit, said):
-    draft = live.current.folder.source.text.replace(*edit)
-    page = signed_in("lead").post("/replay", {"draft": draft}).text
-    assert said in page
-    assert "data-line=" in page

@@ -11,8 +11,9 @@ from firstread.server.accounts.models import AuditEntry
 from firstread.server.desks.live import live
 from firstread.server.desks.models import DeskVersion
 from firstread.server.review.models import ReviewRun
+from firstread.server.review.schedule import last_due, next_due
 from firstread.server.review.services import paused_by, set_paused
-from firstread.server.review.tasks import last_due, next_due, review_when_due
+from firstread.server.review.tasks import review_when_due
 from firstread.server.tickets.models import StoredTicket
 from firstread.util.progress import Progress
 from tests.server.review.conftest import DUE, SEPTEMBER, TROUBLE
@@ -106,9 +107,11 @@ def test_out_of_time_it_applies_what_it_has_and_resumes_in_one_record(desk, fill
 
 def test_a_desk_that_fails_its_check_does_not_spend_the_month(desk, signed_in, payments_rules):
     (desk / "desk.yaml").write_text(payments_rules.replace("P2: 8", "P2: 9"))
+    live.refresh()
     review_when_due(DUE)
     assert "could not run" in signed_in("lead").get("/review").text
     (desk / "desk.yaml").write_text(payments_rules)
+    live.refresh()
     review_when_due(DUE + timedelta(minutes=1))
     assert not ReviewRun.objects.get().completed_at
     review_when_due(DUE + timedelta(minutes=16))

@@ -1,8 +1,9 @@
-"""Creating a theme for a topic that keeps being refused."""
+"""Proposing a theme for a topic that keeps being refused. `recount` says if it needs a lead."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import cast
 
 from firstread.desk.editor import Edit, Put
 from firstread.desk.folder import DeskFolder
@@ -14,7 +15,6 @@ from firstread.review.themes.topics import Group, TopicFinder, vocabulary_of
 from firstread.review.tickets import PastTicket
 from firstread.review.verdicts import (
     Assessment,
-    Measure,
     Proposal,
     Verdict,
     VerdictKind,
@@ -29,7 +29,6 @@ _WEIGHT_OF_ROUTED = 0.25
 _MOST_SHORT_REPORTED = 10
 _MANY_UNCLASSIFIED = 4
 _IDS_SHOWN = 20
-_PEOPLE_SENT = "people sent such tickets there"
 
 
 def create(desk: DeskFolder, month: Month, taken: set[str]) -> Assessment:
@@ -89,26 +88,23 @@ def _propose(
     if group.rejection:
         return _rejected(tickets, f"{cluster}: {group.rejection}")
     sent = edits.destinations(spec, tickets)
-    queue, votes = sent.most_common(1)[0] if sent else (None, 0)
-    if sent and 2 * votes <= sent.total():
-        return _rejected(tickets, f"{cluster}: people sent them to different queues")
     others = [ticket.text for ticket in sample_of(routed, _ROUTED_SAMPLE)]
-    sample = sample_of(tickets, edits.MOST_EXAMPLES)
+    sample = [ticket.text for ticket in sample_of(tickets, edits.MOST_EXAMPLES)]
     weight = _WEIGHT_OF_ROUTED * max(1, len(routed) / _ROUTED_SAMPLE) * len(sample) / len(tickets)
     others += [example.text for example in sample_of(vocabulary_of(desk).examples, _ROUTED_SAMPLE)]
-    if not (phrases := SafeText([ticket.text for ticket in sample]).phrases(others, weight)):
+    if not (phrases := SafeText(sample).phrases(others, weight)):
         return _rejected(tickets, f"{cluster}: they share no phrase, names and numbers apart")
-    theme = NewTheme(edits.id_from(phrases, taken), phrases, tickets)
+    theme = NewTheme(edits.name_for(spec, sample, others, phrases, taken), phrases, tickets)
     taken.add(theme.id)
-    queue = queue or (theme.id if _has_a_queue_per_theme(spec) else spec.refusal)
+    fallback = theme.id if _has_a_queue_per_theme(spec) else spec.refusal
+    queue = max(sent, key=sent.__getitem__, default=fallback)
     grade = edits.usual_grade(spec, month, tickets)
     return Proposal(
         kind="create",
         theme=theme.id,
-        summary=f"Create {theme.id} from {len(tickets):,} tickets, and send it to {queue}.",
+        summary=edits.create_summary(theme.id, len(tickets), queue),
         plan=lambda now: list(_edits(now, month, theme, queue, grade)),
         examples=theme.rows(spec) if desk.tables("examples") else (),
-        measure=_at_least(floor, "share_of_the_pile_in_the_cluster", tickets, month.unclassified),
         evidence={
             "tickets": [ticket.id for ticket in tickets],
             "phrases": phrases,
@@ -116,7 +112,6 @@ def _propose(
             "queue": queue,
             "revealed": grade,
         },
-        becomes={ticket.id: theme.id for ticket in tickets},
     )
 
 
@@ -124,13 +119,7 @@ def _edits(
     spec: DeskSpec, month: Month, theme: NewTheme, queue: str, grade: str | None
 ) -> Iterator[Edit]:
     yield theme.entry(spec, month, f"Tickets about {theme.subject}, which no other theme covers.")
-    because = _PEOPLE_SENT
-    if queue == spec.refusal:
-        because = "nobody has yet said where such tickets go"
-    elif queue not in spec.queues:
-        because = "each theme has its own queue"
-        yield Put(("queues", queue), {})
-    yield edits.queue_rule(spec, theme.id, theme.id, queue, because)
+    yield from edits.queue_edits(spec, theme.id, theme.id, queue, edits.PEOPLE_SENT)
     if queue != spec.refusal:
         yield from edits.grade_rule(spec, theme.id, theme.id, queue, grade)
 
@@ -150,7 +139,6 @@ def _give_queues(
                     rule=rule,
                     summary=f"Send {theme} to {queue}, as people did with {votes:,} tickets.",
                     plan=partial(_queue_edits, theme=theme, rule=rule, queue=queue, grade=grade),
-                    measure=Measure("share_sent_to_the_queue", ">", 0.5, votes, sent.total()),
                     evidence={"sent_to": dict(sent), "queue": queue, "revealed": grade},
                 )
 
@@ -160,7 +148,7 @@ def _queue_edits(
 ) -> list[Edit]:
     return [
         Put(("queue_rules", rule, "queue"), queue),
-        Put(("queue_rules", rule, "because"), _PEOPLE_SENT),
+        Put(("queue_rules", rule, "because"), edits.PEOPLE_SENT),
         *edits.grade_rule(spec, theme, theme, queue, grade),
     ]
 
@@ -170,13 +158,9 @@ def _has_a_queue_per_theme(spec: DeskSpec) -> bool:
     return all(t in (*spec.queues, spec.refusal) or values[t].added for t in spec.themes)
 
 
-def _at_least(floor: int, metric: str, part: Sequence[object], whole: Sequence[object]) -> Measure:
-    # Half a ticket short, so that no rounding can put the floor itself under the line.
-    return Measure(metric, ">", (floor - 0.5) / len(whole), len(part), len(whole))
-
-
 def _describe(proposal: Proposal) -> str:
-    return f"a cluster of {proposal.measure.count:,} tickets makes a new theme"
+    tickets = cast(list[str], proposal.evidence["tickets"])
+    return f"a cluster of {len(tickets):,} tickets may be a new theme"
 
 
 def _verdict(kind: VerdictKind, reason: str) -> Verdict:

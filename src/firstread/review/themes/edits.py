@@ -16,12 +16,14 @@ from firstread.review.periods import Month
 from firstread.review.tickets import PastTicket
 from firstread.rules.conditions import situation_of
 from firstread.rules.rulebook import QueueChoice, Rulebook, UncoveredError
+from firstread.topics.names import name_of
 from firstread.topics.quotes import SafeText
 from firstread.util.text import normalize_name
 
 MOST_EXAMPLES = 500
 _IDS_LISTED = 10
-_LEAST_WORDS_IN_AN_ID = 2
+_LEAST_WORDS_IN_A_NAME = 2
+PEOPLE_SENT = "people sent such tickets there"
 
 
 @dataclass(frozen=True)
@@ -64,18 +66,32 @@ def last_day(spec: DeskSpec, month: Month) -> date:
     return (month.window.end - timedelta(microseconds=1)).astimezone(spec.zone).date()
 
 
-def id_from(phrases: Sequence[str], taken: Collection[str]) -> str:
+def name_for(
+    spec: DeskSpec,
+    texts: Sequence[str],
+    others: Sequence[str],
+    phrases: Sequence[str],
+    taken: Collection[str],
+) -> str:
+    """Return an unused name for a theme of these texts, written as the desk's others are."""
     words: list[str] = []
-    for phrase in phrases:
-        if len(words) < _LEAST_WORDS_IN_AN_ID:
-            words += phrase.split()
-    return unused("_".join(words), taken)
+    for part in name.split(", ") if (name := name_of(texts, others)) else phrases:
+        if len(words) < _LEAST_WORDS_IN_A_NAME:
+            words += part.split()
+    name = " ".join(words)
+    if all(theme == slug(theme) for theme in spec.themes):
+        return unused(slug(name), taken)
+    return unused(name[0].upper() + name[1:], taken, " ")
 
 
-def unused(name: str, taken: Collection[str]) -> str:
+def slug(name: str) -> str:
+    return "_".join(name.lower().split())
+
+
+def unused(name: str, taken: Collection[str], gap: str = "_") -> str:
     """Return `name`, numbered if it is taken. Case and punctuation do not make a name distinct."""
     folded = set(map(normalize_name, taken))
-    names = (f"{name}_{number}" if number > 1 else name for number in count(1))
+    names = (f"{name}{gap}{number}" if number > 1 else name for number in count(1))
     return next(each for each in names if normalize_name(each) not in folded)
 
 
@@ -102,16 +118,34 @@ def usual_route(
         return None, None
 
 
+def create_summary(theme: str, tickets: int, queue: str) -> str:
+    return f"Create {theme} from {tickets:,} tickets, and send it to {queue}."
+
+
+def split_summary(theme: str, parent: str) -> str:
+    return f"Split {theme} from {parent}."
+
+
+def queue_edits(spec: DeskSpec, theme: str, like: str, queue: str, because: str) -> Iterator[Edit]:
+    """Send a new theme to a queue, which is added if the desk lacks it."""
+    if queue == spec.refusal:
+        because = "nobody has yet said where such tickets go"
+    elif queue not in spec.queues:
+        because = "it has a queue of its own"
+        yield Put(("queues", queue), {})
+    yield queue_rule(spec, theme, like, queue, because)
+
+
 def queue_rule(spec: DeskSpec, theme: str, like: str, queue: str, because: str) -> Insert:
     """Insert a rule just above the one that matches `like`, so overrides still come first."""
     choice, _ = usual_route(spec, like)
-    name = unused(f"{theme}_queue", [rule.id for rule in spec.queue_rules])
+    name = unused(f"{slug(theme)}_queue", [rule.id for rule in spec.queue_rules])
     rule = {"id": name, "when": {spec.main_fact: theme}, "queue": queue, "because": because}
     return Insert(("queue_rules",), rule, before=choice.rule.id if choice else None)
 
 
 def grade_rule(
-    spec: DeskSpec, theme: str, like: str, queue: str, grade: str | None
+    spec: DeskSpec, theme: str, like: str, queue: str | None, grade: str | None
 ) -> Iterator[Edit]:
     """Insert a priority rule below the more urgent ones, but above any catch-all."""
     _, usual = usual_route(spec, like, queue)
@@ -123,7 +157,7 @@ def grade_rule(
     below = (
         r for r in spec.priority_rules if r is usual or (r.priority in milder and not r.locked)
     )
-    name = unused(f"{theme}_default", [rule.id for rule in spec.priority_rules])
+    name = unused(f"{slug(theme)}_default", [rule.id for rule in spec.priority_rules])
     rule = {"id": name, "when": {spec.main_fact: theme}, "priority": grade, "because": because}
     yield Insert(("priority_rules",), rule, before=next((each.id for each in below), None))
 

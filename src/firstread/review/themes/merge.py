@@ -16,9 +16,8 @@ from firstread.review.periods import Month
 from firstread.review.themes import edits, signals
 from firstread.review.themes.signals import Extractor, Signal
 from firstread.review.tickets import PastTicket
-from firstread.review.verdicts import Assessment, Measure, Proposal, Verdict, VerdictKind
+from firstread.review.verdicts import Assessment, Proposal, Verdict, VerdictKind
 from firstread.topics.terms import Terms, sample_of
-from firstread.util.phrases import parse_phrase
 from firstread.util.statistics import Rate
 
 _SAMPLE = 60
@@ -28,7 +27,6 @@ _LEAST_OVERLAP = 0.75
 _STANDARD_ERRORS = 3
 
 _LEAST_RUNNER_UP = 0.6
-_LEAST_PHRASES_SHARED = 0.5
 
 
 class Overlap:
@@ -106,7 +104,10 @@ def find_pairs(spec: DeskSpec, month: Month) -> list[Pair]:
         # With two themes, each is the other's runner-up for want of a third.
         if len(spec.themes) > 2 and other in seconds[one] and one in seconds[other]:
             agreed.append(Signal.RUNNER_UP)
-        if agreed and (_share_phrases(spec, one, other) or words.holds(one, other)):
+        if agreed and (
+            signals.share_phrases(signals.shared_phrases(spec, one, other))
+            or words.holds(one, other)
+        ):
             agreed.append(Signal.PHRASES)
         if len(agreed) >= 2:
             leaving, staying = sorted((one, other), key=lambda t: _claim_to_stay(spec, month, t))
@@ -125,9 +126,7 @@ def merge(month: Month, pair: Pair) -> Assessment:
         others=(staying,),
         summary=f"Merge {leaving} into {staying}.",
         plan=lambda spec: [Put((*edits.theme_path(spec, leaving), "merged_into"), staying)],
-        measure=Measure("share_of_merge_signals_that_agree", ">", 0.5, len(pair.signals), 3),
         evidence=evidence,
-        becomes={ticket.id: staying for ticket in month.by_theme[leaving]},
     )
     verdict = Verdict(
         theme=leaving, verdict=VerdictKind.MERGE, into=staying, reason=reason, evidence=evidence
@@ -147,14 +146,6 @@ def _runners_up(spec: DeskSpec, tickets: Sequence[PastTicket]) -> set[str | None
         and (bounds := Rate(count, counts.total()).interval)
         and bounds[0] > chance
     }
-
-
-def _share_phrases(spec: DeskSpec, *themes: str) -> bool:
-    one, other = (
-        {tuple(word for word, _ in parse_phrase(phrase)) for phrase in spec.main.values[t].phrases}
-        for t in themes
-    )
-    return len(one & other) >= max(2, _LEAST_PHRASES_SHARED * min(len(one), len(other)))
 
 
 def _claim_to_stay(spec: DeskSpec, month: Month, theme: str) -> tuple[bool, int, int]:

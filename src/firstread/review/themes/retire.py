@@ -7,7 +7,7 @@ from firstread.desk.editor import Put
 from firstread.desk.schema import DeskSpec
 from firstread.review.periods import Month
 from firstread.review.themes.edits import last_day, theme_path
-from firstread.review.verdicts import Assessment, Measure, Proposal, Verdict, VerdictKind
+from firstread.review.verdicts import Assessment, Proposal, Verdict, VerdictKind
 
 
 def retire(spec: DeskSpec, months: Sequence[Month], theme: str) -> Assessment:
@@ -38,7 +38,6 @@ def retire(spec: DeskSpec, months: Sequence[Month], theme: str) -> Assessment:
         theme=theme,
         summary=f"Retire {theme}.",
         plan=lambda now: [Put((*theme_path(now, theme), "retired"), day)],
-        measure=Measure("share_of_tickets", "<=", 0, 0, tickets),
         evidence=evidence,
     )
     reason = f"no tickets for {need} months in a row, with intake working"

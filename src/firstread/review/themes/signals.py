@@ -4,6 +4,7 @@ import enum
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
+from firstread.desk.schema import DeskSpec
 from firstread.errors import format_value
 from firstread.readers.local.word_model import Floats
 from firstread.review.grades import placeholder_kind
@@ -18,6 +19,8 @@ from firstread.topics.terms import (
     sample_of,
     term_of,
 )
+from firstread.util.phrases import parse_phrase
+from firstread.util.statistics import Rate
 from firstread.util.text import is_letters, normalize_name, split_words
 
 _MOST_WORDS_IN_A_LABEL = 3
@@ -90,6 +93,19 @@ def similarity(rows: Sequence[Terms]) -> Floats:
         if count > 1
     }
     return cosine_matrix([frozenset(filter(weights.__contains__, row)) for row in rows], weights)
+
+
+def shared_phrases(spec: DeskSpec, *themes: str) -> Rate:
+    """Return how many of the shorter of two themes' lists of phrases are in both."""
+    one, other = (
+        {tuple(word for word, _ in parse_phrase(phrase)) for phrase in spec.main.values[t].phrases}
+        for t in themes
+    )
+    return Rate(len(one & other), min(len(one), len(other)))
+
+
+def share_phrases(shared: Rate) -> bool:
+    return shared.count >= max(2, shared.of / 2)
 
 
 def _is_an_id(chunk: str) -> bool:

@@ -15,7 +15,7 @@ from firstread.review.themes import edits, signals
 from firstread.review.themes.edits import NewTheme
 from firstread.review.themes.signals import Extractor, Signal
 from firstread.review.tickets import PastTicket
-from firstread.review.verdicts import Assessment, Measure, Proposal, Verdict, VerdictKind
+from firstread.review.verdicts import Assessment, Proposal, Verdict, VerdictKind
 from firstread.topics.clusters import Mask, bisect, is_well_separated, mean_within, separates
 from firstread.topics.quotes import SafeText, matches, occurrences
 from firstread.topics.terms import Terms, sample_of
@@ -97,33 +97,28 @@ def split(
     verdict = Verdict(theme=theme, verdict=VerdictKind.SPLIT, reason=reason, evidence=evidence)
     texts, kept = [ticket.text for ticket in leaving], [ticket.text for ticket in staying]
     rest = [t for other, tickets in month.by_theme.items() if other != theme for t in tickets]
-    phrases = _phrases(texts, kept, [ticket.text for ticket in sample_of(rest, _OTHERS_SAMPLE)])
+    elsewhere = [ticket.text for ticket in sample_of(rest, _OTHERS_SAMPLE)]
+    phrases = _phrases(texts, kept, elsewhere)
     if _coverage(phrases, leaving) - _coverage(phrases, staying) < _LEAST_LEAD:
         reason += ", but no phrase tells them apart, so no reader could"
         return Assessment([replace(verdict, reason=reason)])
-    child = NewTheme(edits.id_from(phrases, taken), phrases, leaving)
+    child = NewTheme(
+        edits.name_for(spec, texts, [*kept, *elsewhere], phrases, taken), phrases, leaving
+    )
     taken.add(child.id)
     # Phrases of the parent that only the leaving side uses would tie with the new theme's.
     old = spec.main.values[theme].phrases
     theirs, ours = occurrences(old, texts), occurrences(old, kept)
     least = max(2, _SHARE_TO_MOVE * len(texts))
     moved = [each for each in dict.fromkeys(old) if theirs[each] >= least and not ours[each]]
-    sample = len(staying) + len(leaving)
-    threshold = (spec.review.floors.split_side - 0.5) / sample
-    everyone = month.by_theme[theme]
-    found = matches(phrases, [ticket.text for ticket in everyone])
     proposal = Proposal(
         kind="split",
         theme=theme,
         others=(child.id,),
-        summary=f"Split {child.id} from {theme}.",
+        summary=edits.split_summary(child.id, theme),
         plan=lambda now: list(_edits(spec, now, month, theme, child, moved)),
         examples=child.rows(spec) if desk.tables("examples") else (),
-        measure=Measure(
-            "share_on_the_smaller_side", ">", threshold, min(map(len, partition.sides)), sample
-        ),
         evidence={**evidence, "phrases": phrases, "tickets": [ticket.id for ticket in leaving]},
-        becomes={t.id: child.id for t, has in zip(everyone, found, strict=True) if has},
     )
     return Assessment([verdict], [proposal])
 

@@ -1,1 +1,1 @@
-"""The monthly review and the replay, on the store."""
+"""The monthly review, on the store."""

@@ -1,43 +1,73 @@
-"""A lead's actions on the review: accept, decline or revert a change, and pause the schedule."""
+"""Reviewing the served desk, and a lead's actions on the review. Every change is published."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from datetime import datetime
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 from django.utils import timezone
 
-from firstread.desk.editor import apply_edits
-from firstread.desk.folder import read_desk
+from firstread.desk.folder import DeskFolder
 from firstread.errors import FirstreadError, InputError
-from firstread.review.apply import approve, decline, revert
+from firstread.review.apply import PeriodsFor, approve, decline, revert
 from firstread.review.changes import Change
-from firstread.review.drafts import Draft
 from firstread.review.folder import ChangeLog
+from firstread.review.periods import Period
+from firstread.review.report import Report
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.db.locks import write_transaction
 from firstread.server.db.models import Setting
+from firstread.server.desks import publishing
 from firstread.server.desks.live import live
-from firstread.server.review.ledger import MOST_FOR_A_PAGE, stored_tickets
-from firstread.server.review.models import ReviewRun
-from firstread.tickets.replay.engine import replay
-
-_ACTIONS = {"accept": approve, "decline": decline, "revert": revert}
-_HARMS = {
-    "lowered": "lower the priority of {:,} tickets",
-    "costly_added": "add {:,} costly dispatches",
-    "newly_refused": "refuse {:,} more tickets",
-}
+from firstread.server.review.ledger import periods_for
+from firstread.server.review.models import RequestedRun
+from firstread.server.review.schedule import new_request
 
 _PAUSED_BY = "review_paused_by"
 
 
+def reviewed_desk() -> DeskFolder:
+    """Return the newest version of the desk, with the review's records. It is only to be read."""
+    return publishing.desk_of(publishing.latest())
+
+
+def review_served(
+    periods: Sequence[Period],
+    *,
+    by: str,
+    now: datetime | None = None,
+    dry_run: bool = False,
+    may_copy: bool = False,
+    **options: Any,
+) -> Report:
+    """Run a review, with the `options` of `run_review`, and publish its changes as one version.
+
+    A built-in desk only gets proposals, unless it `may_copy` and has something to change.
+    """
+    # Imported late, since it loads scikit-learn.
+    from firstread.review.monthly import run_review
+
+    review = partial(run_review, periods=periods, now=now or timezone.now(), **options)
+    if (folder := reviewed_desk()).is_built_in or dry_run:
+        report = review(folder.source.path, dry_run=dry_run)
+        if not (may_copy and any(c.why == folder.read_only_message for c in report.proposals)):
+            return report
+    with publishing.editing(by=by, source="review") as draft:
+        report = review(draft.source.path)
+    for change in report.changes:
+        AuditEntry.add(by, "review change applied", change=change.id)
+    return report
+
+
 def logged_changes() -> list[Change]:
     """Return the changes in the desk's log, the command line's included, newest first."""
-    log = ChangeLog(live.current.folder.path)
-    if not log.path.is_file():
+    desk = reviewed_desk().path
+    if not (log := ChangeLog(desk).path).is_file():
         return []
-    status = log.path.stat()
-    return _read(live.current.folder.path, status.st_size, status.st_mtime_ns)
+    status = log.stat()
+    return _read(desk, status.st_size, status.st_mtime_ns)
 
 
 @lru_cache(maxsize=1)
@@ -53,36 +83,42 @@ def count_waiting() -> int:
     return 0
 
 
-def decide(action: str, id: str, by: str) -> Change:
-    """Accept, decline or revert a change, and return it with its new status."""
-    if action not in _ACTIONS:
+def decide(
+    action: str,
+    id: str,
+    by: str,
+    name: str | None = None,
+    queue: str | None = None,
+    tickets: PeriodsFor | None = None,
+) -> Change:
+    """Accept, decline or revert a change, and return it with its new status.
+
+    Accepting takes a new theme's `name` and `queue`, and recounts `tickets` or else the store's.
+    """
+    accept = partial(approve, periods_for=tickets or periods_for, name=name, queue=queue)
+    actions: dict[str, Any] = {"accept": accept, "decline": decline, "revert": revert}
+    if action not in actions:
         raise InputError("Choose to accept, decline or revert a change.")
-    desk = live.current.folder.source.path
-    if action == "accept":
-        for change in logged_changes():
-            if (change.id, change.status) == (id, "waiting"):
-                _require_no_new_harm(Draft(read_desk(desk)), change)
-    change = _ACTIONS[action](desk, id, by=by, now=timezone.now())
+    with publishing.editing(by=by, source="revert" if action == "revert" else "review") as draft:
+        change: Change = actions[action](draft.source.path, id, by=by, now=timezone.now())
     AuditEntry.add(by, f"review change {change.status}", change=change.id)
     return change
 
 
-def _require_no_new_harm(draft: Draft, change: Change) -> None:
-    """Raise if a replay on today's desk shows a kind of harm that the lead was not shown."""
-    try:
-        changed = draft.with_text(apply_edits(draft.text, change.edits)[0]).checked()
-    except InputError as error:
-        raise InputError(f"cannot apply {change.id}: {error}") from None
-    run = ReviewRun.objects.filter(month=change.month).first()
-    tickets = stored_tickets(run.start if run else None, MOST_FOR_A_PAGE)
-    counts = replay(tickets, changed.rulebook, draft.rulebook).counts
-    shown = change.replay | {"lowered": change.replay["lowered"] or change.kind == "lower"}
-    for harm, words in _HARMS.items():
-        if counts[harm] and not shown[harm]:
-            raise InputError(
-                f"cannot apply {change.id}: it would now {words.format(counts[harm])},"
-                " which the review did not find"
-            )
+def open_request() -> RequestedRun | None:
+    return RequestedRun.objects.filter(completed_at=None).first()
+
+
+@write_transaction()
+def request_review(by: str, now: datetime | None = None) -> RequestedRun:
+    """Have the job run a review soon. Asking again before it has ended starts no second one."""
+    if run := open_request():
+        # Its process may have died, and it would otherwise wait to be tried again.
+        RequestedRun.objects.filter(pk=run.pk).update(retry_at=None)
+        return run
+    (run := new_request(live.current.spec, by, now or timezone.now())).save()
+    AuditEntry.add(by, "review requested")
+    return run
 
 
 def paused_by() -> str | None:

@@ -1,35 +1,39 @@
-"""The monthly review's schedule, and the job that runs it in time-limited turns."""
+"""The job that runs the review in time-limited turns, when it is due or a lead has asked."""
 
 import logging
 import time
-from calendar import FRIDAY
 from collections import Counter
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.utils import timezone
 
-from firstread.desk.folder import read_desk
-from firstread.desk.schema import DeskSpec
 from firstread.errors import FirstreadError, InputError
 from firstread.review.drafts import Draft
-from firstread.review.periods import Month, Window, months_needed
+from firstread.review.periods import Month
 from firstread.review.report import Report
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.db.locks import REVIEW_LOCK, named_lock, write_transaction
 from firstread.server.desks.live import live
-from firstread.server.desks.models import DeskVersion
-from firstread.server.review.ledger import period_of
-from firstread.server.review.models import ReviewRun
-from firstread.server.review.services import paused_by
+from firstread.server.desks.publishing import ConflictError
+from firstread.server.review.ledger import periods_of
+from firstread.server.review.models import RequestedRun, Run
+from firstread.server.review.schedule import run_owed, windows_of
+from firstread.server.review.services import (
+    open_request,
+    paused_by,
+    review_served,
+    reviewed_desk,
+)
 from firstread.settings import Settings
 
 _RETRY_AFTER = timedelta(minutes=15)
+_NOT_SHOWN: dict[str, Any] = {"edits": True, "undo": True, "evidence": {"tickets"}}
 _log = logging.getLogger(__name__)
 
 
 def review_when_due(now: datetime | None = None) -> None:
-    """Run one turn of the review that is owed, if any, unless another process is doing so."""
+    """Run one turn of a review that is owed or asked for, unless another process is doing so."""
     now = now or timezone.now()
     if not _runnable(now):
         return
@@ -39,110 +43,68 @@ def review_when_due(now: datetime | None = None) -> None:
             _take_turn(run, now)
 
 
-def due_in_month(moment: datetime, zone: tzinfo, months_on: int = 0) -> datetime:
-    """Return the start of the month's last weekday, which leaves a lead that day to decide."""
-    local = moment.astimezone(zone)
-    year, month = divmod(local.year * 12 + local.month + months_on, 12)
-    last = datetime(year, month + 1, 1, tzinfo=zone) - timedelta(days=1)
-    return last - timedelta(days=max(0, last.weekday() - FRIDAY))
+def _runnable(now: datetime) -> Run | None:
+    runs = None if paused_by() else run_owed(live.current.spec, now), open_request()
+    return next((run for run in runs if run and not (run.retry_at and now < run.retry_at)), None)
 
 
-def last_due(moment: datetime, zone: tzinfo) -> datetime:
-    """Return the latest due time at or before `moment`."""
-    due = due_in_month(moment, zone)
-    return due if due <= moment else due_in_month(moment, zone, -1)
-
-
-def next_due(moment: datetime, zone: tzinfo) -> datetime:
-    return due_in_month(last_due(moment, zone), zone, 1)
-
-
-def run_owed(spec: DeskSpec, now: datetime) -> ReviewRun | None:
-    """Return an unfinished run, or else a new unsaved one if a review is due.
-
-    One run covers all the months missed in any downtime. A run for each would change the desk on
-    evidence that later months may have overtaken.
-    """
-    last = ReviewRun.objects.order_by("month").last()
-    if last and not last.completed_at:
-        return last
-    due = last_due(now, spec.zone)
-    month = f"{due:%Y-%m}"
-    if last:
-        start = last.end if last.month < month else None
-    else:
-        began = DeskVersion.objects.order_by("first_served").first()
-        is_owed = began and began.first_served < due
-        start = last_due(began.first_served, spec.zone) if began and is_owed else None
-    return ReviewRun(month=month, start=start, end=due, started_at=now) if start else None
-
-
-def windows_of(spec: DeskSpec, run: ReviewRun) -> list[Window]:
-    """Return the run's window and the earlier ones that it needs, newest first."""
-    zone = spec.zone
-    windows = [Window(run.month, run.start.astimezone(zone), run.end.astimezone(zone))]
-    while len(windows) < months_needed(spec):
-        end = windows[-1].start
-        if before := ReviewRun.objects.filter(end=end).first():
-            windows.append(Window(before.month, before.start.astimezone(zone), end))
-        else:
-            windows.append(Window(f"{end:%Y-%m}", due_in_month(end, zone, -1), end))
-    return windows
-
-
-def _runnable(now: datetime) -> ReviewRun | None:
-    run = None if paused_by() else run_owed(live.current.spec, now)
-    return None if run and run.retry_at and now < run.retry_at else run
-
-
-def _take_turn(run: ReviewRun, now: datetime) -> None:
+def _take_turn(run: Run, now: datetime) -> None:
     # Saved first, so that a turn which kills its process is not begun again at once.
     run.turns, run.retry_at = run.turns + 1, now + _RETRY_AFTER
     run.save()
     try:
         report, month = _review(run, now)
-    except Exception as error:
-        if not isinstance(error, FirstreadError | OSError):
-            # Its own message might quote a ticket.
-            run.problem = f"an unexpected {type(error).__name__}, which the log has in full"
-            run.save()
-            raise
-        _log.error("The review of %s failed, and will be tried again.\n%s", run.month, error)
-        run.problem = str(error)
+    except ConflictError:
+        # A lead published meanwhile, so the next turn begins again from their version.
+        run.retry_at = None
         run.save()
         return
+    except (FirstreadError, OSError) as error:
+        _log.error("The review of %s failed.\n%s", run.month, error)
+        _fail(run, str(error), now)
+        return
+    except Exception as error:
+        # Its own message might quote a ticket.
+        _fail(run, f"an unexpected {type(error).__name__}, which the log has in full", now)
+        raise
     intake = {"days": month.intake.count, "of": month.intake.of, "worked": month.intake_worked}
     run.record = _merge_records(run.record, report.record() | {"intake": intake})
     run.resume_at, run.problem, run.retry_at = report.resume_at, "", None
     with write_transaction():
-        for change in report.changes:
-            AuditEntry.add("firstread", "review change applied", change=change.id)
         for held in (change for change in report.proposals if change.status == "held"):
-            run.held.create(change=held.model_dump_json(exclude={"edits", "undo", "evidence"}))
+            run.held.create(change=held.model_dump_json(exclude=_NOT_SHOWN))
         if report.resume_at is None:
             run.completed_at = now
             AuditEntry.add("firstread", "review completed", month=run.month)
         run.save()
 
 
-def _review(run: ReviewRun, now: datetime) -> tuple[Report, Month]:
-    # Imported late, since it loads scikit-learn.
-    from firstread.review.monthly import run_review
+def _fail(run: Run, problem: str, now: datetime) -> None:
+    """Only a scheduled run is tried again. A lead who asked sees why, and can ask again."""
+    run.problem = problem
+    if isinstance(run, RequestedRun):
+        run.completed_at = now
+    run.save()
 
+
+def _review(run: Run, now: datetime) -> tuple[Report, Month]:
     deadline = time.monotonic() + Settings().number("REVIEW_MINUTES", 10) * 60
-    # The files, and not their last good version, are what the review will edit.
-    folder = read_desk(live.current.folder.source.path)
+    folder, is_requested = reviewed_desk(), isinstance(run, RequestedRun)
+    if live.problem:
+        # Publishing over a folder that someone is mending would fail, after all the work.
+        raise InputError(live.problem)
     if mistakes := Draft(folder).mistakes:
         # It could change nothing, and the month would be spent.
         raise InputError(f"the desk fails `firstread check`: {mistakes[0]}")
-    periods = [period_of(folder.spec, window) for window in windows_of(folder.spec, run)]
-    report = run_review(
-        folder.source.path,
+    periods = periods_of(folder.spec, windows_of(folder.spec, run))
+    report = review_served(
         periods,
+        by="firstread",
         now=now,
+        may_copy=is_requested,
         lead_decides=True,
         resume_at=run.resume_at,
-        out_of_time=lambda: time.monotonic() >= deadline or bool(paused_by()),
+        out_of_time=lambda: time.monotonic() >= deadline or bool(not is_requested and paused_by()),
     )
     return report, Month(folder.spec, periods[0])
 

@@ -3,7 +3,6 @@ from django.urls import path
 from firstread.server.review import views
 
 urlpatterns = [
-    path("replay", views.replay_page, name="replay"),
     path("review", views.review_page, name="review"),
     path("review/change", views.change, name="review-change"),
 ]
