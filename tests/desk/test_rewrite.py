@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from firstread.desk.diff import describe_changes
 from firstread.desk.editor import EditError, document_of
 from firstread.desk.folder import read_desk
-from firstread.desk.merge import find_clashes, merge
+from firstread.desk.merge import Merge
 from firstread.desk.rewrite import editable, rewritten
 from firstread.desk.schema import DeskSpec
 
@@ -53,17 +53,17 @@ def test_one_use_of_an_alias_is_never_changed_along_with_the_other():
 def test_items_that_both_sides_add_are_kept_in_their_places():
     mine = TEXT.replace("  - id: y", "  - {id: mine}\n  - id: y").replace("q]", "q, r]")
     theirs = TEXT.replace("blank", "  - {id: theirs}\nblank").replace("[p, ", "[")
-    assert not find_clashes(TEXT, mine, theirs)
-    items = document_of(merge(TEXT, mine, theirs, prefer_mine=False))["list"]
+    assert not Merge(TEXT, mine, theirs).clashes
+    items = document_of(Merge(TEXT, mine, theirs).text(prefer_mine=False))["list"]
     assert [item["id"] for item in items] == ["x", "mine", "y", "theirs"]
     assert items[2]["words"] == ["q", "r"]
 
 
 def test_changing_what_the_other_side_removed_is_a_clash():
     mine, theirs = TEXT.replace("n: 1", "n: 2"), TEXT.replace("  - {id: x, n: 1}\n", "")
-    assert [clash.path for clash in find_clashes(TEXT, mine, theirs)] == [("list", "x")]
-    assert "n: 2" in merge(TEXT, mine, theirs, prefer_mine=True)
-    assert "id: x" not in merge(TEXT, mine, theirs, prefer_mine=False)
+    assert [clash.path for clash in Merge(TEXT, mine, theirs).clashes] == [("list", "x")]
+    assert "n: 2" in Merge(TEXT, mine, theirs).text(prefer_mine=True)
+    assert "id: x" not in Merge(TEXT, mine, theirs).text(prefer_mine=False)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Joining two desk files that were changed apart from the same beginning."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
@@ -8,8 +8,12 @@ from typing import Any, NamedTuple
 from ruamel.yaml.error import YAMLError
 
 from firstread.desk.editor import ABSENT, EditError, document_of, name_of
+from firstread.desk.names import Document
 from firstread.desk.rewrite import rewritten
 from firstread.errors import format_value
+
+# A section, and a name in it.
+_ENTRY_DEPTH = 2
 
 
 class Clash(NamedTuple):
@@ -20,26 +24,40 @@ class Clash(NamedTuple):
     theirs: Any
 
 
-def find_clashes(base: str, mine: str, theirs: str) -> list[Clash]:
-    merger = _Merger(prefer_mine=True)
-    merger.merged((), *map(document_of, (base, mine, theirs)))
-    return merger.clashes
+class Merge:
+    """Both sides' changes together.
 
+    Changes to different keys of one rule or calendar can be sound apart and not together. If the
+    result fails `is_sound`, such entries clash as a whole.
+    """
 
-def merge(base: str, mine: str, theirs: str, *, prefer_mine: bool) -> str:
-    """Return a text with both sides' changes, and with one side's where they clash."""
-    wanted = _Merger(prefer_mine).merged((), *map(document_of, (base, mine, theirs)))
-    other, preferred = (theirs, mine) if prefer_mine else (mine, theirs)
-    try:
-        # Lines are joined first only to keep both sides' comments.
-        return rewritten(_joined_lines(base, preferred, other), wanted)
-    except (YAMLError, EditError):
-        return rewritten(preferred, wanted)
+    def __init__(
+        self, base: str, mine: str, theirs: str, is_sound: Callable[[Document], bool] = bool
+    ) -> None:
+        self._texts = base, mine, theirs
+        documents = [document_of(text) for text in self._texts]
+        for deepest in (None, _ENTRY_DEPTH):
+            mergers = {side: _Merger(side, deepest) for side in (True, False)}
+            self._wanted = {side: each.merged((), *documents) for side, each in mergers.items()}
+            self.clashes = mergers[True].clashes
+            if all(map(is_sound, self._wanted.values())):
+                break
+
+    def text(self, *, prefer_mine: bool) -> str:
+        """Return the joined file, with one side's changes where they clash."""
+        base, mine, theirs = self._texts
+        other, preferred = (theirs, mine) if prefer_mine else (mine, theirs)
+        try:
+            # Lines are joined first only to keep both sides' comments.
+            return rewritten(_joined_lines(base, preferred, other), self._wanted[prefer_mine])
+        except (YAMLError, EditError):
+            return rewritten(preferred, self._wanted[prefer_mine])
 
 
 @dataclass
 class _Merger:
     prefer_mine: bool
+    deepest: int | None
     clashes: list[Clash] = field(default_factory=list)
 
     def merged(self, path: tuple[str, ...], base: Any, mine: Any, theirs: Any) -> Any:
@@ -47,7 +65,11 @@ class _Merger:
             return theirs
         if _is_equal(theirs, base):
             return mine
-        if type(mine) is type(theirs) and isinstance(mine, dict | list):
+        if (
+            type(mine) is type(theirs)
+            and isinstance(mine, dict | list)
+            and len(path) != self.deepest
+        ):
             start = type(mine)() if base is ABSENT or base is None else base
             sides = _keyed(start, mine, theirs) if type(start) is type(mine) else None
             if sides:

@@ -20,7 +20,7 @@ from firstread.desk.editor import (
     document_of,
     name_of,
 )
-from firstread.desk.layout import inline
+from firstread.desk.layout import block_entry, inline
 from firstread.desk.names import Document
 from firstread.errors import format_value
 
@@ -96,7 +96,7 @@ def _edits(path: KeyPath, old: Any, new: Any) -> Iterator[Edit]:
             if name in was:
                 yield from _edits((*path, name), was[name], value)
             else:
-                yield Put((*path, name), value)
+                yield Put((*path, name), value, None if path else _as_section(name, value))
         yield from (Remove((*path, name)) for name in was if name not in now)
     elif isinstance(old, list) and isinstance(new, list):
         edits = list(_list_edits(path, old, new))
@@ -104,6 +104,13 @@ def _edits(path: KeyPath, old: Any, new: Any) -> Iterator[Edit]:
         yield from [Put(path, new)] if is_anew else edits
     elif not _is_same(old, new):
         yield Put(path, new)
+
+
+def _as_section(name: str, value: Any) -> str | None:
+    """Return a new section of the file with a line for each entry, since more will join them."""
+    if not (value and isinstance(value, dict)):
+        return None
+    return "\n  ".join([f"{inline(name)}:", *(block_entry(*entry, 2) for entry in value.items())])
 
 
 def _list_edits(path: KeyPath, old: list[Any], new: list[Any]) -> Iterator[Edit]:

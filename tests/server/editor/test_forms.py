@@ -96,7 +96,8 @@ def test_a_rule_is_built_from_tests_and_groups(lead, serve):
     page = lead.press(page, "Add another way", **{"when0-language.values": ticks("de", None)})
     page = lead.press(page, "Save to draft", name="abroad", **{"when1-add": "mentions"})
     assert not lead.desk.draft
-    assert "not complete" in words_of(page := lead.press(page, "Save to draft", queue="accounts"))
+    page = lead.press(page, "Save to draft", queue="accounts")
+    assert "not complete" in words_of(page)
     said = lead.save(page, **{"when1-mentions.mentions": "zoll, customs"})
     assert (
         "Added the queue rule abroad above by_topic: if the language is German or unknown,"

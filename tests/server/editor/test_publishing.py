@@ -58,6 +58,15 @@ def test_the_lead_chooses_where_both_changed_one_thing(lead, other, serve, butto
     assert (queue.description, queue.costly) == (kept, True)
 
 
+def test_changes_that_cannot_stand_together_clash_as_a_whole(lead, other, serve):
+    serve()
+    lead.save("/desk/edit/calendars")
+    other.save("/desk/edit/calendars", Monday="10:00-11:00")
+    other.publish()
+    lead.press("/desk/publish", "keep mine")
+    assert lead.desk.spec.calendars["office"].hours == {"mon-fri": ("09:00-17:00",)}
+
+
 def test_a_form_mends_a_draft_whose_queue_the_other_lead_removed(lead, other, serve):
     serve()
     lead.save("/desk/edit/themes", name="gifts", queue="warehouse")

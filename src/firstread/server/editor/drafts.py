@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from firstread.desk.diff import describe_changes
 from firstread.desk.editor import Edit, apply_edits
 from firstread.desk.folder import DESK_FILE, DeskFolder
-from firstread.desk.merge import Clash, find_clashes, merge
+from firstread.desk.merge import Merge
 from firstread.desk.names import Document
 from firstread.desk.references import find_bad_references
 from firstread.desk.rewrite import editable, rewritten
@@ -136,9 +136,10 @@ class Workspace:
     def discard(self) -> None:
         Draft.objects.filter(person=self.person, published_as=None).delete()
 
-    def clashes(self) -> list[Clash]:
-        """Return the parts of the desk file that both the draft and a later version changed."""
-        return find_clashes(self._base_text, self.text, self.latest.text)
+    def merge(self) -> Merge:
+        """Return the draft's desk file joined with the latest. Raises DeskError if it is broken."""
+        spec_of(self.text)
+        return Merge(self._base_text, self.text, self.latest.text, _has_a_desks_shape)
 
     def clashing_examples(self) -> list[tuple[Row, ExampleChange]]:
         rows = ((row, self.changes.get(row.key)) for row in rows_of(self.published))
@@ -146,7 +147,7 @@ class Workspace:
 
     def catch_up(self, *, prefer_mine: bool) -> None:
         """Move the draft on to the latest version, keeping what each of them changed."""
-        text = merge(self._base_text, self.text, self.latest.text, prefer_mine=prefer_mine)
+        text = self.merge().text(prefer_mine=prefer_mine)
         clashing = self.clashing_examples()
         with self.changing() as draft:
             draft.text, draft.base = text, self.latest.number
@@ -212,6 +213,14 @@ def delete_published_drafts() -> None:
     """Delete the drafts whose versions came into use."""
     states = Publication.State.ACTIVE, Publication.State.REPLACED
     Draft.objects.filter(published_as__in=publishing.history().filter(state__in=states)).delete()
+
+
+def _has_a_desks_shape(document: Document) -> bool:
+    try:
+        DeskSpec.model_validate(document)
+    except ValidationError:
+        return False
+    return True
 
 
 def _open_draft(person: Person) -> Draft | None:

@@ -56,9 +56,7 @@ class RuleForm(_WithConditions):
     def make_fields(self) -> dict[str, forms.Field]:
         return {
             **self.outcome_fields(),
-            "name": NameField(
-                initial=self.old, help_text="Agents see it on the tickets it matches."
-            ),
+            "name": NameField(initial=self.old, help_text="Agents see it on its tickets."),
             "because": self.reason_field(),
             "locked": tick(
                 "The monthly review must leave it alone", initial=self.entry and self.entry.locked

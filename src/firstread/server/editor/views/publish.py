@@ -83,10 +83,9 @@ def announce(request: HttpRequest, made: Publication) -> HttpResponse:
 
 
 def _conflict_context(desk: Workspace) -> dict[str, object]:
-    # A draft that does not load cannot be joined, so this raises DeskError first.
     main = desk.spec.main_fact
     since = publishing.history().filter(number__gt=desk.base).defer("text", "files").reverse()
-    clashes = [_clash_words(main, clash) for clash in desk.clashes()]
+    clashes = [_clash_words(main, clash) for clash in desk.merge().clashes]
     clashes += [
         ("An example's theme", change.label or "deleted", row.label)
         for row, change in desk.clashing_examples()
