@@ -5,20 +5,21 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from firstread.readers.local.training.self_training import nearest
+from firstread.readers.local.training.self_training import margins_of, nearest
 from firstread.readers.local.word_model import Floats
 
-_REACH = 30
+_REACH = 20
 
 
-def by_coverage(vectors: Floats, probs: Floats, done: Collection[int]) -> Iterator[int]:
+def by_coverage(vectors: Floats, scores: Floats, done: Collection[int]) -> Iterator[int]:
     """Yield rows, each the one closest to most doubtful tickets that no earlier row is close to.
 
     This is greedy facility location. A gain can only fall, so few need working out again.
     """
     graph = nearest(vectors, _REACH)
     near, cosines = (each.reshape(len(vectors), -1) for each in (graph.indices, graph.data))
-    doubt, covered = 1 - probs.max(axis=1), np.zeros(len(vectors))
+    doubt = (-margins_of(scores)).argsort().argsort() + 1
+    covered = np.zeros(len(vectors))
 
     def cover(row: int) -> None:
         covered[near[row]] = np.maximum(covered[near[row]], cosines[row])

@@ -88,7 +88,7 @@ class Pool:
                 f"themes can be proposed from {FEWEST_TO_PROPOSE} different tickets or more, and"
                 f" there are {len(self._texts)}; name the themes instead"
             )
-        groups = partition(self._trainer.vectors)
+        groups = partition(self._trainer.topics)
         names = names_of([[self._texts[row] for row in group] for group in groups])
         return list(map(ProposedTheme, names, groups))
 
@@ -103,19 +103,19 @@ class Pool:
         skipped: Collection[int] = (),
     ) -> list[Suggestion]:
         """Return the tickets most worth labelling, with a share drawn at random for `estimate`."""
-        trainer, probs = self._guess(themes, labels, seeds)
+        trainer, scores = self._guess(themes, labels, seeds)
         names, done = list(themes), {*labels, *skipped}
         # One fixed order, so that the draws stay a fair sample however often this is asked.
-        shuffled = iter(np.random.default_rng(0).permutation(len(probs)).tolist())
-        useful = by_coverage(trainer.vectors, probs, done)
+        shuffled = iter(np.random.default_rng(0).permutation(len(scores)).tolist())
+        useful = by_coverage(trainer.topics, scores, done)
 
         def each() -> Iterator[Suggestion]:
-            while len(done) < len(probs):
+            while len(done) < len(scores):
                 is_random = int((len(done) + 1) * random_share) > int(len(done) * random_share)
                 done.add(
                     row := next(r for r in (shuffled if is_random else useful) if r not in done)
                 )
-                likeliest = np.argsort(-probs[row], kind="stable")[:_LIKELIEST].tolist()
+                likeliest = np.argsort(-scores[row], kind="stable")[:_LIKELIEST].tolist()
                 yield Suggestion(row, [names[index] for index in likeliest], is_random)
 
         return list(islice(each(), count))
@@ -155,7 +155,7 @@ class Pool:
         ]
         named: NDArray[np.int64] = np.array([index for _, index in described])
         trainer, names = self._with_names([text for text, _ in described])
-        return trainer, trainer.probabilities(targets, names, named)
+        return trainer, trainer.scores(targets, names, named)
 
     def _with_names(self, texts: Sequence[str]) -> tuple[SelfTrainer, Floats]:
         if not self._encoder:

@@ -5,12 +5,11 @@ from firstread.desk.folder import DeskFolder
 from firstread.desk.unlabelled import UNLABELLED, read_unlabelled
 from firstread.errors import InputError, format_value
 from firstread.labelling.pool import Pool
+from firstread.readers.local.training.examples import MOST_BESIDE_UNLABELLED
 from firstread.topics.terms import sample_of
 from firstread.util.progress import Progress
 
 COLUMNS = "id", "text", "label"
-
-_MOST_EXAMPLES = 5_000
 
 
 def suggestions_for(desk: DeskFolder, count: int, progress: Progress) -> list[dict[str, str]]:
@@ -23,7 +22,7 @@ def suggestions_for(desk: DeskFolder, count: int, progress: Progress) -> list[di
         )
     if not (tickets := read_unlabelled(desk, examples)):
         return []
-    known = sample_of(examples, _MOST_EXAMPLES)
+    known = sample_of(examples, MOST_BESIDE_UNLABELLED)
     pool = Pool([each.text for each in (*tickets, *known)], None, progress, desk=desk)
     offered = spec.offered(spec.main_fact)
     themes = {

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from firstread.readers.local.heads import Heads
+from firstread.readers.local.heads import ON_TOPIC, Heads
 from firstread.readers.local.model import Source, Stage
 from firstread.readers.local.training.examples import UNLABELLED, TrainingExample, targets_of
 from firstread.readers.local.word_model import Floats
@@ -19,6 +19,8 @@ from firstread.util.statistics import Rate
 # towards what is usual for scores of that spread.
 _USUAL_SCALE = 2.0
 _REGULARISATION = 0.5
+# With nothing to validate on, a model knows only the themes' names, and its scores lie close.
+_UNVALIDATED_SCALES = {Source.WORDS: 6.0, Source.ENCODER: 12.0, Source.MULTILINGUAL: 10.0}
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,19 @@ class Validation:
         scores = np.stack(list(self.scores.values()))
         # The opening of an example is harder to read than a real short ticket.
         is_whole = np.array([not each.is_opening for each in self.examples], bool)
+        is_guess = np.array([each.is_guess for each in self.examples], bool)
         for head, wanted in zip(self.heads, self.targets.T, strict=True):
             labelled = (wanted != UNLABELLED) & is_whole
             own = scores[:, labelled, head.columns].astype(np.float64)
-            scales[list(self.scores), head.columns] = fit_scales(own, wanted[labelled])[:, None]
+            if labelled.any():
+                factors = fit_scales(own, wanted[labelled])
+            else:
+                factors = np.array([_UNVALIDATED_SCALES[source] for source in self.scores])
+            if head.name != ON_TOPIC and is_guess[labelled].any():
+                # A model agrees with its own guesses. They show which source to trust, not how far.
+                by_people = np.where(is_guess, UNLABELLED, wanted)[labelled]
+                factors *= fit_scales(np.tensordot(factors, own, axes=1)[None], by_people)
+            scales[list(self.scores), head.columns] = factors[:, None]
         return scales
 
     def probabilities(self, scales: Floats) -> Floats:
@@ -84,10 +95,9 @@ class Validation:
 
 def fit_scales(scores: Floats, wanted: NDArray[np.int64]) -> Floats:
     """Return a factor for each source. One head's `scores` are by source, row and value."""
-    if not len(wanted):
-        return np.full(len(scores), _USUAL_SCALE)
     spread = np.maximum((scores.max(axis=2) - scores.mean(axis=2)).mean(axis=1), 0.05)
     usual = np.log(_USUAL_SCALE * np.log(scores.shape[2] + 1) / len(scores) / spread)
+    scores, wanted = scores[:, wanted != UNLABELLED], wanted[wanted != UNLABELLED]
 
     def loss(logs: Floats) -> float:
         logits = np.tensordot(np.exp(logs), scores, axes=1)

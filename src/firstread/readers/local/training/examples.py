@@ -23,6 +23,9 @@ PARTS = 10
 HELD_FROM_TUNING = 0
 UNLABELLED = -1
 _ENOUGH_EXAMPLES = 5
+_ENOUGH_FOR_A_THEME = 50
+# Self-training takes memory by the square of all its tickets.
+MOST_BESIDE_UNLABELLED = 4_000
 # Neighbours in a batch may be near-duplicates, so a run of them is never split across folds.
 _NEIGHBOURS = 20
 _MIN_BACKGROUND = 60
@@ -51,6 +54,13 @@ class TrainingExample:
     def is_opening(self) -> bool:
         """Whether it is only the first sentence of one of the desk's examples."""
         return bool(self.source) and not (self.origin or self.is_guess)
+
+
+def wants_unlabelled(spec: DeskSpec, examples: Sequence[Example]) -> bool:
+    """Return whether there are so few examples that unlabelled tickets would add to them."""
+    by_people = sum(not example.is_model_labelled for example in examples)
+    enough = _ENOUGH_FOR_A_THEME * len(spec.offered(spec.main_fact))
+    return by_people < enough and len(examples) < MOST_BESIDE_UNLABELLED
 
 
 def key_of(text: str) -> str:

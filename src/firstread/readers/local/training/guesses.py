@@ -49,6 +49,6 @@ class Guesser:
         if self._open.any():
             themes = targets[:, self._column]
             labels = np.where(held, UNLABELLED, themes)[self._tickets]
-            probs = self._trainer.probabilities(labels, self._name_vectors, themes[self._names])
-            themes[self._open] = probs.argmax(axis=1)[self._open[self._tickets]]
+            scores = self._trainer.scores(labels, self._name_vectors, themes[self._names])
+            themes[self._open] = scores.argmax(axis=1)[self._open[self._tickets]]
         return targets

@@ -139,7 +139,7 @@ class VectorLearner:
         vectors, wanted = joined(layers, inner), _one_hot(self._heads, targets)
         weights = _fit_kernel(vectors, inner, wanted * self._boosts)
         direct = np.zeros((self._heads.width, vectors.shape[1]), np.float32)
-        direct[self._main.columns] = _fit_discriminant(vectors, wanted[:, self._main.columns])
+        direct[self._main.columns] = fit_discriminant(vectors, wanted[:, self._main.columns])
         bias = -direct @ vectors.mean(axis=0)
         return VectorModel(weights, bias, np.ascontiguousarray(vectors), direct, inner)
 
@@ -167,10 +167,15 @@ def _one_hot(heads: Heads, targets: NDArray[np.int64]) -> Floats:
 def _fit_kernel(vectors: Floats, inner: Floats | None, wanted: Floats) -> Floats:
     """Fit kernel ridge regression, as a pretrained encoder does not separate themes linearly."""
     kernel = rbf_kernel(vectors @ vectors.T, inner)
-    return np.ascontiguousarray(_solve(kernel, _RIDGE, wanted).T)
+    return np.ascontiguousarray(solve_ridge(kernel, wanted).T)
 
 
-def _fit_discriminant(vectors: Floats, wanted: Floats) -> Floats:
+def solve_ridge(kernel: Floats, wanted: Floats) -> Floats:
+    """Return the weight of each row for each column, overwriting the kernel."""
+    return _solve(kernel, _RIDGE, wanted)
+
+
+def fit_discriminant(vectors: Floats, wanted: Floats) -> Floats:
     """Fit a shrunk linear discriminant. Unlike the kernel, it ranks the distant themes too."""
     is_labelled = wanted.any(axis=1)
     centred, wanted = vectors[is_labelled] - vectors.mean(axis=0), wanted[is_labelled]

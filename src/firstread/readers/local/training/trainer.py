@@ -103,7 +103,7 @@ class ReaderTrainer:
         return training_examples(self._desk.spec, examples, asides, unlabelled)
 
     def _unlabelled(self, examples: Sequence[Example], more: Sequence[str] = ()) -> list[str]:
-        from firstread.readers.local.training.self_training import wants_unlabelled
+        from firstread.readers.local.training.examples import wants_unlabelled
 
         if not wants_unlabelled(self._desk.spec, examples):
             return []
