@@ -78,7 +78,7 @@ def write_files(desk_file: Path, files: Files) -> None:
 
 
 @contextmanager
-def scratch_copy(desk: DeskFolder, files: Files, inside: Path | None = None) -> Iterator[Path]:
+def scratch_copy(desk: DeskFolder, files: Files, inside: Path) -> Iterator[Path]:
     """Yield the desk file of a temporary copy that has these changes.
 
     Its other files may be hard links to the desk's, so replace them, and never write into one.

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
@@ -10,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from firstread.desk.files import REVIEWS, Files, encoded_like, scratch_copy, write_files
+from firstread.desk.files import REVIEWS, SCRATCH, Files, encoded_like, scratch_copy, write_files
 from firstread.desk.folder import DESK_FILE, DeskFolder, parse_desk, read_desk
 from firstread.desk.source import Source
 from firstread.errors import InputError
@@ -187,7 +188,7 @@ def moved_examples(desk: Path, change: Change) -> Files:
 
 
 def _require_sound(desk: DeskFolder, files: Files) -> None:
-    with scratch_copy(desk, files) as copy:
+    with scratch_copy(desk, files, desk.path / FOLDER) as copy:
         faults = find_faults(Draft(desk), Draft(read_desk(copy)), files)
     if problems := faults.fatal or faults.dead_rules or faults.failing_cases:
         raise InputError(f"the desk would fail its check: {problems[0].cause}")
@@ -203,6 +204,8 @@ def _journal(desk_file: Path) -> Path:
 
 def _complete_pending(desk_file: Path) -> None:
     """Finish the journalled change if its desk file was written, and otherwise drop it."""
+    for abandoned in desk_file.parent.glob(f"{FOLDER}/{SCRATCH}*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
     if not (journal := _journal(desk_file)).exists():
         return
     desk, change = desk_file.parent, Change.model_validate_json(journal.read_bytes())
