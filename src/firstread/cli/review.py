@@ -1,7 +1,6 @@
 """`firstread review` and `firstread revert`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -63,15 +62,22 @@ def review(
         report = run_review(desk, periods, now=now, dry_run=dry_run, problems=problems)
     else:
         with nullcontext(False) if dry_run else desk_in_store(desk) as is_served:
-            desk, periods = periods_in_store(None if is_served else desk, month)
-            with _to_change(desk, "review", is_served=is_served) as target:
-                report = run_review(target, periods, now=now, dry_run=dry_run)
+            found, periods = periods_in_store(None if is_served else desk, month)
+            if is_served:
+                from firstread.server.review.services import review_served
+
+                report = review_served(periods, by=COMMAND_LINE, now=now)
+            else:
+                report = run_review(found, periods, now=now, dry_run=dry_run)
+        if not desk:
+            folder = read_desk(found)
+            desk = found if folder.is_built_in else str(folder.home)
     for number, cause in report.bad_lines[:_LINES_SHOWN]:
         print_stderr(f"{ledger}:{number}: {cause}")
     if format == options.ReportFormat.json:
         print_json(report.to_dict())
     else:
-        print_review(report, desk)
+        print_review(report, desk, ledger)
     if report.blocked:
         print_stderr(f"Nothing was changed: {report.blocked}.")
         raise typer.Exit(1)
@@ -89,26 +95,15 @@ def revert(
     from firstread.review import apply
 
     with desk_in_store(desk) as is_served:
-        if not (desk or is_served):
+        if is_served:
+            from firstread.server.review.services import decide
+
+            change = decide("revert", id.strip(), COMMAND_LINE)
+        elif desk:
+            change = apply.revert(desk, id.strip(), by=COMMAND_LINE, now=datetime.now(UTC))
+        else:
             raise InputError("there is no store; name the desk's folder with --desk")
-        with _to_change(desk or "", "revert", is_served=is_served) as target:
-            change = apply.revert(target, id.strip(), by=COMMAND_LINE, now=datetime.now(UTC))
     print(sanitize(f"Reverted {change.id}: {change.summary}"))
-
-
-@contextmanager
-def _to_change(desk: str, source: str, *, is_served: bool) -> Iterator[str | Path]:
-    """Yield the desk to work on. The store's own is changed by publishing a copy."""
-    if not is_served:
-        yield desk
-        return
-    from firstread.server.desks.publishing import editing, latest
-
-    if (newest := latest()).is_built_in:
-        yield newest.origin
-        return
-    with editing(by=COMMAND_LINE, source=source) as copy:
-        yield copy.source.path
 
 
 def periods_in_store(desk: str | None, month: str | None) -> tuple[str, list["Period"]]:
@@ -118,10 +113,10 @@ def periods_in_store(desk: str | None, month: str | None) -> tuple[str, list["Pe
 
     with store_without_desk(otherwise="name a --ledger"):
         from firstread.server.desks.folder import desk_on_this_machine
-        from firstread.server.review.ledger import period_of
+        from firstread.server.review.ledger import periods_of
 
         desk = desk or desk_on_this_machine()
         spec = read_desk(desk).spec
         last_month = datetime.now(UTC).astimezone(spec.zone).replace(day=1) - timedelta(days=1)
         windows = calendar_windows(spec, month or f"{last_month:%Y-%m}")
-        return desk, [period_of(spec, window) for window in windows]
+        return desk, periods_of(spec, windows)

@@ -177,6 +177,7 @@ def test_a_history_file_that_has_grown_adds_only_its_new_rows(table, imported):
 def test_a_desks_own_history_counts_once_even_if_it_is_imported_too(own_desk, imported, submit):
     path = own_desk() / "history.csv"
     path.write_text("serial,received,issue_category\nMX4-1,2026-09-01,connectivity\n")
+    live.refresh()
     ticket = submit(serial="MX4-1", received="2026-09-02").ticket
     assert ticket.ticket.repeat_count == 2
     imported(path, history=True)
