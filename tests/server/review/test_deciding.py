@@ -86,7 +86,9 @@ def test_a_lead_pauses_and_resumes(lead):
 
 
 def test_a_damaged_log_is_named_on_its_page_and_breaks_no_other(lowering, lead, desk):
+    live.refresh()
     (desk / "reviews" / "changes.jsonl").write_text("{oops\n")
+    live.refresh()
     assert "changes.jsonl:1" in lead.get("/review").text
     assert lead.get("/").status_code == 200
 
@@ -128,6 +130,7 @@ def test_a_lead_reads_samples_and_names_a_new_theme(desk, fill, lead, submit):
 
 
 def kept_examples(desk):
+    live.refresh()
     paths = [*desk.glob("examples-review-*"), *desk.glob("reviews/examples/*")]
     return {json.loads(line)["id"] for path in paths for line in path.read_text().splitlines()}
 

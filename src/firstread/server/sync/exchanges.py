@@ -90,6 +90,9 @@ def _is_unsettled(words: Sequence[str]) -> bool:
 
 
 def _clauses(text: str) -> Iterator[list[str]]:
+    """Yield the words of each clause, apart from the names and numbers of a signature."""
+    first, *rest = text.splitlines()
+    text = "\n".join([first, *(x for x in rest if any(map(str.isalpha, x)) and not x.istitle())])
     return (list(words) for is_word, words in groupby(split_words_and_stops(text), bool) if is_word)
 
 
