@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("firstread", "0010_drafts"),
+        ("firstread", "0011_setup"),
     ]
 
     operations = [
