@@ -129,15 +129,16 @@ class _Change:
         yield from self._plans()
         yield from self._calendars()
         yield from self._cases()
-        yield from _settings(*(s.model_dump(exclude=_DESCRIBED) for s in (self._old, self._new)))
+        was, now = (spec.model_dump(exclude=_DESCRIBED) for spec in (self._old, self._new))
+        yield from _settings(was, now)
 
     def _facts(self) -> Iterator[str]:
         for name, was, now in _pairs(self._old.facts, self._new.facts):
             if not (was and now):
                 yield f"The reader {'now' if now else 'no longer'} reports “{name}”."
                 continue
-            own = (each.model_dump(exclude={"values"}) for each in (was, now))
-            yield from _settings(*own, under=f"facts.{name}.")
+            had, has = (each.model_dump(exclude={"values"}) for each in (was, now))
+            yield from _settings(had, has, f"facts.{name}.")
             is_main = name == self._new.main_fact
             for value, before, after in _pairs(was.values, now.values):
                 if is_main:
@@ -229,10 +230,11 @@ class _Change:
     def _conditions(self, what: str, was: Sequence[Clause], now: Sequence[Clause]) -> Iterator[str]:
         if _meaning(self._old, was) == _meaning(self._new, now):
             return
-        said = []
+        said: list[str] = []
         if _meaning(self._old, was, _PHRASE_KEYS) == _meaning(self._new, now, _PHRASE_KEYS):
             for before, after in zip(was, now, strict=True):
-                said += _phrases(f"The {what}", "looks for", before.mentions, after.mentions)
+                had, has = before.mentions or (), after.mentions or ()
+                said += _phrases(f"The {what}", "looks for", had, has)
                 said += _phrases(f"The {what}", "ignores", before.ignoring, after.ignoring)
         yield from said or [
             f"The {what} now applies {self._now(now)}. It applied {self._was(was)}."

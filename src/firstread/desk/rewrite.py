@@ -72,9 +72,9 @@ def _replacements(node: Node, old: Any, new: Any) -> Iterator[tuple[Node, Any]]:
             if name in nodes and (now := renamed.get(name, name)) in kept:
                 yield from _replacements(nodes[name][1], value, kept[now])
     elif isinstance(old, list) and isinstance(new, list):
-        for was, now in _aligned(old, new):
-            if was is not None and now is not None:
-                yield from _replacements(node.value[was], old[was], new[now])
+        for at, to in _aligned(old, new):
+            if at is not None and to is not None:
+                yield from _replacements(node.value[at], old[at], new[to])
     elif _is_single(old) and _is_single(new) and not _is_same(old, new):
         is_block = getattr(node, "style", "") in ("|", ">")
         if node.start_mark.index < node.end_mark.index and not is_block:

@@ -18,6 +18,9 @@ from firstread.reading import Value
 from firstread.server.editor.edits import all_names
 from firstread.server.editor.fields import ListField, PercentField, ValuesField, name_choice, tick
 
+# By each group's number: the position of the clause that it started from, and its tests' keys.
+_Shapes = dict[int, tuple[int | None, list[str]]]
+
 _MOST_GROUPS = 100
 _DECIDED: dict[RuleSection, tuple[str, ...]] = {
     "queue_rules": ("otherwise",),
@@ -78,7 +81,8 @@ class GroupForm(forms.Form):
     ) -> None:
         super().__init__(data, prefix=prefix, label_suffix="", use_required_attribute=False)
         self._spec, self.keys = spec, list(keys)
-        self.origin, self._clause = origin or (None, Clause())
+        self.origin = origin[0] if origin else None
+        self._clause = origin[1] if origin else Clause()
         self._names: dict[str, list[str]] = {}
         for key in self.keys:
             fields = {f"{key}.{part}": field for part, field in self._fields_for(key).items()}
@@ -170,7 +174,8 @@ class Conditions:
     ) -> None:
         self._spec, self._when = spec, when
         self._offered = offered_tests(spec, section)
-        shapes = self._posted(data) if data else {n: (n, _keys(c)) for n, c in enumerate(when)}
+        written: _Shapes = {at: (at, _keys(clause)) for at, clause in enumerate(when)}
+        shapes = self._posted(data) if data else written
         self.focus: tuple[int, str] | None = None
         """The group and key of a test that was just added."""
         self.was_reshaped = bool(data) and self._reshape(shapes, data or QueryDict())
@@ -211,9 +216,9 @@ class Conditions:
         elif any(listed(before)):
             del rule["when"]
 
-    def _posted(self, data: QueryDict) -> dict[int, tuple[int | None, list[str]]]:
+    def _posted(self, data: QueryDict) -> _Shapes:
         known = {*self._offered, *(key for clause in self._when for key in _keys(clause))}
-        shapes: dict[int, tuple[int | None, list[str]]] = {}
+        shapes: _Shapes = {}
         for shape in data.getlist("group")[:_MOST_GROUPS]:
             try:
                 number, at, keys = json.loads(shape)
@@ -223,7 +228,7 @@ class Conditions:
                 continue
         return shapes
 
-    def _reshape(self, shapes: dict[int, tuple[int | None, list[str]]], data: QueryDict) -> bool:
+    def _reshape(self, shapes: _Shapes, data: QueryDict) -> bool:
         """Do what was pressed. A test that was chosen is added whatever was pressed."""
         for number, (_, keys) in list(shapes.items()):
             if (key := data.get(f"when{number}-add", "")) in self._offered and key not in keys:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 
-from firstread.desk.examples import fact_columns
+from firstread.desk.examples import LABELLED_BY, MODEL, fact_columns
 from firstread.desk.files import encoded_like
 from firstread.desk.folder import DeskFolder
 from firstread.desk.schema import DeskSpec
@@ -23,7 +23,6 @@ from firstread.tables.table import Table, TableOptions
 from firstread.util.encoding import read_text
 
 OWN_TABLE = "examples-own.jsonl"
-LABELLED_BY = "labelled_by"
 # Erasure finds a person's rows by these, so they are kept when a table is written anew.
 _ALSO_KEPT = ("batch", "id", "from", "customer_id")
 
@@ -47,7 +46,7 @@ class Row:
     @classmethod
     def of(cls, cells: Mapping[str, object], label: str, table: str, place: str, key: str) -> "Row":
         subject, body = (str(cells.get(column) or "") for column in ("subject", "body"))
-        is_model = str(cells.get(LABELLED_BY)).strip().casefold() == "model"
+        is_model = str(cells.get(LABELLED_BY)).strip() == MODEL
         return cls(
             key, table, place, subject, body, label, is_model, f"{subject}\n{body}".casefold()
         )

@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from firstread.desk.examples import LABELLED_BY
 from firstread.desk.schema import DeskSpec
 from firstread.errors import format_value
 from firstread.masking import mask
 from firstread.message import join_text
 from firstread.server.desks.signals import Purge
 from firstread.server.editor.drafts import Workspace
-from firstread.server.editor.example_tables import LABELLED_BY, OWN_TABLE, Row, rows_of
+from firstread.server.editor.example_tables import OWN_TABLE, Row, rows_of
 from firstread.server.editor.models import ExampleChange
 
 _SHOWN_CHARACTERS = 1_500
@@ -98,7 +99,8 @@ def purge_drafts(purge: Purge, **_: object) -> int:
     covered = [
         number
         for number, cells in added.iterator()
-        if purge.covers(
+        if cells
+        and purge.covers(
             *(cells.get(column, "") for column in ("subject", "body", "from", "customer_id"))
         )
     ]

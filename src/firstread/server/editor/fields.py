@@ -73,7 +73,7 @@ class PercentField(forms.FloatField):
     def prepare_value(self, value: Any) -> Any:
         return f"{value * 100:g}" if isinstance(value, int | float) else value
 
-    def to_python(self, value: Any) -> float | None:
+    def to_python(self, value: Any) -> Any:
         number = super().to_python(value)
         if number is not None and not 0 <= number <= 100:
             raise forms.ValidationError("Enter a percentage from 0 to 100.")

@@ -114,8 +114,8 @@ class UploadForm(forms.Form):
     )
     text = TextField(4, _LONGEST_EXAMPLE, label="Or one example, as a customer would write it")
 
-    def __init__(self, labels: list[str], *posted: Any) -> None:
-        super().__init__(*posted, label_suffix="")
+    def __init__(self, labels: list[str], data: Any = None, files: Any = None) -> None:
+        super().__init__(data, files, label_suffix="")
         self.fields["theme"] = name_choice(
             labels,
             "As the table says",
@@ -123,8 +123,8 @@ class UploadForm(forms.Form):
             help_text="For the example that you typed, and for rows that have no theme.",
         )
 
-    def clean_file(self) -> UploadedFile | None:
-        file: UploadedFile | None = self.cleaned_data["file"]
+    def clean_file(self) -> "UploadedFile[bytes] | None":
+        file: UploadedFile[bytes] | None = self.cleaned_data["file"]
         if file and (file.size or 0) > MOST_BYTES:
             most = MOST_BYTES // 2**20
             raise forms.ValidationError(f"The file is larger than {most} MB. Upload it in parts.")

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
-from firstread.desk.examples import parse_facts
+from firstread.desk.examples import LABELLED_BY, MODEL, parse_facts
 from firstread.desk.schema import DeskSpec
 from firstread.errors import InputError, format_value
 from firstread.masking import mask
 from firstread.parts.own_words import own_words
 from firstread.server.editor.drafts import Workspace
-from firstread.server.editor.example_tables import LABELLED_BY, columns_of, key_of, rows_of
+from firstread.server.editor.example_tables import columns_of, key_of, rows_of
 from firstread.server.editor.models import ExampleChange
 from firstread.tables.rows import Row, is_blank
 from firstread.tables.table import Table, TableOptions
@@ -94,8 +94,8 @@ def _change_for(spec: DeskSpec, row: Row, theme: str) -> ExampleChange:
         raise InputError("it has no theme")
     subject, body = said.subject.strip(), said.uncut_body.strip()
     cells = {"subject": subject, "body": body, **facts}
-    # Erasure finds a person's examples by these.
-    cells |= {key: mask(cell) for key in ("from", "customer_id") if (cell := row.name(key))}
-    if has_label and row.text(LABELLED_BY).casefold() == "model":
-        cells[LABELLED_BY] = "model"
+    # `suggest` knows a labelled ticket by its id, and erasure finds a person's by the others.
+    cells |= {key: mask(cell) for key in ("id", "from", "customer_id") if (cell := row.name(key))}
+    if has_label and row.text(LABELLED_BY).casefold() == MODEL:
+        cells[LABELLED_BY] = MODEL
     return ExampleChange(key=key_of(subject, body), label=format_value(label), cells=cells)
