@@ -33,13 +33,13 @@ services:
 
   web:
     <<: *firstread
-    command: [serve, --host, 0.0.0.0, --desk, "${FIRSTREAD_DESK:-payments}"]
+    command: [serve, --host, 0.0.0.0, --desk, "${FIRSTREAD_DESK:-}"]
     ports:
       - "127.0.0.1:8000:8000"
 
   worker:
     <<: *firstread
-    command: [worker, --desk, "${FIRSTREAD_DESK:-payments}"]
+    command: [worker, --desk, "${FIRSTREAD_DESK:-}"]
     stop_grace_period: 20s
     deploy:
       replicas: 2

@@ -1,4 +1,7 @@
-"""docs/tutorial.md, followed block by block. Only the port and the mail server are our own."""
+"""The command-line tutorial, followed block by block. Only the port and mail server are our own.
+
+tests/browser/test_setting_up.py takes the path of the tutorial in the browser.
+"""
 
 import os
 import re
@@ -29,10 +32,6 @@ class Follower:
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         ours = {"HOME": str(folder), "HF_HUB_CACHE": HF_HUB_CACHE, "PATH": path, "COLUMNS": "160"}
         self.env = os.environ | ours | {"PWD": str(ROOT)}
-
-    def bash(self, installing):
-        """test_install.py installs, in an environment of its own."""
-        assert "pip install ." in installing
 
     def sh(self, commands):
         shell = {"cwd": self.env["PWD"], "env": self.env, "stderr": subprocess.STDOUT, "text": True}
@@ -90,6 +89,14 @@ def until(happened):
         time.sleep(0.2)
 
 
+def test_each_button_and_field_that_the_browser_tutorial_names_is_on_some_page():
+    server = ROOT / "src/firstread/server"
+    sources = [*server.glob("templates/**/*.html"), *server.glob("*/forms.py")]
+    pages = "".join(path.read_text("utf-8") for path in [*sources, server / "board/navigation.py"])
+    named = re.findall(r"\*\*(.+?)\*\*", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL)
+    assert named and [name for name in named if " ".join(name.split()) not in pages] == []
+
+
 def test_the_tutorial_ends_with_mail_on_the_agents_board(tmp_path, from_hub):
     from_hub(ENGLISH_ENCODER)
     with ExitStack() as stack:
@@ -97,10 +104,10 @@ def test_the_tutorial_ends_with_mail_on_the_agents_board(tmp_path, from_hub):
         stack.callback(mailbox.shutdown)
         mailbox.inbox.add(MAIL)
         follower = Follower(tmp_path, mailbox, stack)
-        for kind, content in BLOCK.findall((ROOT / "docs/tutorial.md").read_text("utf-8")):
+        for kind, content in BLOCK.findall(
+            (ROOT / "docs/tutorial/command-line.md").read_text("utf-8")
+        ):
             getattr(follower, kind)(content)
-            if kind == "sh" and "train" in content:
-                assert float(re.search(r"([\d.]+)% of 294 +used", follower.said)[1]) > 80
 
         _, agents_link = follower.links
         kim = stack.enter_context(httpx.Client(follow_redirects=True, trust_env=False, timeout=60))

@@ -65,7 +65,12 @@ def frame(request: HttpRequest) -> dict[str, object]:
         for label, name, key in pages
     ]
     board = {"label": "Board", "url": "/", "key": "b"}
-    return {"spec": None, "page_menus": [{"links": links}], "navigation": links or [board]}
+    return {
+        "spec": None,
+        "page_menus": [{"links": links}],
+        "navigation": links or [board],
+        "awaits_setup": is_lead and _section(request) != "setup",
+    }
 
 
 def _is_closed(setup: Setup) -> bool:
