@@ -33,19 +33,15 @@ def learned(teach, learn):
     return attempt
 
 
-@pytest.fixture
-def rewrite(desk):
-    """Replaces text in the desk file, and relabels or drops the printer's examples with it."""
-
-    def both(old, new, label):
-        rows = map(json.loads, (desk / "examples.jsonl").read_text().splitlines())
-        rows = [row | {"topic": label} if row["topic"] == "printer" else row for row in rows]
-        lines = [json.dumps(row) + "\n" for row in rows if row["topic"]]
-        (desk / "examples.jsonl").write_text("".join(lines))
-        (desk / "desk.yaml").write_text((desk / "desk.yaml").read_text().replace(old, new))
-        live.refresh()
-
-    return both
+def rewrite(desk, old, new, label):
+    """Replace text in the desk file, and relabel or drop the printer's examples with it."""
+    rows = map(json.loads, (desk / "examples.jsonl").read_text().splitlines())
+    rows = [row | {"topic": label} if row["topic"] == "printer" else row for row in rows]
+    lines = [json.dumps(row) + "\n" for row in rows if row["topic"]]
+    (desk / "examples.jsonl").write_text("".join(lines))
+    (desk / "desk.yaml").write_text((desk / "desk.yaml").read_text().replace(old, new))
+    live.refresh()
+    assert not live.problem
 
 
 def test_after_any_edit_the_old_reader_serves_until_a_new_one_that_is_due_at_once(
@@ -81,39 +77,36 @@ def test_so_it_does_after_an_upgrade(learned, learn, monkeypatch, changed):
     assert learn().learnt == 60
 
 
-@pytest.mark.parametrize(
-    ("new", "label", "theme"),
-    [
+def test_the_reader_and_the_confirmations_follow_a_theme(learned, desk):
+    plans = "      plans: {split_from: printer, phrases: [plotter]}\n"
+    original = {file: file.read_text() for file in (desk / "desk.yaml", desk / "examples.jsonl")}
+    # The printer's lines in the desk file, its examples' label, and the plotter's theme.
+    for new, label, theme in [
         ("      printing:\n", "printing", "printing"),
-        ("      printer: {merged_into: printing}\n      printing:\n", "printer", "printing"),
+        ("      printer: {merged_into: paper}\n      paper:\n", "printer", "paper"),
         ("      printer: {merged_into: password}\n", "printer", "password"),
-        (
-            PRINTER + "      plans: {split_from: printer, phrases: [plotter]}\n",
-            "printer",
-            "plans",
-        ),
+        (PRINTER + plans, "printer", "plans"),
         ("      printer: {retired: 2026-01-01}\n", "printer", None),
         ("", None, None),
         (KETTLE, None, None),
-    ],
-    ids=["renamed", "renamed by merging", "merged", "split", "retired", "removed", "replaced"],
-)
-def test_the_reader_and_the_confirmations_follow_a_theme(learned, rewrite, new, label, theme):
-    rewrite(PRINTER, new, label)
-    reading = read(PLOTTER)
-    assert (reading.facts["topic"], reading.reader_version) == (theme, learned.version)
-    assert (reading.confidence > 0) == bool(theme)
-    assert read("My laptop is jammed").runner_up in (None, *live.current.spec.themes)
-    assert taught_themes() == ({theme} if label else set())
+    ]:
+        rewrite(desk, PRINTER, new, label)
+        reading = read(PLOTTER)
+        assert (reading.facts["topic"], reading.reader_version) == (theme, learned.version), new
+        assert (reading.confidence > 0) == bool(theme)
+        assert read("My laptop is jammed").runner_up in (None, *live.current.spec.themes)
+        assert taught_themes() == ({theme} if label else set())
+        for file, text in original.items():
+            file.write_text(text)
 
 
-def test_confirmations_follow_a_theme_through_later_versions_and_back(write_in, rewrite, edit):
+def test_confirmations_follow_a_theme_through_later_versions(write_in, desk, edit):
     def confirmed(text, topic):
         correct(number := write_in(text).ticket_id, None, "ada", {"topic": topic})
         confirm(number, None, "ada")
 
     confirmed(PLOTTER, "printer")
-    rewrite(PRINTER, "      printing:\n", "printing")
+    rewrite(desk, PRINTER, "      printing:\n", "printing")
     edit("printing:\n", "printing: {description: On paper}\n      plans: {split_from: printing}\n")
     confirmed("The plans are smudged", "plans")
     assert taught_themes() == {"printing", "plans"}
@@ -135,6 +128,14 @@ def test_the_old_reader_gives_only_todays_facts_and_suspects_a_new_watched_value
     reading = read("My plotter is broken, and so is the kettle")
     assert reading.facts == {"topic": "printer", "is_urgent": None}
     assert reading.suspected == ("kettle",)
+
+
+def test_they_follow_the_main_fact_to_a_new_name(learned, desk):
+    for file in (desk / "desk.yaml", desk / "examples.jsonl"):
+        file.write_text(file.read_text().replace("topic", "matter"))
+    live.refresh()
+    assert read(PLOTTER).facts == {"matter": "printer", "at_home": None}
+    assert len(confirmations(live.current.spec).tickets) == 60
 
 
 def test_a_restore_keeps_what_was_learnt_since(learned, edit, learn):
@@ -190,8 +191,8 @@ def test_a_paused_reader_follows_the_desk_and_learns_nothing_new(learned, teach,
     assert not is_due("reader", live.current)
 
 
-def test_with_nothing_left_to_learn_the_desks_own_reader_takes_over(learned, rewrite, learn):
-    rewrite(PRINTER, "", None)
+def test_with_nothing_left_to_learn_the_desks_own_reader_takes_over(learned, desk, learn):
+    rewrite(desk, PRINTER, "", None)
     assert learn().outcome == "too_few"
     assert read(PLOTTER).reader_version != learned.version
     assert not is_due("reader", live.current)

@@ -76,7 +76,9 @@ def _learn_reader(attempt: LearnedReader, served: Served, progress: Progress) ->
     if objection and not training.is_replacing:
         end_attempt(attempt, LearnedReader.Outcome.REJECTED, objection)
         return
-    if objection:
+    if not is_tested:
+        attempt.why = "the last one was out of date or lost, so there was no test"
+    elif objection:
         attempt.why = f"the new confirmations were left out, because with them {objection}"
         training.record(learnt := training.accepted())
     if not (learnt or training.unlabelled):
