@@ -68,16 +68,16 @@ def test_after_any_edit_the_old_reader_serves_until_a_new_one_that_is_due_at_onc
     assert not is_due("reader", live.current)
 
 
-@pytest.mark.parametrize("changed", ["_digest_of_makers", "_MODEL_FORMAT"])
-def test_so_it_does_after_an_upgrade(learned, learn, monkeypatch, changed):
-    monkeypatch.setattr(cache, changed, "new" if changed.isupper() else lambda kind: "new")
-    live.open(None, "local", Progress())
-    assert read(PLOTTER).reader_version == learned.version
-    assert is_due("reader", live.current)
+def test_so_it_does_after_an_upgrade(learned, learn, monkeypatch):
+    for name, new in (("_digest_of_makers", lambda kind: "new"), ("_MODEL_FORMAT", "new")):
+        monkeypatch.setattr(cache, name, new)
+        live.open(None, "local", Progress())
+        assert read(PLOTTER).reader_version == learned.version
+        assert is_due("reader", live.current)
     assert learn().learnt == 60
 
 
-def test_the_reader_and_the_confirmations_follow_a_theme(learned, desk):
+def test_the_reader_and_the_confirmations_follow_a_theme(learned, desk, learn):
     plans = "      plans: {split_from: printer, phrases: [plotter]}\n"
     original = {file: file.read_text() for file in (desk / "desk.yaml", desk / "examples.jsonl")}
     # The printer's lines in the desk file, its examples' label, and the plotter's theme.
@@ -90,14 +90,18 @@ def test_the_reader_and_the_confirmations_follow_a_theme(learned, desk):
         ("", None, None),
         (KETTLE, None, None),
     ]:
+        for file, text in original.items():
+            file.write_text(text)
         rewrite(desk, PRINTER, new, label)
         reading = read(PLOTTER)
         assert (reading.facts["topic"], reading.reader_version) == (theme, learned.version), new
         assert (reading.confidence > 0) == bool(theme)
         assert read("My laptop is jammed").runner_up in (None, *live.current.spec.themes)
         assert taught_themes() == ({theme} if label else set())
-        for file, text in original.items():
-            file.write_text(text)
+    # Nothing is left to learn from, so the desk's own reader takes over.
+    assert learn().outcome == "too_few"
+    assert read(PLOTTER).reader_version != learned.version
+    assert not is_due("reader", live.current)
 
 
 def test_confirmations_follow_a_theme_through_later_versions(write_in, desk, edit):
@@ -130,21 +134,16 @@ def test_the_old_reader_gives_only_todays_facts_and_suspects_a_new_watched_value
     assert reading.suspected == ("kettle",)
 
 
-def test_they_follow_the_main_fact_to_a_new_name(learned, desk):
-    for file in (desk / "desk.yaml", desk / "examples.jsonl"):
-        file.write_text(file.read_text().replace("topic", "matter"))
-    live.refresh()
-    assert read(PLOTTER).facts == {"matter": "printer", "at_home": None}
-    assert len(confirmations(live.current.spec).tickets) == 60
-
-
-def test_a_restore_keeps_what_was_learnt_since(learned, edit, learn):
+def test_a_restore_keeps_what_was_learnt_since_but_erasure_does_not(learned, edit, learn):
     edit(PRINTER, PRINTER + KETTLE)
     later = learn()
     edit(KETTLE, "")
     reading = read("The kettle will not boil")
     assert (reading.facts["topic"], reading.reader_version) == (None, later.version)
     assert is_due("reader", live.current)
+    assert forget_all() == 2
+    live.refresh()
+    assert read(PLOTTER).reader_version not in (learned.version, later.version)
 
 
 def test_another_desk_is_not_read_by_this_ones_model(learned, tmp_path):
@@ -156,7 +155,7 @@ def test_another_desk_is_not_read_by_this_ones_model(learned, tmp_path):
     assert taught_themes() == set()
 
 
-def test_a_model_never_reads_with_another_encoder(edit, teach, learn, tmp_path, monkeypatch):
+def test_a_model_never_reads_with_another_encoder(edit, teach, learn, tmp_path):
     first, second = (write_onnx(tmp_path / name) for name in ("first", "second"))
     edit("refusal:", f"reader: {{encoder: {first}, multilingual: , sure_above: 1}}\nrefusal:")
     teach()
@@ -189,18 +188,3 @@ def test_a_paused_reader_follows_the_desk_and_learns_nothing_new(learned, teach,
     assert sorted(learn().ticket_numbers) == sorted(learned.ticket_numbers)
     assert read("The kettle will not boil").facts["topic"] == "kettle"
     assert not is_due("reader", live.current)
-
-
-def test_with_nothing_left_to_learn_the_desks_own_reader_takes_over(learned, desk, learn):
-    rewrite(desk, PRINTER, "", None)
-    assert learn().outcome == "too_few"
-    assert read(PLOTTER).reader_version != learned.version
-    assert not is_due("reader", live.current)
-
-
-def test_erasing_one_of_the_desks_examples_removes_even_an_outdated_model(learned, edit):
-    edit(PRINTER, PRINTER + KETTLE)
-    assert forget_all() == 1
-    live.refresh()
-    assert read(PLOTTER).reader_version != learned.version
-    assert is_due("reader", live.current)

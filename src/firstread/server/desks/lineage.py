@@ -23,11 +23,9 @@ class Lineage:
             self._followed[value] = self._spec.read_as(value if is_listed else self._follow(value))
         return self._followed[value]
 
-    def facts(self, facts: Facts, version: str) -> dict[str, Value]:
-        """Return facts that were stated under a version, without any that the desk has lost."""
+    def facts(self, facts: Facts) -> dict[str, Value]:
+        """Return facts that were stated earlier, without any that the desk has lost."""
         spec, today = self._spec, dict(facts)
-        if spec.main_fact not in today and self.descends_from(then := spec_of(version)):
-            today = {spec.main_fact if k == then.main_fact else k: v for k, v in facts.items()}
         if spec.main_fact in today:
             today[spec.main_fact] = self.theme(today[spec.main_fact])
         return {
@@ -38,6 +36,8 @@ class Lineage:
 
     def descends_from(self, earlier: DeskSpec) -> bool:
         """Return whether half of a version's themes live on. If not, it was another desk."""
+        if earlier.main_fact != self._spec.main_fact:
+            return False
         themes = [value for value in earlier.themes if value != earlier.main.unknown]
         return 2 * sum(self.theme(value) in self._spec.main.domain for value in themes) >= len(
             themes

@@ -29,7 +29,6 @@ from firstread.intake.gate import FullGate
 from firstread.intake.spam.model import open_spam_model, spam_fit
 from firstread.readers.base import Reader
 from firstread.readers.local.carried import CarriedReader
-from firstread.readers.local.heads import Heads
 from firstread.readers.local.model import Model, Source
 from firstread.readers.local.training.cache import DeskCache, superseding
 from firstread.readers.local.training.encoders import main_encoder
@@ -179,10 +178,6 @@ class ServedReaders(Readers):
     def _carried(self, model: Model, then: DeskSpec) -> Reader:
         """Return a reader for today's desk from a model that was learned for an earlier version."""
         spec, lineage = self._spec, Lineage(self._spec)
-        if spec.main_fact not in model.heads:
-            names = {then.main_fact: spec.main_fact}
-            heads = Heads({names.get(head.name, head.name): head.values for head in model.heads})
-            model = replace(model, heads=heads)
         themes = {value: lineage.theme(value) for value in model.heads[spec.main_fact].values}
         open_encoder = partial(self._open_encoder_of, model, then)
         multilingual = self._trainer.reader_of(model).multilingual

@@ -116,7 +116,7 @@ def _example(
     spec: DeskSpec, lineage: Lineage, stored: StoredTicket, thread: list[StoredMessage]
 ) -> Example | None:
     """Return a thread as an example under today's themes, or None if its theme was removed."""
-    facts = lineage.facts(stored.ticket.case.reading.facts, stored.desk_version)
+    facts = lineage.facts(stored.ticket.case.reading.facts)
     text = "\n\n".join(row.message.text for row in thread).strip()[:_MAX_CHARACTERS]
     if not text or spec.main_fact not in facts:
         return None

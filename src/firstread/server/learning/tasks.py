@@ -14,6 +14,7 @@ from django.utils import timezone
 from firstread.desk.examples import read_examples
 from firstread.errors import InputError
 from firstread.readers.local.training.challenger import MIN_NEW_TICKETS, MIN_NEW_UNLABELLED
+from firstread.readers.local.training.examples import wants_unlabelled
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.db.locks import write_transaction
 from firstread.server.desks.live import live
@@ -142,9 +143,6 @@ def _has_new_unlabelled(served: Served, last: LearnedReader | None) -> bool:
     count = max(_ENOUGH_UNLABELLED, used.unlabelled // 2 if used else 0)
     if not (have_come(count, used) and have_come(MIN_NEW_UNLABELLED, last)):
         return False
-    # Here, because it imports scipy, which most servers never need.
-    from firstread.readers.local.training.self_training import wants_unlabelled
-
     spec, own = served.spec, read_examples(served.folder)
     if wants_unlabelled(spec, own) and wants_unlabelled(
         spec, [*own, *(each.example for each in confirmations(spec).tickets)]

@@ -18,7 +18,7 @@ from firstread.readers.local.training.challenger import (
     run_challenge,
     split_confirmed,
 )
-from firstread.readers.local.training.self_training import wants_unlabelled
+from firstread.readers.local.training.examples import wants_unlabelled
 from firstread.server.desks.live import live
 from firstread.server.desks.models import LearnedReader
 from firstread.server.desks.readers import (
@@ -96,6 +96,7 @@ class _ReaderTraining:
     def __init__(self, attempt: LearnedReader, served: Served, progress: Progress) -> None:
         self._attempt, self._served, self._progress = attempt, served, progress
         kind, fits = attempt.kind, served.fits
+        self.champion: LearnedReader | None
         self.champion, model = load_learned(kind, fits) or (None, None)
         self.is_replacing = needs_replacing(kind, fits)
         # While learning is paused, the reader still follows the desk, but learns nothing new.

@@ -21,7 +21,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("desk_version", models.TextField()),
                 ("grams", models.BinaryField()),
                 ("stated", models.JSONField(null=True)),
                 ("confirmed", models.JSONField()),

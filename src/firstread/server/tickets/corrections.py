@@ -1,7 +1,7 @@
 """Remembering people's recent corrections, so that the next like ticket is read as they said."""
 
 from datetime import timedelta
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 from django.db.models import Count, Max, QuerySet
@@ -31,7 +31,6 @@ def remember(stored: StoredTicket) -> None:
     facts = ticket.case.reading.facts
     rows.create(
         ticket=stored,
-        desk_version=stored.desk_version,
         grams=grams_of(ticket.case.text).astype(_GRAM_TYPE).tobytes(),
         stated={name: facts[name] for name in ticket.stated_facts if name in facts} or None,
         confirmed=dict(facts) if stored.confirmed_how == StoredTicket.How.SINGLE else {},
@@ -67,7 +66,7 @@ def _memory(version: str, *stamp: object) -> Memory | None:
 
 
 def _checked(row: CheckedTicket, lineage: Lineage) -> Checked:
-    today = partial(lineage.facts, version=row.desk_version)
+    today = lineage.facts
     stated = today(row.stated or {})
     rejected = {pair for name, value in row.rejected for pair in today({name: value}).items()}
     # After a merge, what was replaced may be the same theme.

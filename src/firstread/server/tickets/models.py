@@ -264,7 +264,6 @@ class CheckedTicket(models.Model):
 
     ticket = models.OneToOneField(StoredTicket, models.CASCADE)
     at = models.DateTimeField(default=timezone.now)
-    desk_version = models.TextField()
     # Hashes from the ticket's words, by which a like ticket is recognised.
     grams = models.BinaryField()
     # The facts that the person set, if any, and those that they only confirmed.
