@@ -94,7 +94,7 @@ def desk_lock(*, wait: bool = True) -> AbstractContextManager[bool]:
 
 
 def past_tickets(since: datetime | None, most: int) -> Iterator[RecordedTicket]:
-    answers: list[tuple[object, Any]] = signals.past_tickets_wanted.send(
+    answers: Sequence[tuple[object, Any]] = signals.past_tickets_wanted.send(
         None, since=since, most=most
     )
     return chain.from_iterable(tickets for _, tickets in answers)
