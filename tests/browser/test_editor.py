@@ -15,6 +15,11 @@ def priority_of(lead, server, body):
     return lead.locator("[data-row]", has_text=body)
 
 
+def type_at_the_top(lead, words):
+    lead.press("#draft", "Control+Home")
+    lead.keyboard.insert_text(words)
+
+
 def test_a_rule_is_changed_by_form_published_and_restored(lead, server):
     add_priority_rule(lead, "invoices_first", "invoice*", "P1")
     lead.reload()
@@ -54,18 +59,18 @@ def test_a_ticket_page_says_when_it_cannot_look_up_a_customer(lead, faults):
 def test_what_was_typed_outlasts_a_reload_and_an_expired_session(lead, faults):
     lead.goto("/replay")
     text = lead.input_value("#draft")
-    lead.fill("#draft", f"# first\n{text}")
+    type_at_the_top(lead, "# first\n")
     expect(lead.locator("#saved")).to_have_text("Saved to your draft.")
     lead.reload()
     expect(lead.locator("#draft")).to_have_value(f"# first\n{text}")
 
     cookies = lead.context.cookies()
     lead.context.clear_cookies(name="firstread_session")
-    lead.fill("#draft", f"# second\n{text}")
+    type_at_the_top(lead, "# second\n")
     lead.keyboard.press("Control+Enter")
     lead.wait_for_url("**/sign-in?next=/replay")
     lead.context.add_cookies(cookies)
     lead.goto("/replay")
     expect(lead.locator("#saved")).to_have_text("Saved to your draft.")
-    expect(lead.locator("#draft")).to_have_value(f"# second\n{text}")
+    expect(lead.locator("#draft")).to_have_value(f"# second\n# first\n{text}")
     faults.clear()

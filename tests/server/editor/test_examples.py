@@ -18,7 +18,9 @@ ROWS = [
     {"text": "Junk row", "topic": "fraud", "labelled_by": "", "note": "c"},
 ]
 JSONL = "".join(json.dumps(row) + "\n" for row in ROWS)
-CSV = "text;topic;labelled_by;note\r\n" + "".join(";".join(r.values()) + "\r\n" for r in ROWS)
+CSV = "Our examples\r\ntext;topic;labelled_by;note\r\n" + "".join(
+    ";".join(r.values()) + "\r\n" for r in ROWS
+)
 
 
 def change(lead, button, words, **more):

@@ -170,11 +170,14 @@ def _delimited_lines(
 ) -> Iterator[str]:
     lines = list(io.StringIO(text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    headings = {*next(iter(rows.values())).headings.values()}
     header: list[str] = []
     start = 0
     for number, record in enumerate(reader, 1):
         written, start = lines[start : reader.line_num], reader.line_num
-        header = header or [cell.strip() for cell in record]
+        # A title may stand above the header.
+        if not headings.issubset(header):
+            header = [cell.strip() for cell in record]
         if (place := str(number)) not in edits:
             yield from written
         elif cells := edits[place]:
