@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from lxml import html
 
@@ -24,10 +26,14 @@ def test_saving_any_form_untouched_changes_nothing(lead, desk):
         assert not lead.desk.draft, url
 
 
-def test_a_desk_with_no_devices_or_plans_does_not_speak_of_them(lead, serve):
+def test_a_desk_with_no_devices_or_plans_does_not_speak_of_them(lead, serve, submit):
     serve()
-    for url in [*LISTS, *(url for url in forms_of(lead) if not url.endswith("/plans"))]:
-        assert not {"device", "plan", "serial"} & {*lead.read(url).lower().split()}, url
+    submit(topic="refund", plan="", device_family="", serial="")
+    board = ("/", "/try", "/rulebook", "/tickets/1")
+    for url in [*board, *LISTS, *(url for url in forms_of(lead) if not url.endswith("/plans"))]:
+        page = html.fromstring(lead.open(url).text)
+        shown = " ".join(page.xpath("//body//text() | //@placeholder")).lower()
+        assert not re.findall(r"\b(?:device|plan|serial)s?\b", shown), url
 
 
 def test_an_edit_keeps_comments_and_what_the_form_cannot_show(lead):

@@ -161,7 +161,7 @@ def _menus(spec: DeskSpec, wanted: Filter) -> list[tuple[str, str, list[tuple[st
         "queue": spec.queues_and_refusal,
         "priority": spec.priorities,
         "theme": map(format_value, spec.main.domain),
-        "plan": spec.plans,
+        **({"plan": spec.plans} if len(spec.plans) > 1 or wanted.plan else {}),
         "flag": sorted([*flags, *map(str, Flag)]),
     }
     if len(languages := queries.languages()) > 1 or wanted.language:
