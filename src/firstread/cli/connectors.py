@@ -30,9 +30,9 @@ def opened_connectors(
 ) -> Iterator[None]:
     """Open the store, and stop at a mistake in connectors.yaml, where a server would go on."""
     with opened_store(desk, reader, progress):
-        from firstread.server.sync.registry import load
+        from firstread.connectors.config import load_connectors
 
-        load()
+        load_connectors()
         yield
 
 

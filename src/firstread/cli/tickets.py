@@ -124,12 +124,13 @@ def _write_history(helpdesk: str, table: Path, progress: Progress) -> str:
 
 @contextmanager
 def _helpdesk_history(helpdesk: str, progress: Progress) -> Iterator["HelpdeskHistory"]:
+    from firstread.connectors.config import load_connectors
     from firstread.failures.errors import CallError, NotCalledError
     from firstread.server.sync.history import HelpdeskHistory
-    from firstread.server.sync.registry import load, named
+    from firstread.server.sync.registry import named
 
     try:
-        yield HelpdeskHistory(named(load(), helpdesk), progress)
+        yield HelpdeskHistory(named(load_connectors(), helpdesk), progress)
     except (CallError, NotCalledError) as error:
         raise FirstreadError(f"{helpdesk}: {error}. Run this again to go on from here.") from None
 

@@ -27,7 +27,8 @@ TYPES = ("imap", "zendesk", "zammad", "django-helpdesk", "webhook")
 
 # A name is also part of a URL and of a failure's signal.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
-
+# The channel of alerts has this name, so no connector may.
+ALERTS_NAME = "alerts"
 
 _VARIABLE = re.compile(rf"\$\{{{PREFIX}(\w+)\}}")
 # Taken as written, these would be sent to a server as the password.
@@ -111,6 +112,8 @@ def _parse(source: Source) -> object:
 def _read(name: str, written: object, variables: Settings) -> Iterator[Configured | Mistake]:
     if not _NAME.fullmatch(name):
         yield Mistake((), "a connector's name is up to 40 letters, digits, - and _")
+    if name == ALERTS_NAME:
+        yield Mistake((), f"the name {name!r} is kept for the alerts; choose another")
     unfilled: list[Mistake] = []
     filled = _expand_variables(written, variables, unfilled)
     yield from unfilled

@@ -13,7 +13,7 @@ from urllib.request import getproxies
 
 from firstread.cli.doctor.findings import Finding, fault, ok, warning
 from firstread.connectors.base import Helpdesk, Mailbox
-from firstread.connectors.config import Configured, connectors_file
+from firstread.connectors.config import Configured, connectors_file, load_connectors
 from firstread.connectors.settings import HelpdeskSettings, MailboxSettings
 from firstread.desk.schema import DeskSpec
 from firstread.errors import FirstreadError
@@ -24,7 +24,6 @@ from firstread.failures.state import Ledger, state_file
 from firstread.llm.client import Client
 from firstread.llm.config import is_configured
 from firstread.server.sync.mapping import check_mappings
-from firstread.server.sync.registry import load
 from firstread.settings import Settings
 
 _WAIT_SECONDS = 5
@@ -79,7 +78,7 @@ def check_pause(account: str) -> Iterator[Finding]:
 
 def check_connectors(spec: DeskSpec | None, offline: bool) -> Iterator[Finding]:
     """Check each connector. Without a desk, a helpdesk's mappings are not checked."""
-    if not (connectors := load()):
+    if not (connectors := load_connectors()):
         yield ok(f"there are none in {connectors_file()}")
     for name, configured in connectors.items():
         yield from check_pause(configured.account)

@@ -32,7 +32,7 @@ class ColumnsForm(forms.Form):
     _ASKED = (
         ("subject", "Subject", ""),
         ("body", "What the customer wrote", ""),
-        ("label", "Team or topic", "If tickets have one, those become your themes."),
+        ("label", "Team or topic", "Its values become your themes."),
         ("from", "Sender", "So that a person can be erased later."),
         ("received", "Date", "The newest tickets are kept."),
         ("customer_id", "Customer number", ""),
@@ -59,7 +59,7 @@ class ThemesForm(forms.Form):
     """The themes that are listed, and new ones. Every button saves all that was typed."""
 
     action = choice_field(("save", "merge", "drop", "propose", "next"), "Choose what to do.")
-    new = forms.CharField(required=False, strip=False, widget=forms.Textarea({"rows": 6}))
+    new = forms.CharField(required=False, strip=False, widget=forms.Textarea({"rows": 8}))
     file = forms.FileField(required=False, error_messages={"empty": "That file is empty."})
 
     def __init__(self, themes: Sequence[SetupTheme], *arguments: Any, **options: Any) -> None:

@@ -26,7 +26,8 @@ def open_setup() -> bool:
 
 def is_overtaken(setup: Setup) -> bool:
     """Whether the store got its desk in another way: by `--desk`, or an edit to the built-in."""
-    return not setup.going_live_by and publishing.is_named()
+    is_elsewhere = publishing.is_named() and publishing.latest().source != Publication.Source.SETUP
+    return is_elsewhere and not setup.going_live_by
 
 
 def ask_to_go_live(by: str) -> None:

@@ -3,7 +3,7 @@
 import logging
 import threading
 
-from firstread.connectors.config import Configured, load_connectors
+from firstread.connectors.config import ALERTS_NAME, Configured, load_connectors
 from firstread.connectors.settings import HelpdeskSettings, MailboxSettings
 from firstread.errors import FirstreadError, InputError
 from firstread.server.sync.mailboxes import configured_of
@@ -11,7 +11,7 @@ from firstread.server.sync.models import StoredMailbox
 from firstread.settings import home
 
 FILE = "connectors.yaml"
-ALERTS = "alerts"
+ALERTS = ALERTS_NAME
 _log = logging.getLogger(__name__)
 
 
@@ -35,7 +35,7 @@ class Registry:
                 self._seals = seals
             if (stamp := _files_stamp()) != self._stamp:
                 try:
-                    self._configured, self.problem = load(), None
+                    self._configured, self.problem = load_connectors(), None
                 except (FirstreadError, OSError) as error:
                     self.problem = str(error)
                     _log.error("The connectors could not be loaded.\n%s", error)
@@ -59,13 +59,6 @@ def kind_of(configured: Configured) -> str:
     if isinstance(configured.settings, MailboxSettings):
         return "mailbox"
     return "helpdesk" if isinstance(configured.settings, HelpdeskSettings) else "receiver"
-
-
-def load() -> dict[str, Configured]:
-    """Read the connectors from their file, and raise at any mistake."""
-    if ALERTS in (configured := load_connectors()):
-        raise InputError(f"{FILE}: the name {ALERTS!r} is kept for the alerts; choose another")
-    return configured
 
 
 def _files_stamp() -> object:

@@ -29,8 +29,9 @@ def welcome(request: HttpRequest, setup: Setup) -> HttpResponse:
             services.choose_built_in(name, current_person(request).name)
             return redirect("setup-live")
         return redirect("setup")
+    specs = [read_desk(name).spec for name in DESK_NAMES]
     context = {
-        "built_in": [read_desk(name).spec for name in DESK_NAMES],
+        "built_in": [(spec, ", ".join(spec.themes).replace("_", " ")) for spec in specs],
         "next_step": next_step(setup) if setup.is_begun else "setup-tickets",
     }
     return render_step(request, setup, "", "welcome", context)
