@@ -3,8 +3,9 @@
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
+from http.client import HTTPConnection
 
 import pytest
 from playwright.sync_api import expect
@@ -96,6 +97,13 @@ def priority_of(page, text):
     page.get_by_label("The ticket").fill(text)
     page.get_by_role("button", name="Route it").click()
     return page.locator("#reader-local h2 .badge").inner_text()
+
+
+def test_a_request_past_the_servers_own_limit_is_told_what_to_do(server):
+    with closing(HTTPConnection(server["url"].removeprefix("http://"), timeout=60)) as connection:
+        connection.request("POST", "/setup/tickets", headers={"Content-Length": str(2**30)})
+        answer = connection.getresponse()
+        assert answer.status == 413 and b"a request may have 64 MB" in answer.read()
 
 
 def test_from_nothing_to_a_routed_ticket_then_a_changed_rule_and_back(

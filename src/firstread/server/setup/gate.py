@@ -42,10 +42,10 @@ def next_step(setup: Setup) -> str:
     """Return the name of the page where a lead who comes back should carry on."""
     if not setup.is_begun:
         return "setup"
-    if setup.going_live_by or setup.clocks:
+    has_tickets, has_themes = SetupTicket.objects.exists(), SetupTheme.objects.count() >= 2
+    if setup.going_live_by or (setup.clocks and has_themes):
         return "setup-live"
-    has_tickets = SetupTicket.objects.exists()
-    if SetupTheme.objects.count() >= 2:
+    if has_themes:
         return "setup-labels" if has_tickets else "setup-clocks"
     return "setup-themes" if has_tickets else "setup-tickets"
 

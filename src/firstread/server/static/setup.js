@@ -13,8 +13,11 @@
     const typed = words(target.value);
     const name = (button) => words(button.lastElementChild.textContent).join(" ");
     document.querySelector(".choices").classList.toggle("searching", typed.length > 0);
-    for (const button of choices()) button.hidden = !typed.every((word) => name(button).includes(word));
-    const found = typed.length ? choices().filter((button) => !button.hidden) : [];
+    const having = (start) => choices().filter((button) => typed.every((word) => ` ${name(button)}`.includes(start + word)));
+    // The starts of words, unless that finds nothing, as in a script with no spaces.
+    const matches = having(" ").length ? having(" ") : having("");
+    for (const button of choices()) button.hidden = !matches.includes(button);
+    const found = typed.length ? matches : [];
     select(found.find((button) => name(button) === typed.join(" ")) ?? found[0]);
   });
 

@@ -47,7 +47,7 @@ def clocks_page(request: HttpRequest, setup: Setup) -> HttpResponse:
                 theme.priority = form.priority_of(theme)
             SetupTheme.objects.bulk_update(themes, ["priority"], 200)
             Setup.changed(clocks=form.clocks())
-        return redirect("setup-live")
+        return redirect("setup-live" if len(themes) >= 2 else "setup-themes")
     context = {"form": form, "problems": labelled_errors(form)}
     return render_step(request, setup, "setup-clocks", "clocks", context)
 
@@ -77,5 +77,6 @@ def live_page(request: HttpRequest, setup: Setup) -> HttpResponse:
 
 @during_setup(ACTION)
 def retry(request: HttpRequest, setup: Setup) -> HttpResponse:
+    """Have the job look for tickets to label again, as after it met a problem."""
     Setup.changed()
-    return redirect(next_step(setup))
+    return redirect("setup-labels")
