@@ -52,7 +52,7 @@ def proposals(
 
         folder = reviewed_desk() if is_served else read_desk(str(desk))
         waiting = [each for each in ChangeLog(folder.path).changes() if each.status == "waiting"]
-        texts = {}
+        texts: dict[str, str] = {}
         for change in (each for each in waiting if each.new_theme and (ledger or is_served)):
             texts |= _texts(folder, change, ledger)
     if format == options.ReportFormat.json:

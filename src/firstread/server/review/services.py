@@ -49,13 +49,13 @@ def review_served(
     # Imported late, since it loads scikit-learn.
     from firstread.review.monthly import run_review
 
-    review = partial(run_review, periods=periods, now=now or timezone.now(), **options)
+    options["now"] = now or timezone.now()
     if (folder := reviewed_desk()).is_built_in or dry_run:
-        report = review(folder.source.path, dry_run=dry_run)
+        report = run_review(folder.source.path, periods, dry_run=dry_run, **options)
         if not (may_copy and any(c.why == folder.read_only_message for c in report.proposals)):
             return report
     with publishing.editing(by=by, source="review") as draft:
-        report = review(draft.source.path)
+        report = run_review(draft.source.path, periods, **options)
     for change in report.changes:
         AuditEntry.add(by, "review change applied", change=change.id)
     return report
