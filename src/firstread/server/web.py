@@ -36,7 +36,7 @@ class _Refusal(ErrorTask):
     """Says of a request that is too large what a person who uploaded it can do."""
 
     def execute(self) -> None:
-        if isinstance(error := self.request.error, RequestEntityTooLarge):
+        if isinstance(error := getattr(self.request, "error", None), RequestEntityTooLarge):
             error.body = (
                 f"That is too large: a request may have {limits.MESSAGE_BYTES // 2**20} MB."
                 " Nothing of it was kept. Go back, and send less at a time."

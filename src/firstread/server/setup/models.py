@@ -48,7 +48,7 @@ class Setup(Work):
 
     @classmethod
     def current(cls) -> "Setup | None":
-        return cls.objects.first()
+        return cls.objects.filter(pk=1).first()
 
     @classmethod
     def changed(cls, **fields: Any) -> None:

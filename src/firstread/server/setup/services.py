@@ -50,6 +50,7 @@ def publish(setup: Setup, progress: Progress) -> None:
 
 def follow_publication(setup: Setup, progress: Progress) -> None:
     """Close set-up once its desk is active. If that failed, give the lead their work back."""
+    assert setup.publication
     publication = publishing.history().get(number=setup.publication)
     if publication.state == Publication.State.FAILED:
         with write_transaction():
