@@ -97,7 +97,8 @@ def baseline(train: Sequence[dict[str, str]], texts: Sequence[str]) -> list[str]
     return list(model.predict(texts))
 
 
-def score(train: Path, rows: Sequence[dict[str, str]], desk: Path) -> Scores:
+def score(rows: Sequence[dict[str, str]], desk: Path, train: Path | None = None) -> Scores:
+    """The baseline learns from `train`. Without that, it answers nothing."""
     tickets = save_tickets(rows, desk.with_suffix(".jsonl"))
     lines = firstread("route", tickets, "--desk", desk, "--format", "jsonl").split("\n")[:-1]
     by_id = {each["id"]: each for each in map(json.loads, lines)}
@@ -109,7 +110,8 @@ def score(train: Path, rows: Sequence[dict[str, str]], desk: Path) -> Scores:
     read = [(routing.get("reading") or {}).get("label") or "" for _, routing in inside]
     queues = [routing.get("queue") or REFUSAL for _, routing in inside]
     confidences = [routing.get("confidence") or 0 for _, routing in inside]
-    plain = baseline(read_rows(train), [row["text"] for row, _ in inside])
+    texts = [row["text"] for row, _ in inside]
+    plain = baseline(read_rows(train), texts) if train else [""] * len(texts)
     largest = statistics.mode(wanted)
     stopped = sum((routing.get("queue") or REFUSAL) == REFUSAL for routing in outside)
     return Scores(
@@ -136,7 +138,7 @@ def measure(split: Split, scratch: Path, tune: bool) -> tuple[Scores, float]:
     firstread("init", desk, "--examples", split.train)
     firstread("train", "--desk", desk, *["--tune"] * tune)
     seconds = time.perf_counter() - began
-    return score(split.train, read_rows(*split.tests), desk), seconds
+    return score(read_rows(*split.tests), desk, split.train), seconds
 
 
 def cells(name: str, s: Scores, seconds: float) -> list[str]:

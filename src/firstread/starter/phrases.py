@@ -35,7 +35,9 @@ def mine_phrases(examples: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
         telling = {
             phrase: texts
             for phrase, texts in found.items()
-            if not everyday.issuperset(phrase.split())
+            # What only one customer wrote may be their name, and erasure does not reach a phrase.
+            if len(texts) > 1
+            and not everyday.issuperset(phrase.split())
             and (everywhere[phrase] - len(texts)) / others
             <= min(_MOST_SHARE_ELSEWHERE, len(texts) / own / _LEAST_LIFT)
         }

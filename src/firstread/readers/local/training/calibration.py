@@ -17,7 +17,7 @@ from firstread.util.statistics import Rate
 
 # Few rows, or rows that are all right, would push a scale without limit, so it is drawn gently
 # towards what is usual for scores of that spread.
-_USUAL_SCALE = 2.0
+_USUAL_SCALE, _USUAL_SCALE_OF_GUESSES = 2.0, 1.5
 _REGULARISATION = 0.5
 # With nothing to validate on, a model knows only the themes' names, and its scores lie close.
 _UNVALIDATED_SCALES = {Source.WORDS: 6.0, Source.ENCODER: 12.0, Source.MULTILINGUAL: 10.0}
@@ -61,14 +61,12 @@ class Validation:
         for head, wanted in zip(self.heads, self.targets.T, strict=True):
             labelled = (wanted != UNLABELLED) & is_whole
             own = scores[:, labelled, head.columns].astype(np.float64)
+            # A model agrees with its own guesses, so they show only how widely its scores spread.
+            by_people = np.where(is_guess & (head.name != ON_TOPIC), UNLABELLED, wanted)
             if labelled.any():
-                factors = fit_scales(own, wanted[labelled])
+                factors = fit_scales(own, by_people[labelled])
             else:
                 factors = np.array([_UNVALIDATED_SCALES[source] for source in self.scores])
-            if head.name != ON_TOPIC and is_guess[labelled].any():
-                # A model agrees with its own guesses. They show which source to trust, not how far.
-                by_people = np.where(is_guess, UNLABELLED, wanted)[labelled]
-                factors *= fit_scales(np.tensordot(factors, own, axes=1)[None], by_people)
             scales[list(self.scores), head.columns] = factors[:, None]
         return scales
 
@@ -96,7 +94,8 @@ class Validation:
 def fit_scales(scores: Floats, wanted: NDArray[np.int64]) -> Floats:
     """Return a factor for each source. One head's `scores` are by source, row and value."""
     spread = np.maximum((scores.max(axis=2) - scores.mean(axis=2)).mean(axis=1), 0.05)
-    usual = np.log(_USUAL_SCALE * np.log(scores.shape[2] + 1) / len(scores) / spread)
+    scale = np.where(wanted == UNLABELLED, _USUAL_SCALE_OF_GUESSES, _USUAL_SCALE).mean()
+    usual = np.log(scale * np.log(scores.shape[2] + 1) / len(scores) / spread)
     scores, wanted = scores[:, wanted != UNLABELLED], wanted[wanted != UNLABELLED]
 
     def loss(logs: Floats) -> float:

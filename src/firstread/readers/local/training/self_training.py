@@ -21,6 +21,7 @@ _SHARES = 0.2, 0.37, 0.53, 0.7
 _NEIGHBOURS, _HOPS = 8, 4
 # Without these, a theme that starts large or has a vague name swallows its neighbours.
 _SIZE_POWER, _PEAK_POWER, _PEAK_TICKETS = 0.3, 0.5, 10
+_PRIOR_TICKETS = 25
 _ROWS_AT_ONCE = 500
 _LATENT_SIZE = 200
 
@@ -78,9 +79,10 @@ class SelfTrainer:
 def _surest(scores: Floats, share: float) -> Indices:
     """Return the best theme of each theme's surest tickets, and UNLABELLED for the others."""
     best, margins = scores.argmax(axis=1), margins_of(scores)
-    for theme in np.unique(best):
+    sizes = np.bincount(best, minlength=scores.shape[1]) + _PRIOR_TICKETS
+    for theme, wanted in enumerate(np.ceil(share * len(best) * sizes / sizes.sum()).astype(int)):
         rows = np.flatnonzero(best == theme)
-        best[rows[margins[rows] < np.quantile(margins[rows], 1 - share)]] = UNLABELLED
+        best[rows[np.argsort(-margins[rows])[wanted:]]] = UNLABELLED
     return best
 
 
