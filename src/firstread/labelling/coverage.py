@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from firstread.readers.local.training.self_training import margins_of, nearest
+from firstread.readers.local.training.self_training import margins_of
 from firstread.readers.local.word_model import Floats
+from firstread.util.vectors import nearest
 
 _REACH = 20
 

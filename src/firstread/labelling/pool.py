@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from firstread.desk.folder import DeskFolder
 from firstread.desk.template import blank_desk
+from firstread.encoders.encoder import workers
 from firstread.encoders.hub import UnavailableError
 from firstread.errors import InputError
 from firstread.labelling.coverage import by_coverage
@@ -21,16 +22,18 @@ from firstread.readers.local.training.self_training import SelfTrainer, topic_ve
 from firstread.readers.local.training.trainer import ReaderTrainer
 from firstread.readers.local.training.vectors import Vectors
 from firstread.readers.local.word_model import Floats
-from firstread.topics.clusters import partition
-from firstread.topics.names import names_of
+from firstread.topics.clusters import by_embedding
+from firstread.topics.names import name_of
 from firstread.util.progress import QUIET, Progress
 from firstread.util.statistics import Rate
+from firstread.util.vectors import normalize
 
 # Each theme's description by its name, and the tickets that a model took for each theme's.
 Themes = Mapping[str, str]
 Seeds = Mapping[str, Collection[int]]
 
 FEWEST_TO_PROPOSE = 10
+_MOST_PROPOSED = 30
 _TYPICAL = 15
 _LIKELIEST = 9
 _FOLDS = 3
@@ -78,8 +81,9 @@ class Pool:
             self._encoder = ReaderTrainer(desk, progress).pretrained_vectors(cache)
         except UnavailableError as error:
             progress.note(f"Tickets are compared by their words alone, because {error}.")
-        self._trainer = SelfTrainer(topic_vectors(self._texts, self._encoder))
-        self._described: dict[str, Floats] = {}
+        vectors = topic_vectors(self._texts, self._encoder)
+        self._trainer, self._centre = SelfTrainer(vectors), vectors.mean(axis=0)
+        self._vectors = dict(zip(self._texts, vectors, strict=True))
 
     def propose_themes(self) -> list[ProposedTheme]:
         """Return the groups that the tickets fall into, largest first."""
@@ -88,9 +92,23 @@ class Pool:
                 f"themes can be proposed from {FEWEST_TO_PROPOSE} different tickets or more, and"
                 f" there are {len(self._texts)}; name the themes instead"
             )
-        groups = partition(self._trainer.topics)
-        names = names_of([[self._texts[row] for row in group] for group in groups])
-        return list(map(ProposedTheme, names, groups))
+        texts, topics = self._texts, self._trainer.topics
+        # Rather too many than too few, since merging two is easier than splitting one.
+        count = min(round((len(texts) / 2) ** 0.5), _MOST_PROPOSED)
+        embed = self._embed if self._encoder else None
+        named: dict[str, list[int]] = {}
+        for rows in sorted(by_embedding(topics, count), key=len, reverse=True):
+            others = [texts[row] for row in np.delete(np.arange(len(texts)), rows)]
+            name = name_of([texts[row] for row in rows], others, embed)
+            named.setdefault(name or f"Theme {len(named) + 1}", []).extend(rows)
+        if len(named) < 2:
+            raise InputError("the tickets all seem to be about one thing; name the themes instead")
+
+        def typical_first(rows: list[int]) -> list[int]:
+            return [rows[at] for at in np.argsort(-topics[rows] @ topics[rows].mean(axis=0))]
+
+        proposed = (ProposedTheme(name, typical_first(rows)) for name, rows in named.items())
+        return sorted(proposed, key=lambda theme: -len(theme.rows))
 
     def suggest(
         self,
@@ -162,6 +180,14 @@ class Pool:
             # Words have a meaning only beside the other texts.
             found = topic_vectors([*self._texts, *texts], None)
             return SelfTrainer(found[: -len(texts)]), found[-len(texts) :]
-        for text in set(texts) - self._described.keys():
-            self._described[text] = self._encoder.encode(text)[0]
-        return self._trainer, np.stack([self._described[text] for text in texts])
+        return self._trainer, self._encode(texts)
+
+    def _embed(self, texts: Sequence[str]) -> Floats:
+        return normalize(self._encode(texts) - self._centre)
+
+    def _encode(self, texts: Sequence[str]) -> Floats:
+        assert self._encoder
+        new = [text for text in texts if text not in self._vectors]
+        for text, layers in zip(new, workers().map(self._encoder.encode, new), strict=True):
+            self._vectors[text] = layers[0]
+        return np.stack([self._vectors[text] for text in texts])

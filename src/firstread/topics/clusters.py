@@ -5,17 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
 
 from firstread.readers.local.word_model import Floats
 from firstread.topics.terms import Terms, cosine_matrix, count_terms, idf
+from firstread.util.vectors import nearest, normalize
 
 _ALIKE_IN_WORDS = 0.22
 _ALIKE_IN_EMBEDDING = 0.47
 # A word that only one text has is a name or a detail, so it counts for less.
 _WEIGHT_OF_A_LONE_WORD = 0.5
 _NEIGHBOURS = 6
-_ROWS_AT_ONCE = 500
 
 Mask = NDArray[np.bool_]
 
@@ -40,52 +41,28 @@ def by_words(texts: Sequence[Terms], routed: Sequence[Terms]) -> list[list[int]]
     return _average_linkage(cosine_matrix(texts, weights), _ALIKE_IN_WORDS)
 
 
-def by_embedding(vectors: Floats) -> list[list[int]]:
-    """Cluster vectors, after averaging each with its mutual neighbours to even out phrasing."""
-    count = len(vectors)
-    reach = min(_NEIGHBOURS + 1, count)
-    nearest = np.concatenate(
-        [
-            np.argpartition(-vectors[row : row + _ROWS_AT_ONCE] @ vectors.T, reach - 1)[
-                :, :reach
-            ].copy()
-            for row in range(0, count, _ROWS_AT_ONCE)
-        ]
-    )
-    cosines = np.einsum("td,tnd->tn", vectors, vectors[nearest]).clip(0)
-    rows = np.arange(count).repeat(reach)
-    links = csr_array((cosines.ravel(), (rows, nearest.ravel())), (count, count))
+def by_embedding(vectors: Floats, count: int | None = None) -> list[list[int]]:
+    """Cluster vectors, after averaging each with its mutual neighbours to even out phrasing.
+
+    Each cluster is one narrow topic or, with `count`, there are that many broad ones.
+    """
+    links = nearest(vectors, _NEIGHBOURS)
     smoothed = normalize(links.minimum(links.T) @ vectors)
+    if count:
+        return _members(fcluster(linkage(smoothed, "ward"), count, "maxclust"))
     return _average_linkage(smoothed @ smoothed.T, _ALIKE_IN_EMBEDDING)
 
 
-def partition(vectors: Floats) -> list[list[int]]:
-    """Return a few groups that hold every row, the largest first and each its most typical first."""
-    from scipy.cluster.hierarchy import fcluster, linkage
-
-    cut = fcluster(
-        linkage(vectors, "ward"), int(np.clip((len(vectors) / 5) ** 0.5, 2, 30)), "maxclust"
-    )
-    groups = sorted((np.flatnonzero(cut == each) for each in np.unique(cut)), key=len, reverse=True)
-    return [
-        rows[np.argsort(-vectors[rows] @ vectors[rows].mean(axis=0))].tolist() for rows in groups
-    ]
-
-
-def normalize(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
-    return scaled
-
-
 def _average_linkage(similarity: Floats, least: float) -> list[list[int]]:
-    from scipy.cluster.hierarchy import fcluster, linkage
-    from scipy.spatial.distance import squareform
-
     if len(similarity) < 2:
         return [[place] for place in range(len(similarity))]
     tree = linkage((1 - squareform(similarity, checks=False)).clip(0), "average")
+    return _members(fcluster(tree, 1 - least, "distance"))
+
+
+def _members(clusters: NDArray[np.integer]) -> list[list[int]]:
     groups = defaultdict(list)
-    for place, group in enumerate(fcluster(tree, 1 - least, "distance").tolist()):
+    for place, group in enumerate(clusters.tolist()):
         groups[group].append(place)
     return list(groups.values())
 

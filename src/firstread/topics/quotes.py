@@ -57,12 +57,7 @@ class SafeText:
         Each of `others` counts as `weight` texts. With `stop_words`, a pair such as "how do" is
         allowed too.
         """
-        holders: dict[str, set[int]] = defaultdict(set)
-        for number, runs in enumerate(self._runs):
-            for phrase in (phrase for run in runs for phrase in _phrases_in(run, stop_words)):
-                holders[phrase].add(number)
-        least = min(len(self._runs), max(2, _LEAST_SHARE * len(self._runs)))
-        shared = {phrase: texts for phrase, texts in holders.items() if len(texts) >= least}
+        shared = self.shared(stop_words=stop_words)
         elsewhere = occurrences(list(shared), others)
         precision = {p: len(t) / (len(t) + weight * elsewhere[p] + 1) for p, t in shared.items()}
         chosen: list[str] = []
@@ -89,6 +84,15 @@ class SafeText:
                 if share >= _LEAST_PRECISION and set(best.split()).isdisjoint(phrase.split())
             }
         return chosen
+
+    def shared(self, *, stop_words: bool = False) -> dict[str, set[int]]:
+        """Return each phrase that several of the texts have, with their numbers."""
+        holders: dict[str, set[int]] = defaultdict(set)
+        for number, runs in enumerate(self._runs):
+            for phrase in (phrase for run in runs for phrase in _phrases_in(run, stop_words)):
+                holders[phrase].add(number)
+        least = min(len(self._runs), max(2, _LEAST_SHARE * len(self._runs)))
+        return {phrase: texts for phrase, texts in holders.items() if len(texts) >= least}
 
     def fragments(self) -> list[str]:
         """Return each text as sorted pieces of its shared words, to use as a training example.

@@ -12,9 +12,9 @@ from firstread.errors import format_value
 from firstread.readers.local.training.trainer import ReaderTrainer
 from firstread.readers.local.training.vectors import Vectors
 from firstread.readers.local.word_model import Floats
-from firstread.topics.clusters import normalize
 from firstread.topics.terms import MOST_CHARACTERS
 from firstread.util.progress import QUIET
+from firstread.util.vectors import normalize
 
 _SHRINKAGE = 2.0
 _NEAREST = 3
@@ -70,7 +70,6 @@ def topic_space_of(desk: DeskFolder, examples: Sequence[Example]) -> TopicSpace 
         return None
     if not vectors:
         return None
-    # All that training encodes, since the cache keeps only what it was last asked for.
     training = trainer.training_set(examples)
     own = [
         row
@@ -80,4 +79,4 @@ def topic_space_of(desk: DeskFolder, examples: Sequence[Example]) -> TopicSpace 
     if not own:
         return None
     themes = [format_value(training[row].labels[spec.main_fact]) for row in own]
-    return TopicSpace(vectors, vectors.of([each.text for each in training])[own, 0], themes)
+    return TopicSpace(vectors, vectors.of([training[row].text for row in own], keep_others=True)[:, 0], themes)

@@ -7,14 +7,13 @@ from scipy.sparse import csr_array
 from sklearn.utils.extmath import randomized_svd
 
 from firstread.readers.local.heads import rbf_kernel
-from firstread.readers.local.training.examples import (
-    UNLABELLED,
-    wants_unlabelled as wants_unlabelled,
-)
+from firstread.readers.local.training.examples import UNLABELLED
+from firstread.readers.local.training.examples import wants_unlabelled as wants_unlabelled
 from firstread.readers.local.training.learners import fit_discriminant, solve_ridge
 from firstread.readers.local.training.vectors import Vectors
 from firstread.readers.local.training.words import WordTable
 from firstread.readers.local.word_model import Floats, Indices
+from firstread.util.vectors import nearest, normalize
 
 # The share of each theme's tickets, the surest first, that each round takes as labelled.
 _SHARES = 0.2, 0.37, 0.53, 0.7
@@ -22,7 +21,6 @@ _NEIGHBOURS, _HOPS = 8, 4
 # Without these, a theme that starts large or has a vague name swallows its neighbours.
 _SIZE_POWER, _PEAK_POWER, _PEAK_TICKETS = 0.3, 0.5, 10
 _PRIOR_TICKETS = 25
-_ROWS_AT_ONCE = 500
 _LATENT_SIZE = 200
 
 
@@ -98,20 +96,3 @@ def topic_space(vectors: Floats) -> Floats:
     variances, directions = np.linalg.eigh(centred.T @ centred)
     variances, directions = variances[-_LATENT_SIZE:].clip(1e-9), directions[:, -_LATENT_SIZE:]
     return normalize(centred @ directions / (variances + variances.mean() / 2) ** 0.15)
-
-
-def nearest(vectors: Floats, count: int) -> csr_array:
-    """Return, in each row, the cosines of a unit vector with itself and its nearest others."""
-    size, reach = len(vectors), min(count + 1, len(vectors))
-    found, cosines = [], []
-    for start in range(0, size, _ROWS_AT_ONCE):
-        block = vectors[start : start + _ROWS_AT_ONCE] @ vectors.T
-        found.append(np.argpartition(-block, reach - 1)[:, :reach].copy())
-        cosines.append(np.take_along_axis(block, found[-1], axis=1).clip(0))
-    places = np.arange(size).repeat(reach), np.concatenate(found).ravel()
-    return csr_array((np.concatenate(cosines).ravel(), places), (size, size))
-
-
-def normalize(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
-    return scaled
