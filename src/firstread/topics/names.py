@@ -39,7 +39,9 @@ def name_of(texts: Sequence[str], others: Sequence[str], embed: Embed | None = N
         return None
     if embed:
         closeness = embed(phrases) @ embed(sample_of(texts, _MOST_EMBEDDED)).mean(axis=0)
-        merits = {p: np.sqrt(merits[p]) * max(c, 0) for p, c in zip(phrases, closeness, strict=True)}
+        merits = {
+            p: np.sqrt(merits[p]) * max(c, 0) for p, c in zip(phrases, closeness, strict=True)
+        }
     best, *rest = sorted(phrases, key=lambda phrase: -_weighed(phrase, merits))
     if " " not in best:
         second = next((each for each in rest if terms_of(each).isdisjoint(terms_of(best))), None)

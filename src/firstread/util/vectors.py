@@ -20,5 +20,7 @@ def nearest(vectors: NDArray[np.floating], count: int) -> csr_array:
 
 
 def normalize(vectors: NDArray[np.floating]) -> NDArray[np.floating]:
-    scaled: NDArray[np.floating] = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
+    scaled: NDArray[np.floating] = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(
+        1e-9
+    )
     return scaled

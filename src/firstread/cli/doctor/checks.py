@@ -15,7 +15,7 @@ from firstread.encoders.pretrained import Pretrained
 from firstread.errors import DeskError, FirstreadError, InputError
 from firstread.readers.local.model import Model
 from firstread.readers.local.training.encoders import Tuned, main_encoder, multilingual_encoder
-from firstread.readers.local.training.trainer import ReaderTrainer
+from firstread.readers.local.training.trainer import ReaderTrainer, is_trainable
 from firstread.settings import Settings, home
 from firstread.tables.table import TableOptions
 from firstread.tickets.history import Records
@@ -98,7 +98,7 @@ def _listed(problems: list[str]) -> str:
 
 
 def check_models(desk: DeskFolder) -> Iterator[Finding]:
-    if not desk.tables("examples"):
+    if not is_trainable(desk):
         fix = f"Put labelled tickets in {desk.path / 'examples.csv'}."
         yield warning("the desk has no examples, so it is read by keywords alone", fix)
         return

@@ -79,4 +79,6 @@ def topic_space_of(desk: DeskFolder, examples: Sequence[Example]) -> TopicSpace 
     if not own:
         return None
     themes = [format_value(training[row].labels[spec.main_fact]) for row in own]
-    return TopicSpace(vectors, vectors.of([training[row].text for row in own], keep_others=True)[:, 0], themes)
+    return TopicSpace(
+        vectors, vectors.of([training[row].text for row in own], keep_others=True)[:, 0], themes
+    )

@@ -8,7 +8,6 @@ from sklearn.utils.extmath import randomized_svd
 
 from firstread.readers.local.heads import rbf_kernel
 from firstread.readers.local.training.examples import UNLABELLED
-from firstread.readers.local.training.examples import wants_unlabelled as wants_unlabelled
 from firstread.readers.local.training.learners import fit_discriminant, solve_ridge
 from firstread.readers.local.training.vectors import Vectors
 from firstread.readers.local.training.words import WordTable

@@ -36,6 +36,11 @@ if TYPE_CHECKING:
 VECTOR_KINDS = {Source.ENCODER: "vectors", Source.MULTILINGUAL: "vectors_multilingual"}
 
 
+def is_trainable(desk: DeskFolder) -> bool:
+    """Return whether a desk has anything to train on. An encoder can read by names alone."""
+    return bool(desk.spec.reader.encoder or desk.tables(UNLABELLED) or desk.tables("examples"))
+
+
 class ReaderTrainer:
     """Unless it `may_wait`, its readers refuse other languages until they are ready for them."""
 
