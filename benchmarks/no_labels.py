@@ -1,7 +1,7 @@
 """Starting with no labels: python benchmarks/no_labels.py FOLDER [DESK ...]
 
 A desk is started from its labels' names, and then from those and its training file's texts without
-their labels. The data set's own labels then stand for a lead's, on the tickets that `suggest` picks.
+their labels. The data set's labels then stand for a lead's, on the tickets that `suggest` picks.
 """
 
 import argparse

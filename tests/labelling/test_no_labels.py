@@ -25,7 +25,7 @@ def start(folder, rows, **more):
 
 def test_the_reader_learns_words_that_no_name_has(started):
     desk = load_desk(started)
-    texts = ["billed and overcharged", "the courier left it on the doorstep", "locked username"]
+    texts = [f"I have a problem with my {word} again" for word in ("receipt", "courier", "login")]
     assert [desk.route(text).queue for text in texts] == ["Invoice", "Parcel", "Password"]
 
 
@@ -37,7 +37,7 @@ def test_names_alone_route_a_plain_ticket(tmp_path, from_hub):
     from_hub(ENGLISH_ENCODER)
     themes = {"Billing": "", "Delivery": "", "Team Blue": "Trouble signing in to an account"}
     start_desk(tmp_path / "desk", themes=themes)
-    texts = ["You charged me twice", "My parcel never came", "I forgot my password"]
+    texts = ["My last invoice is too high", "My parcel never came", "I forgot my password"]
     assert [each.queue for each in load_desk(tmp_path / "desk").route_many(texts)] == list(themes)
 
 

@@ -23,7 +23,8 @@ def suggestions_for(desk: DeskFolder, count: int, progress: Progress) -> list[di
     if not (tickets := read_unlabelled(desk, examples)):
         return []
     known = sample_of(examples, MOST_BESIDE_UNLABELLED)
-    pool = Pool([each.text for each in (*tickets, *known)], None, progress, desk=desk)
+    texts = [each.text for each in tickets] + [each.text for each in known]
+    pool = Pool(texts, None, progress, desk=desk)
     offered = spec.offered(spec.main_fact)
     themes = {
         format_value(v): spec.main.values[v].description for v in spec.main.values if v in offered

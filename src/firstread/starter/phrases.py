@@ -36,7 +36,7 @@ def mine_phrases(examples: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
             phrase: texts
             for phrase, texts in found.items()
             # What only one customer wrote may be their name, and erasure does not reach a phrase.
-            if len(texts) > 1
+            if len(texts) >= min(2, own)
             and not everyday.issuperset(phrase.split())
             and (everywhere[phrase] - len(texts)) / others
             <= min(_MOST_SHARE_ELSEWHERE, len(texts) / own / _LEAST_LIFT)

@@ -68,7 +68,7 @@ def fit_spam_model(
     """
     spec = desk.spec
     examples = read_examples(desk)
-    own = [each.text for each in (*examples, *read_unlabelled(desk, examples))]
+    own = [each.text for each in examples] + [each.text for each in read_unlabelled(desk, examples)]
     if not (own or spec.reader.encoder):
         return None
     progress.start("Training the spam filter")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,7 @@ class Guesser:
             ]
         )
         used = self._tickets | self._names
-        found = topic_vectors([examples[row].text for row in np.flatnonzero(used)], vectors)
+        found = topic_vectors([each.text for each in compress(examples, used)], vectors)
         self._trainer = SelfTrainer(found[self._tickets[used]])
         self._name_vectors = found[self._names[used]]
 

@@ -75,7 +75,8 @@ class SelfTrainer:
 
 def _surest(scores: Floats, share: float) -> Indices:
     """Return the best theme of each theme's surest tickets, and UNLABELLED for the others."""
-    best, margins = scores.argmax(axis=1), margins_of(scores)
+    best: Indices = scores.argmax(axis=1)
+    margins = margins_of(scores)
     sizes = np.bincount(best, minlength=scores.shape[1]) + _PRIOR_TICKETS
     for theme, wanted in enumerate(np.ceil(share * len(best) * sizes / sizes.sum()).astype(int)):
         rows = np.flatnonzero(best == theme)
