@@ -1,6 +1,6 @@
 """Self-training: guessing the themes of unlabelled tickets, so that a reader can learn them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,8 +19,10 @@ _SHARES = 0.2, 0.37, 0.53, 0.7
 _NEIGHBOURS, _HOPS = 8, 4
 # Without these, a theme that starts large or has a vague name swallows its neighbours.
 _SIZE_POWER, _PEAK_POWER, _PEAK_TICKETS = 0.3, 0.5, 10
-_PRIOR_TICKETS = 25
+_PRIOR_TICKETS = 60
 _LATENT_SIZE = 200
+
+_Linear = Callable[[Floats, Floats, Floats], Floats]
 
 
 def topic_vectors(texts: Sequence[str], vectors: Vectors | None) -> Floats:
@@ -48,14 +50,14 @@ class SelfTrainer:
         `labels` has each ticket's theme, or UNLABELLED. `names` are the vectors of what describes
         the themes `named`, and every theme has one.
         """
-        scores = self._fit(labels, names, named)
+        scores = self._fit(labels, names, named, _by_centroid)
         for share in _SHARES:
             guesses = np.where(labels == UNLABELLED, _surest(scores, share), labels)
-            scores = self._fit(guesses, names, named)
+            scores = self._fit(guesses, names, named, _by_discriminant)
         return scores
 
-    def _fit(self, labels: Indices, names: Floats, named: Indices) -> Floats:
-        """Score every ticket as the reader would, and then average with its neighbours' scores."""
+    def _fit(self, labels: Indices, names: Floats, named: Indices, linear: _Linear) -> Floats:
+        """Score every ticket by a kernel and a `linear` model, averaged with its neighbours."""
         rows, tickets = np.flatnonzero(labels != UNLABELLED), self._tickets
         anchors = np.concatenate([tickets[rows], names])
         wanted = np.eye(named.max() + 1, dtype=np.float32)[np.concatenate([labels[rows], named])]
@@ -64,13 +66,24 @@ class SelfTrainer:
         similar = np.concatenate([self._kernel[rows], to_names[:, : len(tickets)]])
         kernel = np.hstack([similar[:, rows], to_names[:, np.r_[rows, -len(names) : 0]].T])
         scores = similar.T @ solve_ridge(kernel, wanted / (sizes / sizes.mean()) ** _SIZE_POWER)
-        scores += (tickets - anchors.mean(axis=0)) @ fit_discriminant(anchors, wanted).T / 2
+        scores += linear(tickets, anchors, wanted)
         peaks = np.sort(scores, axis=0)[-_PEAK_TICKETS:].mean(axis=0).clip(1e-3)
         scores /= (peaks / peaks.mean()) ** _PEAK_POWER
         averaged: Floats = scores
         for _ in range(_HOPS):
             averaged = (scores + self._graph @ averaged) / 2
         return averaged
+
+
+def _by_centroid(tickets: Floats, anchors: Floats, wanted: Floats) -> Floats:
+    """For the first round, when names alone cannot show how a theme's tickets vary."""
+    centre = tickets.mean(axis=0)
+    return normalize(tickets - centre) @ normalize(wanted.T @ normalize(anchors - centre)).T
+
+
+def _by_discriminant(tickets: Floats, anchors: Floats, wanted: Floats) -> Floats:
+    scores: Floats = (tickets - anchors.mean(axis=0)) @ fit_discriminant(anchors, wanted).T / 2
+    return scores
 
 
 def _surest(scores: Floats, share: float) -> Indices:
