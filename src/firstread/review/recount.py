@@ -211,7 +211,7 @@ class Recount:
         queue = self._change.new_queue
         sent = Rate.among(t.sent_to == queue for t in tickets if t.sent_to in self._spec.queues)
         return Measure(
-            sent, "such tickets that people routed", f"went to {queue}", ">=", share, floor
+            sent, "tickets on it that people have routed", f"went to {queue}", ">=", share, floor
         )
 
     @cached_property

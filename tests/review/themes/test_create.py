@@ -198,7 +198,7 @@ def test_a_cluster_that_people_scattered_waits(inbox):
         refused(inbox, [text], sent_to=queue)
     (change,) = waiting(inbox.review())
     assert change.judge["outcome"] == "dissent"
-    assert "2 of the 7 such tickets that people routed went to bug" in change.judge["detail"]
+    assert "2 of the 7 tickets on it that people have routed went to bug" in change.judge["detail"]
 
 
 def test_a_language_is_not_a_topic(inbox):

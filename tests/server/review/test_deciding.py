@@ -1,4 +1,5 @@
 import json
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from firstread.server.accounts.models import AuditEntry
 from firstread.server.desks import publishing
 from firstread.server.desks.live import live
+from firstread.server.desks.models import FolderState
 from firstread.server.privacy.erasure import erase
 from firstread.server.privacy.retention import delete_expired
 from firstread.server.review.services import logged_changes, paused_by
@@ -153,3 +155,19 @@ def test_a_new_themes_examples_go_with_erasure_and_retention(
     assert kept_examples(desk) == set()
     live.refresh()
     assert live.problem is None
+
+
+@pytest.mark.postgres_only
+def test_a_machine_without_the_desks_folder_reviews_accepts_and_reverts(desk, fill, lead, submit):
+    fill("payment_decline", ROUTINE)
+    shutil.rmtree(desk)
+    # As another machine would be, which has never seen the folder.
+    FolderState.objects.all().delete()
+    live.refresh()
+    review_when_due(DUE)
+    (change,) = logged_changes()
+    assert "is applied" in act(lead, "accept", change)
+    assert grade(submit) == "P3"
+    assert "is reverted" in act(lead, "revert", change)
+    assert (grade(submit), desk.exists()) == ("P2", False)
+    assert [each.source for each in publishing.history()[:2]] == ["revert", "review"]

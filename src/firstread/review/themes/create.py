@@ -11,6 +11,7 @@ from firstread.desk.schema import DeskSpec
 from firstread.review.periods import Month
 from firstread.review.themes import edits
 from firstread.review.themes.edits import NewTheme
+from firstread.review.themes.embeddings import TopicSpace
 from firstread.review.themes.topics import Group, TopicFinder, vocabulary_of
 from firstread.review.tickets import PastTicket
 from firstread.review.verdicts import (
@@ -20,6 +21,7 @@ from firstread.review.verdicts import (
     VerdictKind,
     below_minimum,
 )
+from firstread.topics.names import name_of
 from firstread.topics.quotes import SafeText
 from firstread.topics.terms import sample_of
 
@@ -40,10 +42,11 @@ def create(desk: DeskFolder, month: Month, taken: set[str]) -> Assessment:
     routed = [ticket for tickets in month.by_theme.values() for ticket in tickets]
     sources = {each for value in spec.main.values.values() for each in value.tickets}
     made, rejected = [], []
-    for group in TopicFinder(desk, unclassified, routed).groups():
+    finder = TopicFinder(desk, unclassified, routed)
+    for group in finder.groups():
         if any(ticket.id in sources for ticket in group.tickets):
             continue
-        found = _propose(desk, month, group, routed, taken)
+        found = _propose(desk, month, group, routed, taken, finder.space)
         if isinstance(found, Proposal):
             made.append(found)
         else:
@@ -78,7 +81,12 @@ def _waiting_for_a_queue(spec: DeskSpec, month: Month) -> dict[str, list[PastTic
 
 
 def _propose(
-    desk: DeskFolder, month: Month, group: Group, routed: Sequence[PastTicket], taken: set[str]
+    desk: DeskFolder,
+    month: Month,
+    group: Group,
+    routed: Sequence[PastTicket],
+    taken: set[str],
+    space: TopicSpace | None,
 ) -> Proposal | Verdict:
     spec, tickets = desk.spec, group.tickets
     if len(tickets) < (floor := spec.review.floors.new_theme):
@@ -94,7 +102,8 @@ def _propose(
     others += [example.text for example in sample_of(vocabulary_of(desk).examples, _ROUTED_SAMPLE)]
     if not (phrases := SafeText(sample).phrases(others, weight)):
         return _rejected(tickets, f"{cluster}: they share no phrase, names and numbers apart")
-    theme = NewTheme(edits.name_for(spec, sample, others, phrases, taken), phrases, tickets)
+    name = name_of(sample, others, space.embed if space else None) or phrases[0]
+    theme = NewTheme(edits.in_desks_style(spec, name, taken), phrases, tickets)
     taken.add(theme.id)
     fallback = theme.id if _has_a_queue_per_theme(spec) else spec.refusal
     queue = max(sent, key=sent.__getitem__, default=fallback)

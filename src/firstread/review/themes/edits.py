@@ -16,13 +16,11 @@ from firstread.review.periods import Month
 from firstread.review.tickets import PastTicket
 from firstread.rules.conditions import situation_of
 from firstread.rules.rulebook import QueueChoice, Rulebook, UncoveredError
-from firstread.topics.names import name_of
 from firstread.topics.quotes import SafeText
 from firstread.util.text import normalize_name
 
 MOST_EXAMPLES = 500
 _IDS_LISTED = 10
-_LEAST_WORDS_IN_A_NAME = 2
 PEOPLE_SENT = "people sent such tickets there"
 
 
@@ -66,19 +64,8 @@ def last_day(spec: DeskSpec, month: Month) -> date:
     return (month.window.end - timedelta(microseconds=1)).astimezone(spec.zone).date()
 
 
-def name_for(
-    spec: DeskSpec,
-    texts: Sequence[str],
-    others: Sequence[str],
-    phrases: Sequence[str],
-    taken: Collection[str],
-) -> str:
-    """Return an unused name for a theme of these texts, written as the desk's others are."""
-    words: list[str] = []
-    for part in name.split(", ") if (name := name_of(texts, others)) else phrases:
-        if len(words) < _LEAST_WORDS_IN_A_NAME:
-            words += part.split()
-    name = " ".join(words)
+def in_desks_style(spec: DeskSpec, name: str, taken: Collection[str]) -> str:
+    """Return an unused form of the name, written as those of the desk's other themes are."""
     if all(theme == slug(theme) for theme in spec.themes):
         return unused(slug(name), taken)
     return unused(name[0].upper() + name[1:], taken, " ")

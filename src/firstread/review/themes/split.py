@@ -17,6 +17,7 @@ from firstread.review.themes.signals import Extractor, Signal
 from firstread.review.tickets import PastTicket
 from firstread.review.verdicts import Assessment, Proposal, Verdict, VerdictKind
 from firstread.topics.clusters import Mask, bisect, is_well_separated, mean_within, separates
+from firstread.topics.names import name_of
 from firstread.topics.quotes import SafeText, matches, occurrences
 from firstread.topics.terms import Terms, sample_of
 from firstread.util.statistics import Rate
@@ -102,9 +103,8 @@ def split(
     if _coverage(phrases, leaving) - _coverage(phrases, staying) < _LEAST_LEAD:
         reason += ", but no phrase tells them apart, so no reader could"
         return Assessment([replace(verdict, reason=reason)])
-    child = NewTheme(
-        edits.name_for(spec, texts, [*kept, *elsewhere], phrases, taken), phrases, leaving
-    )
+    name = name_of(texts, [*kept, *elsewhere]) or phrases[0]
+    child = NewTheme(edits.in_desks_style(spec, name, taken), phrases, leaving)
     taken.add(child.id)
     # Phrases of the parent that only the leaving side uses would tie with the new theme's.
     old = spec.main.values[theme].phrases

@@ -142,10 +142,7 @@ class TopicFinder:
         """Return the clusters that are large enough to report, largest first."""
         if len(self._tickets) < (least := min(_FEWEST_REPORTED, self._floor)):
             return []
-        space = self._desk.spec.reader.encoder and topic_space_of(
-            self._desk, self._vocabulary.examples
-        )
-        groups = self._by_embedding(space) if space else self._by_words()
+        groups = self._by_embedding(self.space) if self.space else self._by_words()
         found = [group for group in groups if len(group.tickets) >= least]
         copies = [g for g in found if g.rejection in (None, COPIES) and self._is_copies(g)]
         # Where many texts come again and again, that one of them does is no evidence.
@@ -153,6 +150,12 @@ class TopicFinder:
             doubted = set(map(id, copies))
             found = [replace(g, rejection=COPIES) if id(g) in doubted else g for g in found]
         return sorted(found, key=lambda group: -len(group.tickets))
+
+    @cached_property
+    def space(self) -> TopicSpace | None:
+        """Where texts are compared by meaning, on a desk that has an encoder."""
+        has_encoder = self._desk.spec.reader.encoder
+        return topic_space_of(self._desk, self._vocabulary.examples) if has_encoder else None
 
     def _by_words(self) -> Iterator[Group]:
         wordings = self._wordings(lambda ticket: terms_of(ticket.text))
