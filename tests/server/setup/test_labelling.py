@@ -92,12 +92,14 @@ def test_skip_and_undo_and_a_restart(lead):
 def test_the_estimate_counts_only_tickets_drawn_at_random_and_can_be_low(lead):
     lead.bring()
     lead.name_themes()
-    lead.label(18)
+    lead.label(12)
+    # Whatever was suggested for being hard, the sample is the first so many of a blind order.
+    sampled = list(SetupTicket.objects.order_by("digest").values_list("is_random", flat=True))
+    assert sampled == sorted(sampled, reverse=True) and not all(sampled)
     drawn = SetupTicket.objects.filter(is_random=True).exclude(theme=None).count()
-    assert (Setup.current().right, Setup.current().measured, drawn) == (6, 6, 6)
-    assert "likely between 61% and 100%" in lead.see("/setup/labels")
-    lead.label(18, lambda text: THEMES[len(text) % 3])
-    assert Setup.current().measured == 12 > Setup.current().right
+    assert 4 <= Setup.current().right == Setup.current().measured == drawn < 12
+    lead.label(24, lambda text: THEMES[len(text) % 3])
+    assert Setup.current().estimate.share < 0.8 and "likely between" in lead.see("/setup/labels")
     assert "Every ticket is labelled" in lead.see("/setup/labels")
 
 
@@ -129,7 +131,7 @@ def test_an_llm_labels_only_when_asked_and_never_counts(lead, provider):
     lead.post("/setup/labels/llm", action="ask")
     lead.work()
     assert len(provider.requests) == 33 and "33 model-labelled" in lead.see("/setup/labels")
-    assert Setup.current().measured == 1
+    assert 1 <= Setup.current().measured <= 3
     lead.label(1, lambda text: next(each for each in THEMES if each != TICKETS[text]))
     lead.go_live()
     examples = read_examples(live.current.folder)

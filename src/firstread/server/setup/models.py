@@ -150,7 +150,7 @@ class SetupTicket(models.Model):
     # Its place among those suggested for labelling, with the numbers of its likeliest themes.
     turn = models.IntegerField(null=True)
     likeliest = models.JSONField(default=list)
-    # Whether it was chosen blindly, and so may count in the estimate.
+    # Whether it is in the random sample, and so counts in the estimate.
     is_random = models.BooleanField(default=False)
 
 

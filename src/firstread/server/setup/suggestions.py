@@ -1,7 +1,10 @@
 """What the models do for a lead: propose themes, choose tickets to label, and estimate accuracy."""
 
 from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -12,6 +15,7 @@ from firstread.errors import InputError
 from firstread.message import Failure, Message
 from firstread.readers.registry import Readers
 from firstread.server.db.locks import write_transaction
+from firstread.server.db.queries import in_chunks
 from firstread.server.setup import labels, themes
 from firstread.server.setup.desk import bare_desk, unpack_vectors
 from firstread.server.setup.models import Setup, SetupTheme, SetupTicket, SetupVectors
@@ -23,9 +27,8 @@ if TYPE_CHECKING:
 
 GuessedBy = SetupTicket.GuessedBy
 
-# So many suggestions are drawn at random. They teach less, but only they can measure fairly.
-RANDOM_SHARE = 1 / 3
-_FEW_WAITING, _SUGGESTED_AT_ONCE = 8, 12
+# One suggestion in three is drawn at random. Those teach less, but only they measure fairly.
+_FEW_WAITING, _DRAWN_AT_ONCE = 8, 4
 # Enough of a file's own labels to measure by, and to choose the next tickets by.
 _MOST_CAME_LABELLED = 2_000
 _ASKED_AT_ONCE, _SURE_ENOUGH = 25, 0.6
@@ -95,9 +98,11 @@ class _Answers:
         self.guessed: list[int] = []
         names = {theme.pk: theme.name for theme in listed}
         stored = {each.pk: each for each in SetupTicket.objects.defer("cells", "text")}
-        for row, number in enumerate(tickets.numbers):
-            if not (ticket := stored.get(number)):
-                continue
+        rows = {row: stored[n] for row, n in enumerate(tickets.numbers) if n in stored}
+        # The order of their digests has nothing to do with what they say.
+        shuffled = sorted(rows, key=lambda row: rows[row].digest)
+        self.unsampled = [row for row in shuffled if not rows[row].is_random]
+        for row, ticket in rows.items():
             if ticket.theme_id in names:
                 self.labels[row] = names[ticket.theme_id]
                 self.random_rows += [row] * ticket.is_random
@@ -130,24 +135,36 @@ def suggest_more(tickets: EncodedTickets) -> None:
     if labels.suggested().count() >= _FEW_WAITING or not labels.unanswered().filter(turn=None):
         return
     said = _Answers(tickets)
-    found = tickets.pool.suggest(
-        said.themes,
-        said.labels,
-        _SUGGESTED_AT_ONCE,
-        random_share=RANDOM_SHARE,
-        skipped=said.offered,
-        seeds=said.seeds,
-    )
+    done = {*said.labels, *said.offered}
+    sample = _next_of_sample(said.unsampled, done)
+    drawn = set(sample) - done
+    suggest = partial(tickets.pool.suggest, said.themes, said.labels, seeds=said.seeds)
+    others = set(range(len(tickets.numbers))) - drawn
+    blind = suggest(len(drawn), random_share=1, skipped=others)
+    useful = suggest(2 * _DRAWN_AT_ONCE, skipped=done | drawn)
+    mixed = chain.from_iterable(zip_longest(useful[::2], useful[1::2], blind))
     with write_transaction():
         if dict(SetupTheme.objects.values_list("name", "pk")) != said.numbers:
             return
-        last = SetupTicket.objects.aggregate(last=Max("turn"))["last"] or 0
-        for turn, each in enumerate(found, last + 1):
-            labels.unanswered().filter(pk=tickets.numbers[each.row]).update(
-                turn=turn,
-                likeliest=[said.numbers[name] for name in each.likeliest],
-                is_random=each.is_random,
+        for rows in in_chunks(sample):
+            SetupTicket.objects.filter(pk__in=[tickets.numbers[r] for r in rows]).update(
+                is_random=True
             )
+        last = SetupTicket.objects.aggregate(last=Max("turn"))["last"] or 0
+        for turn, each in enumerate(filter(None, mixed), last + 1):
+            labels.unanswered().filter(pk=tickets.numbers[each.row]).update(
+                turn=turn, likeliest=[said.numbers[name] for name in each.likeliest]
+            )
+
+
+def _next_of_sample(unsampled: Sequence[int], done: Collection[int]) -> list[int]:
+    """Return the next rows of the random sample, of which a few are still to be labelled.
+
+    A row that was suggested for being hard joins when its turn comes. Drawing only from the rest
+    would leave the sample easier than the tickets are.
+    """
+    fresh = [at for at, row in enumerate(unsampled) if row not in done]
+    return list(unsampled[: fresh[_DRAWN_AT_ONCE]] if fresh[_DRAWN_AT_ONCE:] else unsampled)
 
 
 def estimate(tickets: EncodedTickets) -> None:
