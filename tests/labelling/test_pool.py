@@ -18,13 +18,10 @@ def pool(tickets):
     return Pool([row["body"] for row in tickets], None, encoder=None)
 
 
-def test_the_random_draws_do_not_depend_on_the_guesses(pool):
-    def drawn(themes):
-        return [s.row for s in pool.suggest(themes, {}, 8, random_share=1)]
-
-    assert drawn(THEMES) == drawn({"Courier": "", "Other": ""})
-    mixed = pool.suggest(THEMES, {}, 12, random_share=0.25)
-    assert sum(each.is_random for each in mixed) == 3
+def test_no_row_is_suggested_twice_or_once_it_is_dealt_with(pool):
+    rows = [s.row for s in pool.suggest(THEMES, {0: "Invoice"}, 100, skipped=[1], first=[7, 2])]
+    assert rows[:2] == [7, 2]
+    assert sorted(rows) == list(range(2, 90))
 
 
 def test_the_estimate_scores_only_random_rows_and_hides_their_labels(pool, tickets):

@@ -1,6 +1,6 @@
 """A pool of tickets to label: the themes in it, which ticket to label next, and how it is going."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -52,7 +52,6 @@ class ProposedTheme(NamedTuple):
 class Suggestion(NamedTuple):
     row: int
     likeliest: list[str]
-    is_random: bool
 
 
 class Pool:
@@ -117,26 +116,17 @@ class Pool:
         count: int,
         *,
         seeds: Seeds | None = None,
-        random_share: float = 0.0,
         skipped: Collection[int] = (),
+        first: Sequence[int] = (),
     ) -> list[Suggestion]:
-        """Return the tickets most worth labelling, with a share drawn at random for `estimate`."""
+        """Return the rows `first`, and then the `count` others that are most worth labelling."""
         trainer, scores = self._guess(themes, labels, seeds)
-        names, done = list(themes), {*labels, *skipped}
-        # One fixed order, so that the draws stay a fair sample however often this is asked.
-        shuffled = iter(np.random.default_rng(0).permutation(len(scores)).tolist())
-        useful = by_coverage(trainer.topics, scores, done)
-
-        def each() -> Iterator[Suggestion]:
-            while len(done) < len(scores):
-                is_random = int((len(done) + 1) * random_share) > int(len(done) * random_share)
-                done.add(
-                    row := next(r for r in (shuffled if is_random else useful) if r not in done)
-                )
-                likeliest = np.argsort(-scores[row], kind="stable")[:_LIKELIEST].tolist()
-                yield Suggestion(row, [names[index] for index in likeliest], is_random)
-
-        return list(islice(each(), count))
+        useful = by_coverage(trainer.topics, scores, {*labels, *skipped, *first})
+        names, order = list(themes), np.argsort(-scores, kind="stable")[:, :_LIKELIEST]
+        return [
+            Suggestion(row, [names[index] for index in order[row]])
+            for row in (*first, *islice(useful, count))
+        ]
 
     def estimate(
         self,

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -137,11 +136,11 @@ def suggest_more(tickets: EncodedTickets) -> None:
     said = _Answers(tickets)
     done = {*said.labels, *said.offered}
     sample = _next_of_sample(said.unsampled, done)
-    drawn = set(sample) - done
-    suggest = partial(tickets.pool.suggest, said.themes, said.labels, seeds=said.seeds)
-    others = set(range(len(tickets.numbers))) - drawn
-    blind = suggest(len(drawn), random_share=1, skipped=others)
-    useful = suggest(2 * _DRAWN_AT_ONCE, skipped=done | drawn)
+    drawn = [row for row in sample if row not in done]
+    found = tickets.pool.suggest(
+        said.themes, said.labels, 2 * _DRAWN_AT_ONCE, seeds=said.seeds, skipped=done, first=drawn
+    )
+    blind, useful = found[: len(drawn)], found[len(drawn) :]
     mixed = chain.from_iterable(zip_longest(useful[::2], useful[1::2], blind))
     with write_transaction():
         if dict(SetupTheme.objects.values_list("name", "pk")) != said.numbers:

@@ -1,13 +1,12 @@
 """Mailboxes that a lead connects in the browser: trying one, and keeping it with its password."""
 
-import hashlib
-import secrets
+from base64 import urlsafe_b64encode
 from collections.abc import Collection
 from itertools import count
 
-from django.conf import settings as django_settings
-from django.core.signing import BadSignature, Signer
+from cryptography.fernet import Fernet, InvalidToken
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from firstread.connectors import imap
 from firstread.connectors.config import Configured
@@ -89,25 +88,16 @@ def without_password() -> list[str]:
 
 
 def _sealed(password: str) -> str:
-    """Encrypt and sign with the store's secret key, which a backup of SQLite does not hold."""
-    nonce = secrets.token_hex(16)
-    return _signer().sign(f"{nonce}.{_crypt(password.encode(), nonce).hex()}")
+    return _cipher().encrypt(password.encode()).decode()
 
 
 def _unsealed(sealed: str) -> str | None:
     try:
-        nonce, _, encrypted = _signer().unsign(sealed).partition(".")
-    except BadSignature:
+        return _cipher().decrypt(sealed).decode()
+    except InvalidToken:
         return None
-    return _crypt(bytes.fromhex(encrypted), nonce).decode()
 
 
-def _signer() -> Signer:
-    return Signer(salt="mailbox password")
-
-
-def _crypt(data: bytes, nonce: str) -> bytes:
-    """Encrypt or decrypt, with SHAKE-256 as the stream cipher."""
-    seed = f"mailbox password:{nonce}:{django_settings.SECRET_KEY}"
-    stream = hashlib.shake_256(seed.encode()).digest(len(data))
-    return bytes(a ^ b for a, b in zip(data, stream, strict=True))
+def _cipher() -> Fernet:
+    """Its key comes from the store's secret key, which a backup of SQLite does not hold."""
+    return Fernet(urlsafe_b64encode(salted_hmac("mailbox", "", algorithm="sha256").digest()))
