@@ -3,7 +3,9 @@ import shutil
 import pytest
 
 from firstread.server.desks import folder, publishing
+from firstread.server.desks.activation import fail
 from firstread.server.desks.customers import directory_of
+from firstread.server.desks.drafts import desk_lock
 from firstread.server.desks.live import live
 from firstread.server.desks.publishing import ConflictError, active, history, latest
 from firstread.util.progress import Progress
@@ -84,9 +86,6 @@ def test_a_broken_edit_is_not_written_over_and_holds_up_no_customer_list(desk):
 
 
 def test_an_edit_whose_training_fails_stays_in_the_folder(desk, monkeypatch):
-    def fill_the_disk(served):
-        raise OSError("the disk is full")
-
     monkeypatch.setattr(type(live), "_train", staticmethod(fill_the_disk))
     edit_by_hand(desk, *LONGER)
     for _ in range(3):
@@ -131,3 +130,37 @@ def test_a_desk_file_keeps_its_name_its_link_and_its_line_ends(desk, tmp_path):
     publish(edited(*LONGER))
     assert (desk / "desk.yaml").is_symlink()
     assert real.read_bytes() == DESK.replace(*LONGER).replace("\n", "\r\n").encode()
+
+
+def fill_the_disk(served):
+    raise OSError("the disk is full")
+
+
+def test_a_customer_list_outlives_the_failure_of_the_version_that_it_joined(desk, monkeypatch):
+    monkeypatch.setattr(type(live), "_train", staticmethod(fill_the_disk))
+    publishing.publish(NEW_THEME, base=latest().number, by="ana")
+    (desk / "customers.csv").write_text("customer_id\nC-1\n")
+    for _ in range(2):
+        live.refresh()
+    assert (desk / "customers.csv").exists()
+    assert (len(directory_of(live.current).by_id), live.problem) == (1, None)
+
+
+@pytest.mark.parametrize("later_fails", [True, False])
+def test_an_edit_that_fails_while_a_later_version_waits(desk, monkeypatch, later_fails):
+    (desk / "examples.jsonl").write_bytes(fewer := jsonl(EXAMPLES[1:]))
+    later = publishing.publish(edited(*LONGER), base=folder_version(), by="ana")
+    fail(history().get(number=later.number - 1), "the disk is full")
+    if later_fails:
+        monkeypatch.setattr(type(live), "_train", staticmethod(fill_the_disk))
+    for _ in range(2):
+        live.refresh()
+    assert (desk / "examples.jsonl").read_bytes() == fewer
+    assert (desk / "desk.yaml").read_text() == (DESK if later_fails else later.text)
+    assert bool(live.problem) == later_fails
+
+
+def folder_version():
+    with desk_lock():
+        folder.sync_folder()
+    return latest().number

@@ -87,7 +87,6 @@ def fail(publication: Publication, problem: str) -> None:
         return
     stored.state, stored.problem = State.FAILED, problem
     stored.save(update_fields=["state", "problem"])
-    if stored.is_from_folder:
-        forget_edit(stored)
+    forget_edit(stored)
     files_changed()
     AuditEntry.add(SYSTEM, "desk not published", number=stored.number, version=stored.version)

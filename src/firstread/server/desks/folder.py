@@ -293,10 +293,21 @@ def _remember(origin: str, files: Manifest) -> None:
 
 
 def forget_edit(failed: Publication) -> None:
-    """Count a folder's edit that has failed as an edit still, so that it is not written over."""
-    good = in_use().values_list("files", flat=True).first() or {}
+    """Count what a failed version had from the folder as an edit still, so it is not written over.
+
+    It may have the edits of the versions before it, and records that joined it as it waited.
+    """
+    number, good = in_use().values_list("number", "files").first() or (0, {})
+    if number > failed.number:
+        # A later version has it all.
+        return
+    lost = history().filter(number__gt=number, is_from_folder=True).only("changed")
+    edited = {name for each in lost for name in each.changed}
+    names = differing(good, failed.files)
+    if not failed.is_from_folder:
+        names = [name for name in names if name in edited or is_record(name)]
     for state in FolderState.objects.filter(origin=failed.origin):
-        for name in differing(good, failed.files):
+        for name in names:
             if state.files.get(name) == failed.files.get(name):
                 state.files.pop(name, None)
                 state.files |= {name: good[name]} if name in good else {}
