@@ -269,6 +269,7 @@ class _Change:
                     else f"Removed the plan {name}."
                 )
                 continue
+            yield from self._former_names(f"plan {name}", was.formerly, now.formerly)
             where = f"On the plan {name}, a" if len(self._new.plans) > 1 else "A"
             for priority, before, after in _pairs(was.hours, now.hours):
                 if after:
@@ -276,6 +277,12 @@ class _Change:
                     yield f"{where} ticket that is {priority} is now due in {after:g} h{instead}."
             if was.calendar != now.calendar:
                 yield f"{where} ticket's clock now runs {_counted(now)}."
+
+    def _former_names(self, what: str, was: Sequence[str], now: Sequence[str]) -> Iterator[str]:
+        if added := [name for name in now if name not in was]:
+            yield f"The {what} also goes by {quoted(added)}."
+        if removed := [name for name in was if name not in now]:
+            yield f"The {what} no longer goes by {quoted(removed)}."
 
     def _calendars(self) -> Iterator[str]:
         for name, was, now in _pairs(self._old.calendars, self._new.calendars):
@@ -338,7 +345,8 @@ def _renames(before: Document, after: Document, kind: Kind) -> dict[str, str]:
             [number for number, reference in enumerate(each) if reference.has(name)]
             for each, name in zip(places, (was, now), strict=True)
         )
-        if had == has and (had or old[was] | {"id": ""} == new[now] | {"id": ""}):
+        unnamed = dict.fromkeys(("id", "formerly"))
+        if had == has and (had or old[was] | unnamed == new[now] | unnamed):
             renames[was] = now
     return renames
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -90,12 +90,19 @@ _BOOLEANS = {
 class Vocabulary:
     """A closed list of values, such as a desk's plans. An empty cell parses as `blank`."""
 
-    def __init__(self, what: str, values: Iterable[Value], blank: Value = None) -> None:
+    def __init__(
+        self,
+        what: str,
+        values: Iterable[Value],
+        blank: Value = None,
+        aliases: Mapping[str, Value] | None = None,
+    ) -> None:
         self.what = what
         self.values = tuple(values)
         self._blank = blank
-        self._exact = {format_value(value): value for value in self.values}
-        folds = Counter(map(normalize_name, self._exact))
+        self._exact = {**(aliases or {}), **{format_value(value): value for value in self.values}}
+        meanings = {(normalize_name(name), value) for name, value in self._exact.items()}
+        folds = Counter(fold for fold, _ in meanings)
         self._loose: dict[str, Value] = {
             word: boolean for word, boolean in _BOOLEANS.items() if boolean in self.values
         }

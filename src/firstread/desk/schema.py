@@ -71,6 +71,8 @@ class Queue(Section):
 class Plan(Section):
     hours: dict[Name, Hours] = Field(default_factory=dict)
     calendar: Name | None = None
+    formerly: Names = ()
+    """Earlier names, which a customer list or a ticket's record may still give."""
 
 
 class Device(Section):
@@ -245,7 +247,6 @@ class DeskSpec(Section):
     def vocabularies(self) -> dict[str, Vocabulary]:
         """The closed list behind each key that a rule or a row can name."""
         lists: dict[str, Iterable[Value]] = {
-            "plan": self.plans,
             "device_family": [*self.devices, None],
             LANGUAGE: [*CODES, None],
             "queue": self.queues_and_refusal,
@@ -253,10 +254,20 @@ class DeskSpec(Section):
             "rule": [rule.id for rule in self.queue_rules],
             "priority": [*self.priorities, None],
         }
-        return {key: Vocabulary(key, values) for key, values in lists.items()} | {
-            name: Vocabulary(name, fact.domain, blank=fact.unknown)
-            for name, fact in self.facts.items()
+        return {
+            "plan": Vocabulary("plan", self.plans, aliases=self.plans_by_name),
+            **{key: Vocabulary(key, values) for key, values in lists.items()},
+            **{
+                name: Vocabulary(name, fact.domain, blank=fact.unknown)
+                for name, fact in self.facts.items()
+            },
         }
+
+    @cached_property
+    def plans_by_name(self) -> dict[str, str]:
+        """The plan that each name stands for, earlier names included."""
+        earlier = {old: name for name, plan in self.plans.items() for old in plan.formerly}
+        return earlier | {name: name for name in self.plans}
 
     @cached_property
     def keys_behind(self) -> dict[str, set[str]]:

@@ -92,11 +92,11 @@ class Case:
         suspected = tuple(value for value in reading.suspected if value in spec.watched)
         families = record.families if set(record.families) <= spec.devices.keys() else ()
         candidates = tuple(
-            device
+            replace(device, plan=spec.plans_by_name[device.plan])
             for device in record.candidates
-            if device.plan in spec.plans and device.family in (None, *spec.devices)
+            if device.plan in spec.plans_by_name and device.family in (None, *spec.devices)
         )
-        plan = record.plan if record.plan in spec.plans else None
+        plan = spec.plans_by_name.get(record.plan or "")
         was = reading.facts, reading.suspected, record.families, record.candidates, record.plan
         if (facts, suspected, families, candidates, plan) == was:
             return self

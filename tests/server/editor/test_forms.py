@@ -4,6 +4,7 @@ import pytest
 from lxml import html
 
 from firstread import data
+from firstread.server.desks.customers import directory_of
 from firstread.server.desks.live import live
 from tests.server.editor.support import SHOP, Lead, ticks, words_of
 
@@ -172,3 +173,20 @@ def test_an_auditor_looks_and_cannot_save(signed_in):
     assert "Save to draft" not in auditor.read("/desk/edit/queue_rules?name=base_table")
     auditor.client.post("/replay", {"draft": auditor.desk.text + "# mine\n"})
     assert "# mine" not in auditor.read("/replay")
+
+
+def test_customers_follow_a_plan_that_is_renamed_or_removed(lead, serve, submit):
+    def plan_of_customer():
+        lead.publish()
+        return directory_of(live.current).by_id["c1"].fleet.plans
+
+    gold = "plans:\n  gold: {hours: {urgent: 1, normal: 4}}\n"
+    serve(SHOP.replace("plans:\n", gold), {"customers.csv": "customer_id,plan\nC1,Gold\n"})
+    submit(topic="refund", plan="gold", device_family="", serial="")
+    assert "Renamed the plan gold to vip." in lead.save("/desk/edit/plans?name=gold", name="vip")
+    assert "Nothing would move, of 1 ticket" in lead.read("/desk/publish")
+    assert plan_of_customer() == ("vip",)
+    lead.save("/desk/edit/plans?name=vip", name="gold")
+    assert lead.desk.spec.plans["gold"].formerly == ("vip",)
+    lead.remove("/desk/edit/plans?name=gold")
+    assert plan_of_customer() == ("everyone",)

@@ -115,6 +115,16 @@ class EntryForm(forms.Form):
             names.rename(document, self.kind, self.old, name)
         return edits.entry(document, self.kind, name)
 
+    def pass_on_name(self, document: Document, heir: str) -> None:
+        """Have `heir` go by the old name too, since records outside the desk may still give it."""
+        if not self.old or heir == self.old:
+            return
+        entry = edits.entry(document, self.kind, heir)
+        known = [*names.listed(entry.get("formerly") or []), *self.entry.formerly]
+        if self.old in getattr(self.desk.published.spec, self.kind):
+            known.append(self.old)
+        put(entry, "formerly", [name for name in dict.fromkeys(map(str, known)) if name != heir])
+
     def write(self, entry: Document, *keys: str) -> None:
         for key in keys:
             if key in self.fields and (self.is_new or key in self.changed_data):
@@ -314,9 +324,7 @@ class PlanForm(EntryForm):
         plan = self.entry or spec.plans.get(spec.default_plan) or Plan()
         fields: dict[str, forms.Field] = {}
         if not self.is_only:
-            hint = (
-                "As your customer list writes it. Change it there too, or their rows are left out."
-            )
+            hint = "As your customer list writes it. If you rename it, the old name still works."
             fields["name"] = NameField(initial=self.old, help_text=hint)
         for number, priority in enumerate(spec.priorities):
             fields[f"hours{number}"] = forms.FloatField(
@@ -340,6 +348,7 @@ class PlanForm(EntryForm):
         data = self.cleaned_data
         data.setdefault("name", self.old)
         entry = self.named_entry(document)
+        self.pass_on_name(document, data["name"])
         for number, priority in enumerate(self.spec.priorities):
             hours, section = data[f"hours{number}"], edits.section(entry, "hours")
             section[names.key_for(section, priority)] = int(hours) if hours % 1 == 0 else hours
@@ -351,6 +360,7 @@ class PlanForm(EntryForm):
         if self.old == self.spec.default_plan:
             raise InputError("This is the default, which cannot be removed. Choose another first.")
         super().remove(document, self.spec.default_plan)
+        self.pass_on_name(document, self.spec.default_plan)
 
 
 class CalendarForm(EntryForm):
