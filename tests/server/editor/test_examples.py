@@ -112,9 +112,11 @@ def test_a_bad_upload_loses_nothing_that_was_typed(lead, serve, name, content, s
     assert not lead.desk.draft
 
 
-def test_erasure_reaches_a_drafts_examples(lead, serve, command, files_holding):
+def test_export_and_erasure_reach_a_drafts_examples(lead, serve, command, files_holding):
     serve()
     upload(lead, "a.csv", b"text,theme,from\nQuokkas ate it,refund,jo@example.invalid\nHi,fraud,\n")
+    (row,) = json.loads(command("person", "export", "jo@example.invalid").stdout)["desk_rows"]
+    assert (row["body"], ExampleChange.objects.count()) == ("Quokkas ate it", 2)
     assert command("person", "erase", "jo@example.invalid", "--yes").exit_code == 0
     assert [each.cells["body"] for each in ExampleChange.objects.all()] == ["Hi"]
     assert not files_holding("Quokkas")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from openpyxl import Workbook
 
-from firstread.server.desks import publishing, signals
+from firstread.server.desks import publishing
 from firstread.server.desks.live import live
 from firstread.server.desks.models import LearnedReader
 from firstread.server.desks.publishing import ConflictError, active, latest
@@ -73,21 +73,6 @@ def test_only_a_draft_of_a_table_that_was_erased_from_is_out_of_date(desk):
     with pytest.raises(ConflictError, match="erasure"):
         publishing.publish({"examples.jsonl": jsonl([LABELLED])}, base=base, by="bo")
     publishing.publish(edited(*LONGER), base=base, by="bo")
-
-
-def test_those_who_keep_drafts_are_told_what_to_delete(desk):
-    kept = {"examples-draft.jsonl": jsonl([LABELLED, *EXAMPLES])}
-
-    def prune(purge, **_):
-        kept["examples-draft.jsonl"], count = purge.table(*next(iter(kept.items())))
-        return count
-
-    signals.purging.connect(prune)
-    try:
-        assert erase(ADDRESS, "ana").counts["examples"] == 3
-    finally:
-        signals.purging.disconnect(prune)
-    assert kept == {"examples-draft.jsonl": jsonl(EXAMPLES)}
 
 
 def test_a_workbook_is_listed_and_is_in_no_version_once_it_is_edited(desk):

@@ -8,7 +8,8 @@ from django.dispatch import Signal
 # With `since` and `most`. A receiver returns that many stored tickets, newest first.
 past_tickets_wanted = Signal()
 # With `purge`, from erasure and retention. A receiver deletes the rows that it covers from the
-# drafts or uploads that it keeps, and returns how many went.
+# drafts or uploads that it keeps, and returns how many went. An export sends one that covers
+# nothing, to be shown the rows.
 purging = Signal()
 
 
@@ -23,7 +24,3 @@ class Purge(Protocol):
         customer_id: str = "",
         received: datetime | None = None,
     ) -> bool: ...
-
-    def table(self, name: str, content: bytes) -> tuple[bytes | None, int]:
-        """Return a table without those rows, or None if it cannot be rewritten, and their count."""
-        ...

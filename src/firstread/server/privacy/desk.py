@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from secrets import token_hex
 
@@ -36,7 +37,13 @@ from firstread.server.desks.models import DeskFile, PrunedFile, Publication
 from firstread.server.desks.versions import in_use, latest
 from firstread.server.learning.services import forget_all
 from firstread.server.privacy.personal_data import PersonalData
-from firstread.server.privacy.rows import Purge, is_unlabelled, rows_of_person, without_rows
+from firstread.server.privacy.rows import (
+    Purge,
+    TableRow,
+    is_unlabelled,
+    rows_of_person,
+    without_rows,
+)
 from firstread.server.tickets.models import StoredTicket
 from firstread.tickets.events import SYSTEM
 
@@ -73,6 +80,27 @@ class _Cut:
     """None if it cannot be rewritten."""
 
 
+@dataclass
+class _Search:
+    """Notes a person's rows in drafts and uploads. It covers none, so none is deleted."""
+
+    person: PersonalData
+    rows: list[TableRow] = field(default_factory=list)
+
+    def covers(
+        self,
+        subject: str,
+        body: str,
+        sender: str = "",
+        customer_id: str = "",
+        received: datetime | None = None,
+    ) -> bool:
+        if self.person.is_in(subject, body, sender, customer_id):
+            when = received.isoformat() if received else ""
+            self.rows.append(TableRow("", subject, body, sender, customer_id, "", when))
+        return False
+
+
 def erase_from_desk(purge: Purge, by: str) -> Pruned:
     """Delete a person's rows, and all that was trained from them. If cut off, run it again."""
     return _prune(purge, by, Source.ERASURE)
@@ -92,12 +120,14 @@ def ids_of(tickets: QuerySet[StoredTicket]) -> set[str]:
 
 
 def rows_in_desk(person: PersonalData) -> list[dict[str, str]]:
-    """Return the rows of any version's tables that a person sent, or that name them."""
+    """Return the rows that a person sent or that name them, in any version, draft or upload."""
     rows = {
         row: copy.name
         for copy in _copies(lambda name: is_table(name, TRAINING_TABLES))
         for row in rows_of_person(copy.read(), person)
     }
+    signals.purging.send(None, purge=(search := _Search(person)))
+    rows |= dict.fromkeys(search.rows, "not published")
     return [
         {"table": name, "id": row.id, "subject": row.subject, "body": row.body}
         | {"from": row.sender, "customer_id": row.customer_id, "received": row.received}

@@ -107,15 +107,6 @@ class Purge:
 
         return [row.place for row in _rows(content) if must_go(row)]
 
-    def table(self, name: str, content: bytes) -> tuple[bytes | None, int]:
-        """Return a table without those rows, or None if it cannot be rewritten, and their count."""
-        try:
-            places = self.places(name, content)
-        except InputError:
-            is_named = self._person and self._person.is_named_in(content)
-            return (None, 1) if is_named else (content, 0)
-        return without_rows(content, places) if places else content, len(places)
-
     def _add(self, texts: Iterable[str | None]) -> None:
         found = {words for text in texts if (words := _words(text or "")).strip()}
         self._texts |= found
