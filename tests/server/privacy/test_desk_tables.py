@@ -112,3 +112,11 @@ def test_retention_deletes_old_unlabelled_tickets_and_keeps_the_labels(
     assert not files_holding("quokka")
     assert (desk / "unlabelled.jsonl").read_bytes() == jsonl([OTHER])
     assert WORDS in (desk / "examples.jsonl").read_text()
+
+
+def test_the_spam_filter_is_trained_again_without_expired_tickets(desk, monkeypatch):
+    monkeypatch.setenv("FIRSTREAD_RETENTION_DAYS", "30")
+    before = live.current.fits.recipe("spam")
+    delete_expired(datetime(2026, 9, 20, tzinfo=UTC))
+    live.refresh()
+    assert live.current.fits.recipe("spam") != before

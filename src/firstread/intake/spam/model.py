@@ -34,7 +34,8 @@ def edges_of(text: str) -> list[str]:
 
 def spam_fit(desk: DeskFolder) -> str:
     """Return what a learned spam model must have been trained from to serve this desk."""
-    return DeskCache(desk).fit("spam", _FORMAT, digest_files(desk.tables("junk")))
+    tables = [*desk.tables("junk"), *desk.tables("unlabelled")]
+    return DeskCache(desk).fit("spam", _FORMAT, digest_files(tables))
 
 
 def open_spam_model(desk: DeskFolder, progress: Progress) -> Model | None:

@@ -175,7 +175,7 @@ def _learn_spam(attempt: LearnedReader, served: Served, progress: Progress) -> N
     junk = [text for text in marked if text not in restored]
     new = fit_spam_model(desk, progress, list(restored), junk)
     if not (old and new):
-        raise TooFewError("a desk with no examples has no spam filter")
+        raise TooFewError("a desk that is read by keywords alone has no spam filter")
 
     def held_by(model: Model) -> int:
         return sum(map(bool, map(SpamFilter(spec, model).reason_to_hold, texts)))
