@@ -121,7 +121,8 @@ class EntryForm(forms.Form):
             return
         entry = edits.entry(document, self.kind, heir)
         known = [*names.listed(entry.get("formerly") or []), *self.entry.formerly]
-        if self.old in getattr(self.desk.published.spec, self.kind):
+        published = getattr(self.desk.published.spec, self.kind)
+        if any(self.old in (name, *each.formerly) for name, each in published.items()):
             known.append(self.old)
         put(entry, "formerly", [name for name in dict.fromkeys(map(str, known)) if name != heir])
 
