@@ -117,7 +117,7 @@ class EntryForm(forms.Form):
 
     def pass_on_name(self, document: Document, heir: str) -> None:
         """Have `heir` go by the old name too, since records outside the desk may still give it."""
-        if not self.old or heir == self.old:
+        if not (self.old and self.entry) or heir == self.old:
             return
         entry = edits.entry(document, self.kind, heir)
         known = [*names.listed(entry.get("formerly") or []), *self.entry.formerly]
