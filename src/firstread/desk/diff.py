@@ -186,6 +186,7 @@ class _Change:
             if not (was and now):
                 yield f"{'Added' if now else 'Removed'} the queue {name}."
                 continue
+            yield from self._former_names(f"queue {name}", was.formerly, now.formerly)
             if was.costly != now.costly:
                 yield f"The queue {name} {'now' if now.costly else 'no longer'} counts as costly."
             yield from _text(f"description of the queue {name}", was.description, now.description)

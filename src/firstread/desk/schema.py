@@ -66,6 +66,8 @@ class Watch(Section):
 class Queue(Section):
     description: Text = ""
     costly: bool = False
+    formerly: Names = ()
+    """Earlier names, which a connector's settings or a helpdesk's groups may still have."""
 
 
 class Plan(Section):
@@ -288,6 +290,11 @@ class DeskSpec(Section):
         """Whether any rule depends on the language that a ticket is written in."""
         is_tested = any(LANGUAGE in keys for keys in self.keys_behind.values())
         return is_tested and LANGUAGE not in self.facts
+
+    def names_of_queue(self, queue: str) -> list[str]:
+        """Return a queue's name and then its earlier ones, newest first, that no other has now."""
+        formerly = self.queues[queue].formerly if queue in self.queues else ()
+        return [queue, *(old for old in reversed(formerly) if old not in self.queues)]
 
     def is_costly(self, queue: str | None) -> bool:
         return queue in self.queues and self.queues[queue].costly

@@ -90,8 +90,9 @@ def test_a_theme_is_retired_and_brought_back(lead, serve):
 def test_a_queue_is_renamed_everywhere_and_removed_into_another(lead):
     before = lead.desk.text
     said = lead.save("/desk/edit/queues?name=FIELD_SWAP", name="VANS")
-    assert "Renamed the queue FIELD_SWAP to VANS. Themes" in said
-    assert lead.desk.text == before.replace("FIELD_SWAP", "VANS")
+    assert "Renamed the queue FIELD_SWAP to VANS." in said
+    assert lead.desk.spec.queues["VANS"].formerly == ("FIELD_SWAP",)
+    assert lead.desk.text.count("VANS") == before.count("FIELD_SWAP")
     lead.remove("/desk/edit/queues?name=FRAUD_RISK", heir="BILLING")
     assert "FRAUD_RISK" not in lead.desk.text
     assert len(lead.desk.spec.priority_rules[0].when) == 1

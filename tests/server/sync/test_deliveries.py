@@ -6,7 +6,11 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
+from firstread.desk import names
+from firstread.desk.rewrite import editable, rewritten
 from firstread.errors import InputError
+from firstread.server.desks import publishing
+from firstread.server.desks.live import live
 from firstread.server.sync.channels import check, hold, release
 from firstread.server.sync.deliveries import deliver_due
 from firstread.server.sync.dry_run import dry_run
@@ -40,6 +44,20 @@ def test_a_confirmation_sets_the_group_priority_and_tags_with_one_note(helpdesk,
     (note,) = helpdesk.notes("1")
     assert ours.ticket.decision.why in note and "due by" in note
     assert (ours.state, ours.messages.count(), Disagreement.objects.count()) == ("confirmed", 1, 0)
+
+
+def test_a_renamed_queue_keeps_its_group(helpdesk):
+    old = publishing.latest()
+    names.rename(document := editable(old.text), "queues", "TIER1_REMOTE", "REMOTE")
+    document["queues"]["REMOTE"]["formerly"] = ["TIER1_REMOTE"]
+    publishing.publish({"desk.yaml": rewritten(old.text, document).encode()}, base=old.pk, by="sam")
+    live.refresh()
+    helpdesk.open()
+    sync_once()
+    release("help", "sam")
+    confirm((ours := StoredTicket.objects.get()).pk, None, "sam")
+    sync_once()
+    assert (ours.queue, helpdesk.tickets["1"].group) == ("REMOTE", "Support")
 
 
 def test_releasing_sends_no_backlog(helpdesk, receiver, number):

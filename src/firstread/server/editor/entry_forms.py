@@ -282,9 +282,7 @@ class QueueForm(EntryForm):
 
     def make_fields(self) -> dict[str, forms.Field]:
         queue = self.entry or Queue()
-        hint = (
-            "Rules follow a new name. Decided tickets, automation and connectors keep the old one."
-        )
+        hint = "Rules and connectors follow a new name. Automation must be earned again."
         return {
             "name": NameField(initial=self.old, help_text=hint if self.old else ""),
             "description": TextField(initial=queue.description),
@@ -296,6 +294,7 @@ class QueueForm(EntryForm):
 
     def apply(self, document: Document) -> None:
         self.write(self.named_entry(document), "description", "costly")
+        self.pass_on_name(document, self.cleaned_data["name"])
 
     def heirs(self) -> list[tuple[str, str]]:
         others = (queue for queue in self.spec.queues_and_refusal if queue != self.old)

@@ -175,8 +175,9 @@ def _outcome(link: Link, stored: StoredTicket) -> OutcomeUpdate:
 
 def _record_disagreement(settings: HelpdeskSettings, link: Link, stored: StoredTicket) -> None:
     """Store or clear a disagreement with the new group. A refusal or spam can have none."""
-    is_moot = stored.queue == live.current.spec.refusal or stored.state == StoredTicket.State.SPAM
-    if is_moot or not link.group or agrees(settings, stored.queue, link.group):
+    spec = live.current.spec
+    is_moot = stored.queue == spec.refusal or stored.state == StoredTicket.State.SPAM
+    if is_moot or not link.group or agrees(spec, settings, stored.queue, link.group):
         Disagreement.objects.filter(ticket=stored).delete()
         return
     found = {"link": link, "queue": stored.queue, "group": link.group, "at": timezone.now()}

@@ -47,7 +47,7 @@ def agreement(name: str, settings: HelpdeskSettings, *, in_history: bool = False
     pairs = links.exclude(group="").exclude(first_queue="").values_list("first_queue", "group")
     rows = list(pairs.annotate(count=Count("pk")).order_by("-count", "first_queue", "group"))
     chosen = [pair for pair in rows if pair[0] != live.current.spec.refusal]
-    differences = [pair for pair in chosen if not agrees(settings, *pair[:2])]
+    differences = [pair for pair in chosen if not agrees(live.current.spec, settings, *pair[:2])]
     total, compared, differing = (
         sum(pair[2] for pair in pairs) for pairs in (rows, chosen, differences)
     )

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from firstread.connectors.base import ClashError, Helpdesk, RemoteTicket
 from firstread.connectors.settings import HelpdeskSettings
+from firstread.server.desks.live import live
 from firstread.server.sync.comments import MARKER_START
 from firstread.server.sync.links import OUR_FIELD, detect_edits
 from firstread.server.sync.mapping import helpdesk_name
@@ -37,9 +38,10 @@ def plan(
 ) -> Plan:
     """Return what is still to do, so that a retry repeats nothing. Call `detect_edits` first."""
     routing = delivery.routing
+    queue, priority = live.current.spec.names_of_queue(routing["queue"]), [routing["priority"]]
     wanted = {
-        "group": helpdesk_name(routing["queue"], settings.queues, helpdesk.groups),
-        "priority": helpdesk_name(routing["priority"], settings.priorities, helpdesk.priorities),
+        "group": helpdesk_name(queue, settings.queues, helpdesk.groups),
+        "priority": helpdesk_name(priority, settings.priorities, helpdesk.priorities),
     }
     differing = {f: value for f, value in wanted.items() if value and value != getattr(remote, f)}
     left = [field for field in differing if _was_edited_by_a_person(link, field, delivery)]
