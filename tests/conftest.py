@@ -99,8 +99,12 @@ def share_models(model_folders):
 def _link_models(source, target):
     for model in source.glob("*.npz"):
         target.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with suppress(FileExistsError):
-            (target / model.name).hardlink_to(model)
+        link, new = target / model.name, target / f".{os.getpid()}"
+        # A model keeps its name when it learns other languages.
+        with suppress(FileNotFoundError):
+            if not link.exists() or link.stat().st_mtime < model.stat().st_mtime:
+                new.hardlink_to(model)
+                new.replace(link)
 
 
 @pytest.fixture(scope="session")

@@ -120,3 +120,13 @@ def test_the_spam_filter_is_trained_again_without_expired_tickets(desk, monkeypa
     delete_expired(datetime(2026, 9, 20, tzinfo=UTC))
     live.refresh()
     assert live.current.fits.recipe("spam") != before
+
+
+def test_unlabelled_tickets_expire_in_batches_and_never_late(desk, monkeypatch):
+    monkeypatch.setenv("FIRSTREAD_RETENTION_DAYS", "20")
+    rows = [{"body": f"Ticket of day {d}", "received": f"2026-09-{d:02}"} for d in (2, 6, 9)]
+    publish({"unlabelled.jsonl": jsonl(rows)})
+    for day, kept in ((21, rows), (23, rows[2:]), (28, rows[2:])):
+        delete_expired(datetime(2026, 9, day, tzinfo=UTC))
+        live.refresh()
+        assert (desk / "unlabelled.jsonl").read_bytes() == jsonl(kept)

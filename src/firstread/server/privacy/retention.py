@@ -22,6 +22,8 @@ from firstread.tickets.events import SYSTEM
 
 Status = StoredMessage.Status
 _CHUNK = 200
+# The reader is trained again whenever unlabelled tickets go, so they go in this few batches.
+_BATCHES = 4
 
 
 def delete_expired(now: datetime | None = None) -> None:
@@ -37,7 +39,9 @@ def delete_expired(now: datetime | None = None) -> None:
         .exclude(resolved_at__gte=cutoff)
         .exclude(Exists(recent_messages))
     )
-    if rows := expire_from_desk(Purge(ids_of(tickets), cutoff=cutoff)).rows:
+    if rows := expire_from_desk(
+        Purge(ids_of(tickets), cutoff=cutoff, ahead=period / _BATCHES)
+    ).rows:
         AuditEntry.add(SYSTEM, "retention", None, days=period.days, desk_rows=rows)
     others = StoredMessage.objects.filter(
         status__in=(Status.HELD, Status.DUPLICATE, Status.FAILED), received__lt=cutoff, ticket=None

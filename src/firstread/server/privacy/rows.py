@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import PurePosixPath
 
 from firstread.desk.files import REVIEWS, TRAINING_TABLES, is_table
@@ -40,6 +40,7 @@ class TableRow:
 class Purge:
     """The rows that must go: a person's, or those from before `cutoff`.
 
+    A table that loses any for their age also loses those that would follow within `ahead`.
     A review's examples hold keywords and not sentences, so they are found by the `tickets`' ids.
     """
 
@@ -48,7 +49,9 @@ class Purge:
         tickets: Collection[str],
         person: PersonalData | None = None,
         cutoff: datetime | None = None,
+        ahead: timedelta = timedelta(0),
     ) -> None:
+        self._ahead = ahead
         self._tickets, self._person, self._cutoff = tickets, person, cutoff
         self._texts: set[str] = set()
         self._long_texts: set[str] = set()
@@ -93,11 +96,13 @@ class Purge:
         """Return where a table has such rows. Raise InputError if it cannot be read."""
         dates = Table(content, _COLUMNS, TableOptions()).dates(UTC)
 
-        def must_go(row: TableRow) -> bool:
-            received = None
-            if self._cutoff and is_unlabelled(name):
-                with suppress(InputError):
-                    received = dates.parse(row.received)
+        def received_of(row: TableRow) -> datetime | None:
+            with suppress(InputError):
+                return dates.parse(row.received) if self._cutoff and is_unlabelled(name) else None
+            return None
+
+        def must_go(row: TableRow, ahead: timedelta = timedelta(0)) -> bool:
+            received = (at := received_of(row)) and at - ahead
             if _is_review_examples(name) and row.id in self._tickets:
                 return True
             # An example may have only a few of its ticket's words, but then it has the id too.
@@ -105,7 +110,10 @@ class Purge:
                 return True
             return self.covers(row.subject, row.body, row.sender, row.customer_id, received)
 
-        return [row.place for row in _rows(content) if must_go(row)]
+        rows = list(_rows(content))
+        if self._ahead and not any(map(must_go, rows)):
+            return []
+        return [row.place for row in rows if must_go(row, self._ahead)]
 
     def _add(self, texts: Iterable[str | None]) -> None:
         found = {words for text in texts if (words := _words(text or "")).strip()}
