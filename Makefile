@@ -18,8 +18,9 @@ test: .venv/.dev
 
 # Against real servers, which the tests start and stop on loopback. The files of tests/services
 # are few and slow, so they go first, and the server's tests fill in around them.
+# TEST_ON_POSTGRES=1 repeats all of the server's tests there, which takes twice as long.
 test-services: .venv/.dev servers
-	TEST_ON_POSTGRES=1 $(PYTEST) --no-loadscope-reorder tests/services tests/server
+	TEST_ON_POSTGRES=$(or $(TEST_ON_POSTGRES),brief) $(PYTEST) --no-loadscope-reorder tests/services tests/server
 
 servers:
 	for script in tests/services/install-*.sh; do bash "$$script" || exit; done

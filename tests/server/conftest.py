@@ -1,6 +1,7 @@
 """A real store for each test, on the payments desk, with rows that bring their own facts.
 
 It is SQLite, or with TEST_ON_POSTGRES=1 a database on a server that is started here.
+TEST_ON_POSTGRES=brief runs only one test of each file whose subject is the same on both.
 """
 
 import atexit
@@ -63,10 +64,24 @@ connection.close()
 settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 
 
+# What has SQL, locks or storage of its own on PostgreSQL.
+_DIFFERENT = ("db/", "desks/", "privacy/", "reports/", "board/test_list", "sync/test_races")
+_DIFFERENT += ("tickets/test_search", "tickets/test_same", "api/test_reading", "test_upgrade")
+
+
 def pytest_collection_modifyitems(config, items):
     other = "sqlite_only" if _POSTGRES else "postgres_only"
-    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other)])
-    items[:] = [item for item in items if not item.get_closest_marker(other)]
+    is_brief, files = os.environ.get("TEST_ON_POSTGRES") == "brief", set()
+    sides = {True: [], False: []}
+    for item in items:
+        is_wanted = not item.get_closest_marker(other)
+        name = item.nodeid.partition("tests/server/")[2]
+        if is_wanted and is_brief and name and not item.get_closest_marker("postgres_only"):
+            is_wanted = name.startswith(_DIFFERENT) or item.path not in files
+            files.add(item.path)
+        sides[is_wanted].append(item)
+    config.hook.pytest_deselected(items=sides[False])
+    items[:] = sides[True]
 
 
 @pytest.fixture(autouse=True)
