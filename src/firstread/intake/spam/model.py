@@ -6,6 +6,7 @@ its bias, so a score above zero is a yes.
 """
 
 from firstread.desk.folder import DeskFolder
+from firstread.desk.unlabelled import UNLABELLED
 from firstread.parts.lines import split_lines
 from firstread.readers.local.model import Model
 from firstread.readers.local.training.cache import DeskCache, superseding
@@ -34,7 +35,7 @@ def edges_of(text: str) -> list[str]:
 
 def spam_fit(desk: DeskFolder) -> str:
     """Return what a learned spam model must have been trained from to serve this desk."""
-    tables = [*desk.tables("junk"), *desk.tables("unlabelled")]
+    tables = [*desk.tables("junk"), *desk.tables(UNLABELLED)]
     return DeskCache(desk).fit("spam", _FORMAT, digest_files(tables))
 
 

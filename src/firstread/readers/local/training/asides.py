@@ -26,11 +26,11 @@ _MOST_SENTENCES = 12_000
 Asides = Mapping[str, Sequence[str]]
 
 
-def read_asides(desk: DeskFolder | None) -> Asides:
+def read_asides(desk: DeskFolder) -> Asides:
     """Return the corpus's asides, which name no trade, and those of the desk's own tables."""
     asides = {kind: list(data.corpus_texts("asides", kind)) for kind in KINDS}
     columns = Columns(with_synonyms("body") | {"kind": ()}, required=("body", "kind"))
-    for path in desk.tables("asides") if desk else ():
+    for path in desk.tables("asides"):
         try:
             for row in Table(path, columns, TableOptions()):
                 row.check()

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from firstread.readers.local.heads import ON_TOPIC, Heads
+from firstread.readers.local.heads import Heads
 from firstread.readers.local.training.examples import UNLABELLED, TrainingExample, targets_of
 from firstread.readers.local.training.learners import Mask
 from firstread.readers.local.training.self_training import SelfTrainer, topic_vectors
@@ -24,12 +24,7 @@ class Guesser:
         if not self._open.any():
             return
         self._tickets = np.array([bool(each.source) and not each.is_opening for each in examples])
-        self._names = np.array(
-            [
-                each.part is None and fact in each.labels and each.labels[ON_TOPIC] is True
-                for each in examples
-            ]
-        )
+        self._names = np.array([each.part is None and fact in each.labels for each in examples])
         used = self._tickets | self._names
         found = topic_vectors([each.text for each in compress(examples, used)], vectors)
         self._trainer = SelfTrainer(found[self._tickets[used]])
